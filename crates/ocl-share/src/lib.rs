@@ -1,0 +1,1 @@
+//! Share buffers and textures between OpenCL and OpenGL.

@@ -1,0 +1,1 @@
+//! An OpenCL layer for tests.

@@ -1,0 +1,3 @@
+//! Real-time particles.
+
+mod particles;

@@ -1,0 +1,3 @@
+//! The `sparkfield` program.
+
+fn main() {}

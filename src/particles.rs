@@ -1,0 +1,80 @@
+//! The device-neutral form of particle state, and the record that renderers draw.
+
+use bytemuck::{Pod, Zeroable};
+
+/// The most particles that move between a device and the host in one piece.
+pub const CHUNK: usize = 1 << 20;
+
+/// A run of particles, in their original order. z is up.
+///
+/// An optional column is either empty or as long as `position`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Particles {
+    pub position: Vec<[f32; 3]>,
+    /// Optional in files, where its absence means "at rest". Models always fill it.
+    pub velocity: Vec<[f32; 3]>,
+    /// Optional.
+    pub mass: Vec<f32>,
+    /// Optional: the share of its life that a particle has left, from 1 down to 0.
+    pub life: Vec<f32>,
+    /// Optional: sRGB.
+    pub color: Vec<[u8; 3]>,
+    /// Whatever else a model needs to resume exactly: the same number of values for each
+    /// particle, one particle after another. Only checkpoints store it.
+    pub extra: Vec<f32>,
+}
+
+impl Particles {
+    pub fn len(&self) -> usize {
+        self.position.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.position.is_empty()
+    }
+
+    /// How many `extra` values each particle has.
+    pub fn extra_width(&self) -> usize {
+        self.extra.len().checked_div(self.len()).unwrap_or(0)
+    }
+
+    /// A copy of some of the particles.
+    pub fn slice(&self, range: std::ops::Range<usize>) -> Self {
+        fn part<T: Copy>(column: &[T], range: &std::ops::Range<usize>) -> Vec<T> {
+            column.get(range.clone()).unwrap_or_default().to_vec()
+        }
+        let width = self.extra_width();
+        Self {
+            position: part(&self.position, &range),
+            velocity: part(&self.velocity, &range),
+            mass: part(&self.mass, &range),
+            life: part(&self.life, &range),
+            color: part(&self.color, &range),
+            extra: part(&self.extra, &(range.start * width..range.end * width)),
+        }
+    }
+
+    /// Adds particles that have the same columns.
+    pub fn append(&mut self, more: &Self) {
+        self.position.extend_from_slice(&more.position);
+        self.velocity.extend_from_slice(&more.velocity);
+        self.mass.extend_from_slice(&more.mass);
+        self.life.extend_from_slice(&more.life);
+        self.color.extend_from_slice(&more.color);
+        self.extra.extend_from_slice(&more.extra);
+    }
+}
+
+/// One particle as both renderers see it. `kernels/vertex.cl` has the same layout.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub struct Vertex {
+    pub position: [f32; 3],
+    /// From 0 to 1: the life left, or where nothing ages, how crowded the particle is.
+    /// A negative level hides the particle.
+    pub level: f32,
+    pub velocity: [f32; 3],
+    /// Red, green and blue, which are squared and multiply the palette's colour; then the
+    /// fraction of a step by which the particle is drawn behind its position.
+    pub tint: [u8; 4],
+}
