@@ -1,1 +1,10 @@
-//! An OpenCL layer for tests.
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+mod harness;
+mod layer;
+mod report;
+mod switches;
+
+pub use harness::{Driver, Run};
+pub use report::{Launch, Process, Report};
