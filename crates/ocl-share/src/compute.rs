@@ -1,0 +1,201 @@
+//! An OpenCL context with one queue. Nothing here needs OpenGL.
+
+use std::ops::Range;
+use std::ptr;
+use std::sync::Arc;
+
+use ocl::ffi;
+
+use crate::error::Bytes;
+use crate::status::{OUT_OF_RESOURCES, check, guarded};
+use crate::{Device, Error, Result, raw};
+
+/// A context on one device, with one in-order queue that times its commands.
+///
+/// Clones share both.
+#[derive(Clone, Debug)]
+pub struct Compute(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    device: Device,
+    queue: ocl::Queue,
+    context: ocl::Context,
+}
+
+impl Compute {
+    /// Opens the device, with no link to OpenGL.
+    pub fn new(device: &Device) -> Result<Self> {
+        let platform = device.platform_id.as_ptr() as isize;
+        let properties = [ffi::CL_CONTEXT_PLATFORM as isize, platform, 0];
+        // SAFETY: the list ends in zero, and names only the device's own platform.
+        unsafe { Self::with_properties(device, &properties, &[device.handle()]) }
+    }
+
+    /// Makes a context of the `members`, and a queue on `device`.
+    ///
+    /// # Safety
+    /// `properties` ends in zero, and its handles outlive the context.
+    pub(crate) unsafe fn with_properties(
+        device: &Device,
+        properties: &[isize],
+        members: &[ffi::cl_device_id],
+    ) -> Result<Self> {
+        if ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| device.version.starts_with(old)) {
+            return Err(Error::Unsupported(format!(
+                "{} has {}, and 1.2 is needed; update its driver, or try another device",
+                device.name, device.version
+            )));
+        }
+        let (count, members) = raw::counted(members);
+        // SAFETY: the caller vouches for the properties, and the devices are the driver's own.
+        let context = raw::create("clCreateContext", |code| unsafe {
+            ffi::clCreateContext(properties.as_ptr(), count, members, None, ptr::null_mut(), code)
+        })?;
+        // SAFETY: the context has just been made, and its one reference is ours.
+        let context = unsafe { ocl::core::Context::from_raw_create_ptr(context) }.into();
+        let queue = guarded("clCreateCommandQueue", || {
+            ocl::Queue::new(&context, device.raw(), Some(ocl::flags::QUEUE_PROFILING_ENABLE))
+        })?;
+        Ok(Self(Arc::new(Inner { device: device.clone(), queue, context })))
+    }
+
+    /// The device that runs the kernels.
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// The context, for use with `ocl`.
+    pub fn context(&self) -> &ocl::Context {
+        &self.0.context
+    }
+
+    /// The queue, for use with `ocl`.
+    pub fn queue(&self) -> &ocl::Queue {
+        &self.0.queue
+    }
+
+    pub(crate) fn raw_queue(&self) -> ffi::cl_command_queue {
+        self.0.queue.as_core().as_ptr()
+    }
+
+    pub(crate) fn raw_context(&self) -> ffi::cl_context {
+        self.0.context.as_core().as_ptr()
+    }
+
+    /// Waits until everything in the queue has run.
+    pub fn finish(&self) -> Result<()> {
+        // SAFETY: the queue lives as long as `self`.
+        check("clFinish", unsafe { ffi::clFinish(self.raw_queue()) })
+    }
+
+    /// Allocates `len` zeroed elements (one, if `len` is 0), with this queue as their default.
+    ///
+    /// Many drivers admit that memory is short only at a buffer's first use. Zeroing is that use,
+    /// so a buffer that does not fit fails here, and [`Error::is_out_of_memory`] says so.
+    pub fn buffer<T: ocl::OclPrm>(&self, len: usize) -> Result<ocl::Buffer<T>> {
+        let len = len.max(1);
+        let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+        self.allocating("a buffer", bytes, || {
+            let buffer = self.untouched_buffer(len)?;
+            self.zero(buffer.as_core(), bytes as usize)?;
+            self.finish()?;
+            Ok(buffer)
+        })
+    }
+
+    /// A buffer that the driver may not have found memory for yet.
+    pub(crate) fn untouched_buffer<T: ocl::OclPrm>(&self, len: usize) -> Result<ocl::Buffer<T>> {
+        guarded("clCreateBuffer", || {
+            let mut buffer = ocl::Buffer::builder().context(self.context()).len(len).build()?;
+            buffer.set_default_queue(self.queue().clone());
+            Ok(buffer)
+        })
+    }
+
+    /// Runs `allocate` if `bytes` are within the device's limit, and words a lack of memory.
+    pub(crate) fn allocating<T>(
+        &self,
+        what: &str,
+        bytes: u64,
+        allocate: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let Device { name, max_allocation, memory, .. } = self.device();
+        if bytes > *max_allocation {
+            return Err(Error::OutOfMemory(format!(
+                "{what} needs {}, and {name} allows {} in one piece; ask for less",
+                Bytes(bytes),
+                Bytes(*max_allocation)
+            )));
+        }
+        allocate().map_err(|error| {
+            if !error.is_out_of_memory() && error.code() != Some(OUT_OF_RESOURCES) {
+                return error;
+            }
+            Error::OutOfMemory(format!(
+                "{what} needs {}, which is more than is free of the {} on {name}; ask for less",
+                Bytes(bytes),
+                Bytes(*memory)
+            ))
+        })
+    }
+
+    /// Queues the zeroing of a buffer's first `bytes`.
+    pub(crate) fn zero(&self, buffer: &ocl::core::Mem, bytes: usize) -> Result<()> {
+        // Some drivers count a fill's patterns in 32 bits.
+        const PIECE: usize = 1 << 30;
+        let zeros = [0_u32; 4];
+        let width = 1 << bytes.trailing_zeros().min(4);
+        for offset in (0..bytes).step_by(PIECE) {
+            // SAFETY: the pattern holds `width` bytes, and the driver checks the range.
+            check("clEnqueueFillBuffer", unsafe {
+                ffi::clEnqueueFillBuffer(
+                    self.raw_queue(),
+                    buffer.as_ptr(),
+                    zeros.as_ptr().cast(),
+                    width,
+                    offset,
+                    PIECE.min(bytes - offset),
+                    0,
+                    ptr::null(),
+                    ptr::null_mut(),
+                )
+            })?;
+        }
+        Ok(())
+    }
+
+    /// An event that completes when everything now in the queue has.
+    pub(crate) fn marker(&self) -> Result<ocl::Event> {
+        // SAFETY: the queue lives as long as `self`, and the wait list is empty.
+        raw::enqueue("clEnqueueMarkerWithWaitList", |event| unsafe {
+            ffi::clEnqueueMarkerWithWaitList(self.raw_queue(), 0, ptr::null(), event)
+        })
+    }
+}
+
+/// When a command started and ended, in nanoseconds of the device's clock.
+///
+/// Never blocks: it is `None` until the command has completed, and if the driver cannot tell.
+pub fn event_time(event: &ocl::Event) -> Option<Range<u64>> {
+    if event.is_empty() {
+        return None;
+    }
+    // SAFETY: the handle is only used while `event` is borrowed.
+    let event = unsafe { *event.as_core().as_ptr_ref() };
+    // SAFETY: the event is alive, and `raw::value` passes room for `size` bytes.
+    let state = raw::value::<i32>("clGetEventInfo", |size, value, written| unsafe {
+        ffi::clGetEventInfo(event, ffi::CL_EVENT_COMMAND_EXECUTION_STATUS, size, value, written)
+    });
+    if state.ok()? != ffi::CL_COMPLETE {
+        return None;
+    }
+    let time = |name| {
+        // SAFETY: as above.
+        raw::value::<u64>("clGetEventProfilingInfo", |size, value, written| unsafe {
+            ffi::clGetEventProfilingInfo(event, name, size, value, written)
+        })
+    };
+    let start = time(ffi::CL_PROFILING_COMMAND_START).ok()?;
+    Some(start..time(ffi::CL_PROFILING_COMMAND_END).ok()?.max(start))
+}
