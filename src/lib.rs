@@ -1,3 +1,4 @@
 //! Real-time particles.
 
+mod formats;
 mod particles;

@@ -1,0 +1,163 @@
+//! Writing a file so that a crash or a full disk leaves the old one whole.
+
+use std::fs;
+use std::io::{self, BufWriter, ErrorKind, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use tempfile::NamedTempFile;
+
+/// Replaces `path` with whatever `fill` writes, or leaves it as it was.
+pub fn write(path: &Path, fill: impl FnOnce(&mut AtomicFile) -> Result<()>) -> Result<()> {
+    let mut file = AtomicFile::create(path)?;
+    fill(&mut file).with_context(|| cannot_write(path))?;
+    file.commit()
+}
+
+/// Fails now if `path` could not be written later. Leaves nothing behind.
+pub fn check(path: &Path) -> Result<()> {
+    AtomicFile::create(path).map(drop)
+}
+
+pub(super) fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// A buffered file with a temporary name. `commit` gives it the real one; dropping deletes it.
+pub struct AtomicFile {
+    file: BufWriter<fs::File>,
+    temporary: tempfile::TempPath,
+    /// As the user gave it, for messages.
+    path: PathBuf,
+    /// With symbolic links followed, so that a link stays a link.
+    target: PathBuf,
+}
+
+impl AtomicFile {
+    pub fn create(path: &Path) -> Result<Self> {
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let (file, temporary) =
+            temporary_beside(&target).with_context(|| cannot_write(path))?.into_parts();
+        let file = BufWriter::with_capacity(1 << 16, file);
+        Ok(Self { file, temporary, path: path.to_owned(), target })
+    }
+
+    /// The name that the file will have.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The absolute name that it has meanwhile, for another program to write to.
+    pub(super) fn temporary_path(&self) -> &Path {
+        &self.temporary
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        let context = || cannot_write(&self.path);
+        self.file.flush().with_context(context)?;
+        self.file.get_ref().sync_all().with_context(context)?;
+        drop(self.file);
+        self.temporary.persist(&self.target).map_err(|e| e.error).with_context(context)?;
+        // Makes the rename itself outlast a power cut. Not every system can sync a folder.
+        let _ = fs::File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+impl Write for AtomicFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Seek for AtomicFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn temporary_beside(target: &Path) -> Result<NamedTempFile> {
+    let old = match fs::metadata(target) {
+        Ok(old) if old.is_dir() => bail!("it is a folder; name a file"),
+        Ok(old) if !old.is_file() => bail!("it is a device or a pipe; name a regular file"),
+        Ok(old) if old.permissions().readonly() => bail!("it is read-only; choose another name"),
+        Ok(old) => Some(old),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => bail!("{error}; choose another path"),
+    };
+    let folder = folder_of(target);
+    let file = tempfile::Builder::new()
+        .prefix(".sparkfield-")
+        .suffix(".tmp")
+        // Opened as any new file is, so that it gets the usual permissions.
+        .make_in(std::path::absolute(folder)?, |name| fs::File::create_new(name))
+        .map_err(|error| match error.kind() {
+            ErrorKind::NotFound if !folder.exists() => {
+                anyhow!("the folder {} does not exist; create it first", folder.display())
+            }
+            ErrorKind::StorageFull => anyhow!("the disk is full; free some space"),
+            _ => anyhow!(
+                "no file can be made in {} ({error}); choose another folder",
+                folder.display()
+            ),
+        })?;
+    if let Some(old) = old {
+        // Some file systems have no permissions to keep.
+        let _ = file.as_file().set_permissions(old.permissions());
+    }
+    Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("kept.txt");
+        write(&path, |file| Ok(file.write_all(b"old")?)).unwrap();
+        let error = write(&path, |file| {
+            file.write_all(&[0; 1 << 17])?;
+            bail!("no space")
+        });
+        assert!(format!("{:#}", error.unwrap_err()).ends_with("kept.txt: no space"));
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn unwritable_paths_name_the_cause() {
+        let folder = tempfile::tempdir().unwrap();
+        let reason = |path: &Path| format!("{:#}", check(path).unwrap_err());
+        assert!(reason(folder.path()).contains("it is a folder"));
+        assert!(reason(&folder.path().join("missing/a.csv")).contains("does not exist"));
+        assert!(reason(&folder.path().join("n".repeat(300))).contains("choose another path"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn links_and_permissions_survive() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let folder = tempfile::tempdir().unwrap();
+        let [plain, real, link] = ["plain", "real", "link"].map(|name| folder.path().join(name));
+        let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+        fs::write(&plain, "").unwrap();
+        write(&real, |_| Ok(())).unwrap();
+        assert_eq!(mode(&real), mode(&plain));
+
+        fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+        symlink(&real, &link).unwrap();
+        write(&link, |file| Ok(file.write_all(b"new")?)).unwrap();
+        assert!(link.is_symlink());
+        assert_eq!((fs::read(&real).unwrap(), mode(&real)), (b"new".to_vec(), 0o640));
+    }
+}

@@ -1,0 +1,77 @@
+//! The flags that settle what a text file leaves ambiguous.
+
+use serde::{Deserialize, Serialize};
+
+const HEADING: &str = "Reading CSV, TSV and XYZ";
+
+// No doc comment here: clap would make it the description of every command that has these.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReadOptions {
+    /// What each column holds, in order, with _ for one to ignore: x,y,z,_,mass
+    #[arg(long, value_name = "NAMES", help_heading = HEADING)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<String>,
+
+    /// What stands between the values
+    #[arg(long, ignore_case = true, help_heading = HEADING)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub separator: Option<Separator>,
+
+    /// The decimal mark
+    #[arg(long, ignore_case = true, help_heading = HEADING)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decimal: Option<Decimal>,
+
+    /// Ignore this many lines at the top of the file
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_lines: Option<usize>,
+}
+
+/// In order of preference, where two fit a file equally well.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Separator {
+    #[value(alias = "\t", alias = "\\t")]
+    #[serde(alias = "\t")]
+    Tab,
+    #[value(alias = ";")]
+    #[serde(alias = ";")]
+    Semicolon,
+    #[value(alias = "|")]
+    #[serde(alias = "|")]
+    Bar,
+    #[value(alias = ",")]
+    #[serde(alias = ",")]
+    Comma,
+    // Any run of spaces and tabs.
+    #[value(alias = " ")]
+    #[serde(alias = " ")]
+    Space,
+}
+
+impl Separator {
+    pub const ALL: [Self; 5] = [Self::Tab, Self::Semicolon, Self::Bar, Self::Comma, Self::Space];
+
+    pub fn byte(self) -> u8 {
+        match self {
+            Self::Tab => b'\t',
+            Self::Semicolon => b';',
+            Self::Bar => b'|',
+            Self::Comma => b',',
+            Self::Space => b' ',
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decimal {
+    #[value(alias = ".")]
+    #[serde(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    #[serde(alias = ",")]
+    Comma,
+}

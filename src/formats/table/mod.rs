@@ -1,0 +1,5 @@
+//! CSV, TSV and XYZ: one particle a line.
+
+mod write;
+
+pub(super) use write::encoder;

@@ -1,0 +1,130 @@
+//! MP4 and WebM, by piping raw frames to ffmpeg.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Error, Result, anyhow, bail};
+
+use crate::formats::atomic::{AtomicFile, cannot_write};
+
+/// Players want 4:2:0 colour, which needs even sides, and assume BT.709.
+const FILTERS: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p";
+const COLOR_TAGS: &str = "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+
+#[derive(Clone, Copy)]
+pub enum Container {
+    Mp4,
+    WebM,
+}
+
+impl Container {
+    fn options(self) -> &'static str {
+        match self {
+            Self::Mp4 => "-movflags +faststart -f mp4",
+            Self::WebM => "-f webm",
+        }
+    }
+
+    /// Encoders and their options, best first. Builds of ffmpeg differ in which they have.
+    fn encoders(self) -> &'static [(&'static str, &'static str)] {
+        match self {
+            Self::Mp4 => {
+                &[("libx264", "-crf 17"), ("libopenh264", "-b:v 20M"), ("mpeg4", "-q:v 2")]
+            }
+            Self::WebM => &[
+                ("libvpx-vp9", "-crf 24 -b:v 0 -cpu-used 4 -row-mt 1"),
+                ("libvpx", "-crf 8 -b:v 20M"),
+            ],
+        }
+    }
+}
+
+pub struct Ffmpeg {
+    // Declared first, so that ffmpeg has ended before its file is deleted.
+    process: Process,
+    /// What ffmpeg printed. A pipe could fill up and stall it.
+    log: File,
+    file: AtomicFile,
+}
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+impl Ffmpeg {
+    pub fn start(path: &Path, container: Container, size: [u32; 2], fps: f64) -> Result<Self> {
+        let (encoder, quality) = choose_encoder(container).with_context(|| cannot_write(path))?;
+        let file = AtomicFile::create(path)?;
+        let log = tempfile::tempfile().context("cannot make a temporary file for ffmpeg")?;
+        let [width, height] = size;
+        let options = format!(
+            "-v error -y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -framerate {fps} -i pipe:0 \
+             -vf {FILTERS} {COLOR_TAGS} -c:v {encoder} {quality} {}",
+            container.options()
+        );
+        // With its protocol named, no character of the path means anything to ffmpeg.
+        let mut target = OsString::from("file:");
+        target.push(file.temporary_path());
+
+        let mut command = Command::new("ffmpeg");
+        command.args(options.split_whitespace()).arg(target);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?);
+        // Ctrl-C is for this program, which then closes the video properly.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let process = Process(command.spawn().context("cannot start ffmpeg")?);
+        Ok(Self { process, log, file })
+    }
+
+    pub fn push(&mut self, rgb: &[u8]) -> Result<()> {
+        let input = self.process.0.stdin.as_mut().context("ffmpeg has stopped")?;
+        input.write_all(rgb).map_err(|_| self.failure())
+    }
+
+    /// The finished file, still under its temporary name.
+    pub fn finish(mut self) -> Result<AtomicFile> {
+        // `wait` closes ffmpeg's input first. Some versions exit with 0 after failing to write
+        // the end of the file, so any error message counts as a failure too.
+        if self.process.0.wait()?.success() && self.log.metadata()?.len() == 0 {
+            Ok(self.file)
+        } else {
+            Err(self.failure())
+        }
+    }
+
+    fn failure(&mut self) -> Error {
+        let status = self.process.0.wait().map_or_else(|e| e.to_string(), |s| s.to_string());
+        let mut log = Vec::new();
+        let _ = self.log.rewind().and_then(|()| self.log.read_to_end(&mut log));
+        let log = String::from_utf8_lossy(&log);
+        let reason = log.lines().next().unwrap_or(&status);
+        anyhow!("ffmpeg failed ({reason}); numbered PNGs and GIF work without it")
+    }
+}
+
+fn choose_encoder(container: Container) -> Result<(&'static str, &'static str)> {
+    let listing = match Command::new("ffmpeg").args(["-v", "error", "-encoders"]).output() {
+        Err(error) if error.kind() == ErrorKind::NotFound => bail!(
+            "MP4 and WebM need ffmpeg, which is not installed; install it (on Debian: apt install \
+             ffmpeg), or write a .gif or numbered PNGs such as frame%04d.png"
+        ),
+        other => other.context("cannot start ffmpeg")?.stdout,
+    };
+    let listing = String::from_utf8_lossy(&listing);
+    let has = |name| listing.lines().any(|line| line.split_whitespace().nth(1) == Some(name));
+    let encoders = container.encoders();
+    encoders.iter().copied().find(|(name, _)| has(name)).with_context(|| {
+        format!(
+            "this ffmpeg has no {} encoder; install a full build, or write a .gif",
+            encoders[0].0
+        )
+    })
+}
