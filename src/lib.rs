@@ -1,4 +1,8 @@
 //! Real-time particles.
 
+mod compute;
+mod cpu;
 mod formats;
 mod particles;
+mod scene;
+mod step;

@@ -1,0 +1,179 @@
+//! One OpenCL device: building programs, moving data and launching kernels.
+
+use anyhow::{Result, ensure};
+use bytemuck::Pod;
+use ocl::{Buffer, Event};
+use ocl_share::{Arg, Compute, Device, Kernel, Program};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// A file of `kernels/`: its name and its text.
+pub type Source = (&'static str, &'static str);
+
+/// Embeds files of `kernels/`, named without their extension, as an array of [`Source`].
+macro_rules! sources {
+    ($($name:literal),+) => {
+        [$((
+            concat!($name, ".cl"),
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", $name, ".cl")),
+        )),+]
+    };
+}
+pub(crate) use sources;
+
+/// Programs kept built, so that changing the count or going back to a scene compiles nothing.
+const CACHED_PROGRAMS: usize = 32;
+/// A work-group size that suits most kernels on most devices.
+const USUAL_GROUP: usize = 256;
+
+/// A cheap handle: its clones share the queue, the built programs and the timer.
+#[derive(Clone)]
+pub struct Gpu {
+    compute: Compute,
+    programs: Rc<RefCell<HashMap<String, Rc<Program>>>>,
+    launches: Rc<RefCell<Option<Launches>>>,
+}
+
+/// The first and last of a run of launches.
+pub struct Launches(Event, Event);
+
+impl Launches {
+    /// The device's time from the start of the first to the end of the last, once that is over.
+    pub fn duration(&self) -> Option<Duration> {
+        let (first, last) = (ocl_share::event_time(&self.0)?, ocl_share::event_time(&self.1)?);
+        Some(Duration::from_nanos(last.end.saturating_sub(first.start)))
+    }
+}
+
+impl Gpu {
+    pub fn new(compute: Compute) -> Self {
+        Self { compute, programs: Rc::default(), launches: Rc::default() }
+    }
+
+    /// The first device, for tests.
+    #[cfg(test)]
+    pub fn for_tests() -> Self {
+        let advice = "the tests need an OpenCL driver: install pocl-opencl-icd";
+        Self::new(Compute::new(&ocl_share::devices().expect(advice)[0]).expect(advice))
+    }
+
+    pub fn device(&self) -> &Device {
+        self.compute.device()
+    }
+
+    /// Builds files, one after another, with whole numbers defined as macros.
+    pub fn program(&self, files: &[Source], defines: &[(&str, usize)]) -> Result<Rc<Program>> {
+        self.program_with(files, defines, "")
+    }
+
+    /// Like [`Gpu::program`], with more text after the files.
+    pub fn program_with(
+        &self,
+        files: &[Source],
+        defines: &[(&str, usize)],
+        ending: &str,
+    ) -> Result<Rc<Program>> {
+        let mut text = String::new();
+        for (name, value) in defines {
+            writeln!(text, "#define {name} {value}")?;
+        }
+        for (name, source) in files {
+            writeln!(text, "#line 1 \"{name}\"\n{source}")?;
+        }
+        text.push_str(ending);
+        let mut programs = self.programs.borrow_mut();
+        if let Some(program) = programs.get(&text) {
+            return Ok(program.clone());
+        }
+        let program = Rc::new(self.compute.build(&text, "")?);
+        if programs.len() >= CACHED_PROGRAMS {
+            programs.clear();
+        }
+        programs.insert(text, program.clone());
+        Ok(program)
+    }
+
+    /// Room for `len` values of `T`, not initialised.
+    pub fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<u8>> {
+        Ok(self.compute.buffer(len.max(1) * size_of::<T>())?)
+    }
+
+    /// A buffer that starts out holding `values`.
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<u8>> {
+        let buffer = self.buffer::<T>(values.len())?;
+        self.write(&buffer, 0, values)?;
+        Ok(buffer)
+    }
+
+    /// Writes values from the place of the `first`, and waits.
+    pub fn write<T: Pod>(&self, buffer: &Buffer<u8>, first: usize, values: &[T]) -> Result<()> {
+        if !values.is_empty() {
+            let bytes: &[u8] = bytemuck::cast_slice(values);
+            let command = buffer.write(bytes).queue(self.compute.queue());
+            command.offset(first * size_of::<T>()).enq().map_err(ocl_share::Error::from)?;
+        }
+        Ok(())
+    }
+
+    /// Reads a range of values, after all the work that is enqueued.
+    pub fn read<T: Pod>(&self, buffer: &Buffer<u8>, range: std::ops::Range<usize>) -> Result<Vec<T>> {
+        let mut values = bytemuck::zeroed_vec::<T>(range.len());
+        if !values.is_empty() {
+            let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut values);
+            let command = buffer.read(bytes).queue(self.compute.queue());
+            command.offset(range.start * size_of::<T>()).enq().map_err(ocl_share::Error::from)?;
+        }
+        Ok(values)
+    }
+
+    /// Enqueues the zeroing of a buffer.
+    pub fn clear(&self, buffer: &Buffer<u8>) -> Result<()> {
+        let command = buffer.cmd().queue(self.compute.queue()).fill(0, None);
+        Ok(command.enq().map_err(ocl_share::Error::from)?)
+    }
+
+    /// The largest power of two up to `wanted` that this kernel allows as a work-group size.
+    pub fn group_size(&self, kernel: &Kernel, wanted: usize) -> usize {
+        1 << wanted.min(kernel.max_group_size()).max(1).ilog2()
+    }
+
+    /// Enqueues at least `items` work items. The kernel must ignore those past its count.
+    pub fn run(&self, kernel: &Kernel, items: usize, arguments: &[Arg]) -> Result<()> {
+        let size = self.group_size(kernel, USUAL_GROUP);
+        self.run_groups(kernel, items.div_ceil(size), size, arguments)
+    }
+
+    /// Enqueues `groups` work groups of `size` items each.
+    pub fn run_groups(
+        &self,
+        kernel: &Kernel,
+        groups: usize,
+        size: usize,
+        arguments: &[Arg],
+    ) -> Result<()> {
+        if groups == 0 {
+            return Ok(());
+        }
+        ensure!(size > 0, "a work group cannot be empty");
+        // SAFETY: only this crate's kernels come here. Each is given the lengths of its buffers
+        // and stays within them, which the tests check under Oclgrind.
+        let event = unsafe { self.compute.launch(kernel, arguments, &[groups * size], Some(&[size])) }?;
+        let mut launches = self.launches.borrow_mut();
+        let first = launches.take().map_or_else(|| event.clone(), |earlier| earlier.0);
+        *launches = Some(Launches(first, event));
+        Ok(())
+    }
+
+    /// The launches since this was last called.
+    pub fn take_launches(&self) -> Option<Launches> {
+        self.launches.take()
+    }
+
+    /// Waits for all the work that is enqueued.
+    pub fn finish(&self) -> Result<()> {
+        Ok(self.compute.finish()?)
+    }
+}

@@ -1,0 +1,24 @@
+//! OpenCL: the host's side of each kernel. Nothing here knows of OpenGL.
+
+pub mod gpu;
+
+pub use gpu::Gpu;
+
+use crate::particles::Particles;
+use crate::scene::{Model, Scene};
+use crate::step::Solver;
+use anyhow::{Result, bail};
+use ocl::Buffer;
+
+/// A [`Solver`] on an OpenCL device.
+pub trait DeviceSolver: Solver {
+    /// Enqueues the writing of a vertex for every particle, in any order.
+    fn publish(&mut self, vertices: &Buffer<u8>) -> Result<()>;
+}
+
+/// The solver for a scene, starting from `particles`.
+pub fn solver(gpu: &Gpu, scene: &Scene, particles: &Particles) -> Result<Box<dyn DeviceSolver>> {
+    match &scene.model {
+        Model::Emitter(_) | Model::Flow(_) => bail!("this model is a stream, and has no solver"),
+    }
+}

@@ -1,0 +1,29 @@
+//! The twin of every kernel: the engine where there is no OpenCL, and the tests' oracle.
+
+pub mod pointer;
+pub mod random;
+
+use crate::particles::{Particles, Vertex};
+use crate::scene::{Model, Scene};
+use crate::step::Solver;
+use anyhow::{Result, bail};
+
+/// A [`Solver`] on the CPU.
+pub trait CpuSolver: Solver {
+    /// Fills in a vertex for every particle, in any order.
+    fn publish(&mut self, vertices: &mut [Vertex]);
+}
+
+/// The state that a solver's scene starts from, on every device.
+pub fn start(scene: &Scene) -> Result<Particles> {
+    match &scene.model {
+        Model::Emitter(_) | Model::Flow(_) => bail!("this model starts on its device"),
+    }
+}
+
+/// The solver for a scene, starting from `particles`.
+pub fn solver(scene: &Scene, particles: &Particles) -> Result<Box<dyn CpuSolver>> {
+    match &scene.model {
+        Model::Emitter(_) | Model::Flow(_) => bail!("this model is a stream, and has no solver"),
+    }
+}

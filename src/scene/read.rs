@@ -1,0 +1,264 @@
+//! Scene files to scenes, with errors that name the line.
+
+use super::schema::{Code, Describe, Key, List, Visitor, nearest};
+use super::{Scene, VERSION, count};
+use anyhow::{Result, anyhow, bail};
+use glam::Vec3;
+use std::ops::{Range, RangeInclusive};
+use toml::de::{DeTable, DeValue};
+use toml::{Table, Value};
+
+/// Reads a scene from TOML, then applies `KEY=VALUE` overrides.
+pub fn parse(text: &str, overrides: &[String]) -> Result<Scene> {
+    let mut table: Table = text.parse().map_err(|error: toml::de::Error| {
+        let line = line_at(text, error.span().map_or(0, |span| span.start));
+        anyhow!("line {line}: {}", error.message().trim().replace('\n', "; "))
+    })?;
+    if let Some(version) = table.get("version").and_then(Value::as_integer)
+        && version > VERSION as i64
+    {
+        bail!("this scene has format version {version}, not {VERSION}; update Sparkfield");
+    }
+    let mut scene = read(&table, text, |path| match span_of(text, path) {
+        Some(span) => format!("line {}", line_at(text, span.start)),
+        None => "scene".into(),
+    })?;
+    for assignment in overrides {
+        if assignment.trim_start().starts_with("particles") {
+            table.remove("cpu_particles");
+        }
+        assign(&mut table, assignment)?;
+    }
+    if !overrides.is_empty() {
+        scene = read(&table, text, |_| "--set".into())?;
+    }
+    Ok(scene)
+}
+
+fn read(table: &Table, text: &str, place: impl Fn(&[String]) -> String) -> Result<Scene> {
+    let mut scene = Scene::default();
+    match Reader::fill(&mut scene, table, Vec::new(), text) {
+        None => Ok(scene),
+        Some((path, problem)) => Err(anyhow!("{}: `{}` {problem}", place(&path), path.join("."))),
+    }
+}
+
+fn assign(table: &mut Table, assignment: &str) -> Result<()> {
+    let Some((path, text)) = assignment.split_once('=') else {
+        bail!("--set takes KEY=VALUE, such as dt=0.001, but got `{assignment}`");
+    };
+    let path = path.trim().replace('[', ".").replace(']', "");
+    if path.split('.').count() > 8 {
+        bail!("--set: no key is nested as deeply as `{path}`");
+    }
+    let mut root = Value::Table(std::mem::take(table));
+    let mut slot = &mut root;
+    for part in path.split('.') {
+        slot = match slot {
+            Value::Table(table) => table.entry(part).or_insert_with(|| Table::new().into()),
+            Value::Array(items) => {
+                let last = items.len().saturating_sub(1);
+                let item = part.parse().ok().and_then(|index: usize| items.get_mut(index));
+                item.ok_or_else(|| anyhow!("--set {path}: `{part}` must be an index, 0 to {last}"))?
+            }
+            _ => bail!("--set {path}: there is no `{part}` inside a plain value"),
+        };
+    }
+    let text = text.trim();
+    let number = || text.parse::<f64>().map(Value::from);
+    *slot = text.parse().or_else(|_| number()).unwrap_or_else(|_| text.into());
+    if let Value::Table(changed) = root {
+        *table = changed;
+    }
+    Ok(())
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// Where the value at `path` stands, or the nearest table around it.
+fn span_of(text: &str, path: &[String]) -> Option<Range<usize>> {
+    let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+    let (mut value, mut span) = (&root, None);
+    for part in path {
+        let next = match part.parse::<usize>() {
+            Ok(index) if value.is_array() => value.get(index),
+            _ => value.get(part.as_str()),
+        };
+        let Some(next) = next else { break };
+        (value, span) = (next.get_ref(), Some(next.span()));
+    }
+    span
+}
+
+/// The path of a key, and what is wrong with it.
+type Problem = (Vec<String>, String);
+
+struct Reader<'a> {
+    table: &'a Table,
+    path: Vec<String>,
+    text: &'a str,
+    known: Vec<&'static str>,
+    problem: Option<Problem>,
+}
+
+impl<'a> Reader<'a> {
+    fn fill(
+        target: &mut dyn Describe,
+        table: &'a Table,
+        path: Vec<String>,
+        text: &'a str,
+    ) -> Option<Problem> {
+        let mut reader = Self { table, path, text, known: Vec::new(), problem: None };
+        target.describe(&mut reader);
+        for (index, name) in table.keys().enumerate() {
+            if !reader.known.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+                let guess = nearest(name, reader.known.iter().copied()).unwrap_or_default();
+                reader.refuse(name, format!("is not a key here; did you mean `{guess}`?"));
+            } else if table.keys().take(index).any(|other| other.eq_ignore_ascii_case(name)) {
+                reader.refuse(name, "is given twice; keep one".into());
+            }
+            if reader.problem.is_some() {
+                break;
+            }
+        }
+        if let Some((name, problem)) = target.conflict() {
+            reader.refuse(name, problem);
+        }
+        reader.problem
+    }
+
+    fn path_to(&self, name: &str) -> Vec<String> {
+        let spelt = self.table.keys().find(|key| key.eq_ignore_ascii_case(name));
+        [self.path.as_slice(), &[spelt.map_or(name, String::as_str).to_owned()]].concat()
+    }
+
+    fn refuse(&mut self, name: &str, problem: String) {
+        if self.problem.is_none() {
+            self.problem = Some((self.path_to(name), problem));
+        }
+    }
+
+    /// Converts the key's value if the file has one, and keeps the first complaint.
+    fn take<T>(
+        &mut self,
+        key: Key,
+        convert: impl FnOnce(&'a Value) -> Result<T, String>,
+    ) -> Option<T> {
+        self.known.push(key.name);
+        let (_, value) = self.table.iter().find(|(name, _)| name.eq_ignore_ascii_case(key.name))?;
+        convert(value).map_err(|problem| self.refuse(key.name, problem)).ok()
+    }
+
+    fn descend(&mut self, target: &mut dyn Describe, table: &'a Table, path: Vec<String>) {
+        let problem = Self::fill(target, table, path, self.text);
+        self.problem = self.problem.take().or(problem);
+    }
+}
+
+fn expected(what: &str, value: &Value) -> String {
+    let found: String = value.to_string().replace('\n', " ").chars().take(40).collect();
+    format!("must be {what}, not {found}")
+}
+
+fn number(value: &Value, range: &RangeInclusive<f32>) -> Result<f32, String> {
+    let found = value.as_float().or(value.as_integer().map(|whole| whole as f64));
+    let found = found.ok_or_else(|| expected("a number", value))? as f32;
+    if range.contains(&found) {
+        return Ok(found);
+    }
+    Err(expected(&super::write::limits(range), value))
+}
+
+impl Visitor for Reader<'_> {
+    fn number(&mut self, key: Key, value: &mut f32, range: RangeInclusive<f32>) {
+        *value = self.take(key, |found| number(found, &range)).unwrap_or(*value);
+    }
+
+    fn integer(&mut self, key: Key, value: &mut u64, range: RangeInclusive<u64>) {
+        let found = self.take(key, |found| {
+            let whole = match found {
+                Value::Integer(whole) => u64::try_from(*whole).ok(),
+                Value::Float(real) if *real >= 0.0 && real.fract() == 0.0 => Some(*real as u64),
+                Value::String(text) => count::parse(text).ok(),
+                _ => None,
+            };
+            let limits = format!("a whole number from {} to {}", range.start(), range.end());
+            whole.filter(|whole| range.contains(whole)).ok_or_else(|| expected(&limits, found))
+        });
+        *value = found.unwrap_or(*value);
+    }
+
+    fn vector(&mut self, key: Key, value: &mut Vec3, range: RangeInclusive<f32>) {
+        let found = self.take(key, |found| match found.as_array().map(Vec::as_slice) {
+            Some([x, y, z]) => {
+                Ok(Vec3::new(number(x, &range)?, number(y, &range)?, number(z, &range)?))
+            }
+            _ => Err(expected("three numbers, such as [0, 0, 1]", found)),
+        });
+        *value = found.unwrap_or(*value);
+    }
+
+    fn flag(&mut self, key: Key, value: &mut bool) {
+        let found = self.take(key, |it| it.as_bool().ok_or_else(|| expected("true or false", it)));
+        *value = found.unwrap_or(*value);
+    }
+
+    fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]) {
+        let found = self.take(key, |found| {
+            let word = found.as_str().unwrap_or_default().trim();
+            let index = names.iter().position(|name| name.eq_ignore_ascii_case(word));
+            index.ok_or_else(|| expected(&format!("one of {}", names.join(", ")), found))
+        });
+        *chosen = found.unwrap_or(*chosen);
+    }
+
+    fn text(&mut self, key: Key, value: &mut String) {
+        if let Some(found) = self.take(key, |it| it.as_str().ok_or_else(|| expected("text", it))) {
+            found.clone_into(value);
+        }
+    }
+
+    fn code(&mut self, key: Key, value: &mut Code) {
+        self.text(key, &mut value.text);
+        if let Some(span) = span_of(self.text, &self.path_to(key.name)) {
+            // TOML drops a line break that comes straight after the opening quotes.
+            let body = self.text[span.clone()].trim_start_matches(['"', '\'']);
+            value.line =
+                line_at(self.text, span.start) + usize::from(body.starts_with(['\r', '\n']));
+        }
+    }
+
+    fn table(&mut self, key: Key, value: &mut dyn Describe) {
+        let found = self.take(key, |it| it.as_table().ok_or_else(|| expected("a table", it)));
+        if let Some(table) = found {
+            self.descend(value, table, self.path_to(key.name));
+        }
+    }
+
+    fn list(&mut self, key: Key, value: &mut dyn List, lengths: RangeInclusive<usize>) {
+        let found = self.take(key, |found| {
+            let tables: Option<Vec<_>> = match found {
+                Value::Array(items) => items.iter().map(Value::as_table).collect(),
+                single => single.as_table().map(|table| vec![table]),
+            };
+            let tables = tables.ok_or_else(|| expected("a list of tables", found))?;
+            if lengths.contains(&tables.len()) {
+                return Ok(tables);
+            }
+            let (least, most) = (lengths.start(), lengths.end());
+            Err(format!("takes {least} to {most} entries, not {}", tables.len()))
+        });
+        let Some(tables) = found else { return };
+        while value.count() > 0 {
+            value.delete(0);
+        }
+        for (index, table) in tables.into_iter().enumerate() {
+            value.grow();
+            let mut path = self.path_to(key.name);
+            path.push(index.to_string());
+            self.descend(value.item(index), table, path);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! How a part of a scene describes its keys.
+//!
+//! One description serves the file reader, the file writer, the overlay's editor and the
+//! reference in the manual, so that a key's name, unit and limits stand in one place.
+
+use glam::Vec3;
+use std::ops::RangeInclusive;
+
+/// The largest magnitude of any number in a scene. Its square still fits an `f32`.
+pub const HUGE: f32 = 1e18;
+pub const ANY: RangeInclusive<f32> = -HUGE..=HUGE;
+pub const NOT_NEGATIVE: RangeInclusive<f32> = 0.0..=HUGE;
+pub const POSITIVE: RangeInclusive<f32> = 1e-18..=HUGE;
+pub const FRACTION: RangeInclusive<f32> = 0.0..=1.0;
+
+/// One key of a scene file.
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    pub name: &'static str,
+    /// Empty for a pure number.
+    pub unit: &'static str,
+    pub help: &'static str,
+    /// The key shapes the starting state, so changing it restarts the simulation.
+    pub restarts: bool,
+}
+
+pub const fn key(name: &'static str, unit: &'static str, help: &'static str) -> Key {
+    Key { name, unit, help, restarts: false }
+}
+
+impl Key {
+    pub const fn restarts(self) -> Self {
+        Self { restarts: true, ..self }
+    }
+}
+
+/// A table of a scene file.
+pub trait Describe {
+    /// Shows every key to the visitor, which may change the values.
+    fn describe(&mut self, visitor: &mut dyn Visitor);
+
+    /// A rule that spans several keys: the key to blame, and what is wrong with it.
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        None
+    }
+}
+
+/// Something that reads, writes or edits a scene.
+pub trait Visitor {
+    fn number(&mut self, key: Key, value: &mut f32, range: RangeInclusive<f32>);
+    fn integer(&mut self, key: Key, value: &mut u64, range: RangeInclusive<u64>);
+    /// Three numbers, each within `range`.
+    fn vector(&mut self, key: Key, value: &mut Vec3, range: RangeInclusive<f32>);
+    fn flag(&mut self, key: Key, value: &mut bool);
+    fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]);
+    fn text(&mut self, key: Key, value: &mut String);
+    fn code(&mut self, key: Key, value: &mut Code);
+    fn table(&mut self, key: Key, value: &mut dyn Describe);
+    fn list(&mut self, key: Key, value: &mut dyn List, lengths: RangeInclusive<usize>);
+}
+
+impl dyn Visitor + '_ {
+    /// A choice among the variants of an enum made by [`choices!`].
+    pub fn pick<C: Choice>(&mut self, key: Key, value: &mut C) {
+        let mut chosen = C::ALL.iter().position(|choice| choice == value).unwrap_or(0);
+        self.choice(key, &mut chosen, C::NAMES);
+        *value = C::ALL[chosen];
+    }
+}
+
+/// OpenCL C written in a scene.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub text: String,
+    /// The line of the scene file on which the text starts, or 0 if it is from no file.
+    pub line: usize,
+}
+
+impl PartialEq for Code {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+/// An array of tables.
+pub trait List {
+    fn count(&self) -> usize;
+    fn item(&mut self, index: usize) -> &mut dyn Describe;
+    /// Appends an item with default values.
+    fn grow(&mut self);
+    fn delete(&mut self, index: usize);
+}
+
+impl<T: Describe + Default> List for Vec<T> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn item(&mut self, index: usize) -> &mut dyn Describe {
+        &mut self[index]
+    }
+
+    fn grow(&mut self) {
+        self.push(T::default());
+    }
+
+    fn delete(&mut self, index: usize) {
+        self.remove(index);
+    }
+}
+
+/// An enum whose variants have names in scene files and on the command line.
+pub trait Choice: Copy + PartialEq + 'static {
+    const ALL: &'static [Self];
+    const NAMES: &'static [&'static str];
+
+    fn name(self) -> &'static str;
+
+    fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|choice| choice.name().eq_ignore_ascii_case(name))
+    }
+}
+
+/// Defines a [`Choice`] whose default is its first variant.
+macro_rules! choices {
+    ($(#[$doc:meta])* $name:ident {
+        $(#[$first_doc:meta])* $first:ident = $first_text:literal,
+        $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub enum $name {
+            $(#[$first_doc])* #[default] $first,
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $crate::scene::schema::Choice for $name {
+            const ALL: &'static [Self] = &[Self::$first, $(Self::$variant),*];
+            const NAMES: &'static [&'static str] = &[$first_text, $($text),*];
+
+            fn name(self) -> &'static str {
+                Self::NAMES[self as usize]
+            }
+        }
+    };
+}
+pub(crate) use choices;
+
+/// The name that is most like `word`.
+pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word: String = word.chars().take(64).flat_map(char::to_lowercase).collect();
+    let likeness = |name: &&str| {
+        strsim::normalized_damerau_levenshtein(&word, name) + strsim::jaro_winkler(&word, name)
+    };
+    names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// The `f64` that is written like this `f32`, so that 0.01 stays 0.01.
+pub fn widen(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(f64::from(value))
+}
