@@ -4,11 +4,16 @@
 
 pub mod atomic;
 pub mod checkpoint;
+mod field;
 mod options;
 pub mod pattern;
 mod ply;
+mod records;
+mod scaling;
 mod sniff;
 mod table;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod tipsy;
 pub mod video;
@@ -17,10 +22,11 @@ mod writer;
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::particles::Particles;
 pub use options::ReadOptions;
+use sniff::Content;
 pub use sniff::{Kind, sniff};
 pub use writer::{Columns, Format, Header, Writer};
 
@@ -38,8 +44,21 @@ pub struct Loaded {
 }
 
 /// Reads a Tipsy, PLY, CSV, TSV or XYZ file, told apart by content.
-pub fn read(path: &Path, _options: &ReadOptions) -> Result<Loaded> {
-    bail!("cannot read {}: this build has no particle readers", path.display())
+pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
+    let read = || match sniff::content(path)? {
+        Content::Table => table::read(path, options),
+        // A title can look like the start of a scene.
+        Content::Scene if *options != ReadOptions::default() => table::read(path, options),
+        Content::Scene => bail!("it is a scene, not a particle file"),
+        Content::Checkpoint => bail!("it is a checkpoint, not a particle file; open it by itself"),
+        Content::Ply | Content::Tipsy if *options != ReadOptions::default() => bail!(
+            "it describes its own columns; --columns, --separator, --decimal and --skip-lines \
+             are for CSV, TSV and XYZ"
+        ),
+        Content::Ply => ply::read(path),
+        Content::Tipsy => tipsy::read(path),
+    };
+    read().with_context(|| text::cannot_read(path))
 }
 
 /// The file's extension in lower case, or nothing.

@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{checkpoint, text};
+use super::{checkpoint, ply, table, text, tipsy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -14,12 +14,80 @@ pub enum Kind {
     Particles,
 }
 
+/// Fails for a file that is none of these, saying what it seems to be.
 pub fn sniff(path: &Path) -> Result<Kind> {
-    let mut start = Vec::new();
-    text::open(path).with_context(|| text::cannot_read(path))?.take(8).read_to_end(&mut start)?;
-    Ok(match super::extension(path).as_str() {
-        _ if start == checkpoint::MAGIC => Kind::Checkpoint,
-        "toml" => Kind::Scene,
-        _ => Kind::Particles,
+    Ok(match content(path).with_context(|| text::cannot_read(path))? {
+        Content::Scene => Kind::Scene,
+        Content::Checkpoint => Kind::Checkpoint,
+        Content::Tipsy | Content::Ply | Content::Table => Kind::Particles,
     })
+}
+
+pub(super) enum Content {
+    Scene,
+    Checkpoint,
+    Tipsy,
+    Ply,
+    Table,
+}
+
+/// Formats that people will try, and what to do about each.
+const FOREIGN: [(&[u8], &str); 12] = [
+    (b"\x1f\x8b\x08", "compressed with gzip; unpack it first"),
+    (b"PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"),
+    (b"LASF", "a LAS or LAZ file; convert it to PLY, with PDAL or CloudCompare"),
+    (b"# .PCD", "a PCD file; convert it to PLY"),
+    (b"\x89HDF", "an HDF5 file; export the particles as Tipsy or CSV"),
+    (b"\x93NUMPY", "a NumPy array; write it with numpy.savetxt"),
+    (b"\x89PNG", "a picture, not particles"),
+    (b"GIF8", "a picture, not particles"),
+    (b"<?xml", "XML, such as VTK, which Sparkfield only writes; use PLY or CSV"),
+    (b"<VTKFile", "a VTK file, which Sparkfield only writes; use PLY or CSV"),
+    (b"# vtk DataFile", "a VTK file, which Sparkfield only writes; use PLY or CSV"),
+];
+
+pub(super) fn content(path: &Path) -> Result<Content> {
+    let mut raw = Vec::new();
+    text::open(path)?.take(64).read_to_end(&mut raw)?;
+    ensure!(!raw.is_empty(), "it is empty");
+    if raw.starts_with(&checkpoint::MAGIC[..raw.len().min(6)]) {
+        return Ok(Content::Checkpoint);
+    } else if ply::is_ply(&raw) {
+        return Ok(Content::Ply);
+    } else if tipsy::is_tipsy(&raw) {
+        return Ok(Content::Tipsy);
+    } else if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| raw.starts_with(magic)) {
+        bail!("it is {what}");
+    }
+
+    let start = text::start(path)?;
+    if ply::is_ply(&start) {
+        return Ok(Content::Ply);
+    }
+    if let Some(at) = memchr::memchr(0, &start).filter(|&at| !table::has_rows(&start[..at])) {
+        bail!(
+            "it is not text (see byte {at}), and does not start as Tipsy, PLY or a checkpoint \
+             does; if it is one of those, its header is cut short or damaged"
+        );
+    }
+    let first =
+        text::lines(&start).find(|line| !table::is_blank(line) && table::comment(line).is_none());
+    let named_so = super::extension(path) == "toml";
+    let is_scene = match first.is_some_and(starts_like_toml) {
+        // A table's title may be "N = 100" or "[Data]".
+        true => {
+            named_so
+                || !table::has_rows(&start)
+                || text::to_string(&start).parse::<toml::Table>().is_ok()
+        }
+        false => named_so && !table::has_rows(&start),
+    };
+    Ok(if is_scene { Content::Scene } else { Content::Table })
+}
+
+fn starts_like_toml(line: &[u8]) -> bool {
+    let in_key = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-. \t\"".contains(byte);
+    matches!(line.trim_ascii(), [b'[', b'[' | b'a'..=b'z' | b'A'..=b'Z', ..])
+        || line.iter().find(|byte| !in_key(byte)) == Some(&b'=')
 }

@@ -40,6 +40,11 @@ pub(super) fn open(path: &Path) -> Result<File> {
     }
 }
 
+/// The first block of a text file.
+pub(super) fn start(path: &Path) -> Result<Vec<u8>> {
+    Ok(Blocks::new(open(path)?)?.next()?.unwrap_or_default().to_vec())
+}
+
 /// UTF-8 where it is valid, and otherwise Latin-1, which older Windows programs write.
 pub(super) fn to_string(bytes: &[u8]) -> String {
     match str::from_utf8(bytes) {

@@ -1,0 +1,169 @@
+//! What a column or a property means, from the names that other programs give it.
+
+use anyhow::{Result, bail};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    X,
+    Y,
+    Z,
+    Vx,
+    Vy,
+    Vz,
+    Mass,
+    Life,
+    Red,
+    Green,
+    Blue,
+}
+
+use Field::*;
+
+pub const POSITION: [Field; 3] = [X, Y, Z];
+pub const VELOCITY: [Field; 3] = [Vx, Vy, Vz];
+pub const COLOR: [Field; 3] = [Red, Green, Blue];
+
+impl Field {
+    pub const ALL: [Self; 11] = [X, Y, Z, Vx, Vy, Vz, Mass, Life, Red, Green, Blue];
+
+    pub fn name(self) -> &'static str {
+        ["x", "y", "z", "vx", "vy", "vz", "mass", "life", "red", "green", "blue"][self as usize]
+    }
+}
+
+const POSITION_WORDS: &str =
+    "points point pos position positions coord coords coordinate coordinates";
+const VELOCITY_WORDS: &str = "v vel velocity velocities u";
+const COLOR_WORDS: &str = "color colors colour colours rgb rgba";
+/// Units, which may follow a name or fill a line below the names.
+const UNITS: &str = "m cm mm um µm nm km ft in au pc kpc mpc ly s ms sec h yr myr gyr kg g msun \
+                     msol per meter meters metre metres feet deg px unit units";
+
+fn listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// Whether a cell holds a unit or nothing: `km/s`, `[kg]`, `-`.
+pub fn is_unit(cell: &str) -> bool {
+    cell.starts_with(['[', '(']) || words(&cell.to_lowercase()).all(|word| listed(UNITS, word))
+}
+
+/// Lower-case letters and digits, without units: `Velocity:0 [m/s]` becomes `velocity0`.
+fn simplify(name: &str) -> String {
+    let name = name.to_lowercase();
+    let name = match name.split_once(['[', '(']) {
+        Some((_, index)) if matches!(index.as_bytes(), [b'0'..=b'2', b']' | b')', ..]) => &name,
+        Some((before, _)) => before,
+        None => name.as_str(),
+    };
+    // CloudCompare's prefix for the properties that it does not know.
+    let mut words: Vec<_> = words(name.strip_prefix("scalar_").unwrap_or(name)).collect();
+    while words.len() > 1 && words.pop_if(|word| listed(UNITS, word)).is_some() {}
+    words.concat()
+}
+
+/// The field, and a rank: where two names give one field, the lower rank wins.
+fn meaning(name: &str, all: &[String]) -> Option<(Field, u8)> {
+    if let Some(field) = Field::ALL.into_iter().find(|field| field.name() == name) {
+        return Some((field, 0));
+    }
+    for (list, fields) in
+        [(POSITION_WORDS, POSITION), (VELOCITY_WORDS, VELOCITY), (COLOR_WORDS, COLOR)]
+    {
+        for (field, marks) in fields.into_iter().zip([['x', '0'], ['y', '1'], ['z', '2']]) {
+            let stem = name.strip_suffix(marks).or_else(|| name.strip_prefix(marks[0]));
+            // v1 and u2 are more often just numbered columns.
+            let numbered = name.len() == 2
+                && name.ends_with(marks[1])
+                && !all.contains(&format!("{}0", &name[..1]));
+            if stem.is_some_and(|stem| listed(list, stem)) && !numbered {
+                return Some((field, 1));
+            }
+        }
+    }
+    // These mean something only together: a lone r is a radius, and u and v map a texture.
+    for (names, fields) in [
+        (["r", "g", "b"], COLOR),
+        (["rf", "gf", "bf"], COLOR),
+        (["diffusered", "diffusegreen", "diffuseblue"], COLOR),
+        (["u", "v", "w"], VELOCITY),
+        (["rx", "ry", "rz"], POSITION),
+    ] {
+        let at = names.iter().position(|&member| member == name);
+        if let Some(at) = at.filter(|_| names.iter().all(|n| all.iter().any(|a| a == n))) {
+            return Some((fields[at], if name.ends_with('f') { 3 } else { 2 }));
+        }
+    }
+    match name {
+        "masses" | "particlemass" => Some((Mass, 1)),
+        "m" => Some((Mass, 2)),
+        "easting" => Some((X, 2)),
+        "northing" => Some((Y, 2)),
+        "elevation" | "elev" => Some((Z, 2)),
+        "height" | "altitude" => Some((Z, 3)),
+        _ => None,
+    }
+}
+
+/// What each name could mean, before choosing among names that mean the same.
+pub fn meanings(names: &[String]) -> Vec<Option<(Field, u8)>> {
+    let simple: Vec<_> = names.iter().map(|name| simplify(name)).collect();
+    simple.iter().map(|name| meaning(name, &simple)).collect()
+}
+
+/// The field that each name holds. No field is given twice.
+pub fn resolve(names: &[String]) -> Result<Vec<Option<Field>>> {
+    let meanings = meanings(names);
+    let mut fields = vec![None; names.len()];
+    for field in Field::ALL {
+        let mut claims: Vec<_> = (meanings.iter().enumerate())
+            .filter_map(|(at, meaning)| meaning.filter(|m| m.0 == field).map(|m| (m.1, at)))
+            .collect();
+        claims.sort_unstable();
+        match claims[..] {
+            [(best, a), (next, b), ..] if best == next => {
+                bail!("columns {} and {} could both be {}", a + 1, b + 1, field.name())
+            }
+            [(_, at), ..] => fields[at] = Some(field),
+            [] => {}
+        }
+    }
+    Ok(fields)
+}
+
+/// A note that lists the names that gave no field, if there are any.
+pub fn ignored(names: &[String], fields: &[Option<Field>]) -> Option<String> {
+    let unused =
+        names.iter().zip(fields).filter(|(name, field)| field.is_none() && !name.is_empty());
+    let list = unused.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
+    (!list.is_empty()).then(|| format!("ignored {}", super::text::quote(list.as_bytes())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolved(header: &str) -> String {
+        let names: Vec<_> = header.split(',').map(String::from).collect();
+        let fields = resolve(&names).unwrap();
+        fields.iter().map(|field| field.map_or("_", Field::name)).collect::<Vec<_>>().join(",")
+    }
+
+    #[test]
+    fn other_programs_names_are_known() {
+        for (header, expected) in [
+            ("Velocity:0,Velocity:1,Velocity_Magnitude,Points:0,Points_1", "vx,vy,_,x,y"),
+            ("//X,Y,Z,R,G,B,Rf,Gf,Bf,Nx", "x,y,z,red,green,blue,_,_,_,_"),
+            (",pos[0],pos[1],x_vel,V_y (km/s),Mass [kg]", "_,x,y,vx,vy,mass"),
+            ("x_kpc,y/m,vz_km_s,m,r,u,v", "x,y,vz,mass,_,_,_"),
+            ("Easting,Northing,Elevation,Height", "x,y,z,_"),
+            ("x,y,Points:0,V1,V2,é", "x,y,_,_,_,_"),
+        ] {
+            assert_eq!(resolved(header), expected);
+        }
+    }
+}

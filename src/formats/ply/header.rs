@@ -1,0 +1,150 @@
+//! The text that starts every PLY file.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::TIME_COMMENT;
+use crate::formats::records::Scalar;
+use crate::formats::text::{self, quote};
+
+const MAX_PROPERTIES: usize = 4096;
+
+pub struct Property {
+    pub name: String,
+    pub scalar: Scalar,
+    /// For a list, the type of its length.
+    pub length: Option<Scalar>,
+}
+
+pub struct Element {
+    pub name: String,
+    pub count: u64,
+    pub properties: Vec<Property>,
+    /// Where it is declared.
+    pub line: u64,
+}
+
+impl Element {
+    pub fn is_vertex(&self) -> bool {
+        self.name == "vertex"
+    }
+
+    pub fn has_lists(&self) -> bool {
+        self.properties.iter().any(|property| property.length.is_some())
+    }
+
+    /// The size of a binary record whose lists are empty.
+    pub fn least_bytes(&self) -> usize {
+        self.properties
+            .iter()
+            .map(|property| property.length.unwrap_or(property.scalar).bytes())
+            .sum()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Encoding {
+    Text,
+    Binary { big_endian: bool },
+}
+
+pub struct Header {
+    pub encoding: Encoding,
+    pub elements: Vec<Element>,
+    pub time: f64,
+    pub lines: u64,
+    pub bytes: usize,
+}
+
+impl Header {
+    pub fn parse(start: &[u8]) -> Result<Self> {
+        let mut header =
+            Self { encoding: Encoding::Text, elements: Vec::new(), time: 0.0, lines: 0, bytes: 0 };
+        let mut has_format = false;
+        for line in text::lines(start) {
+            header.lines += 1;
+            header.bytes += line.len();
+            let text = text::to_string(line);
+            if let Some(time) = text.strip_prefix(TIME_COMMENT) {
+                header.time =
+                    time.trim().parse().ok().filter(|time: &f64| time.is_finite()).unwrap_or(0.0);
+            }
+            let text = text.to_lowercase();
+            let words: Vec<_> = text.split_whitespace().collect();
+            if words == ["end_header"] {
+                ensure!(has_format, "its PLY header has no format line");
+                return Ok(header);
+            }
+            has_format |= words.first() == Some(&"format");
+            header
+                .declare(&words)
+                .with_context(|| format!("line {}: {}", header.lines, quote(line)))?;
+        }
+        bail!(
+            "its PLY header stops at line {} with no end_header; it is cut short, or over the limit of 1 MiB",
+            header.lines
+        )
+    }
+
+    fn declare(&mut self, words: &[&str]) -> Result<()> {
+        let (length, scalar_name, name) = match *words {
+            [] | ["ply"] | ["comment" | "obj_info", ..] => return Ok(()),
+            ["format", encoding, version] => {
+                ensure!(version.parse() == Ok(1.0), "only version 1.0 of PLY is known");
+                self.encoding = match encoding {
+                    "ascii" => Encoding::Text,
+                    "binary_little_endian" => Encoding::Binary { big_endian: false },
+                    "binary_big_endian" => Encoding::Binary { big_endian: true },
+                    _ => {
+                        bail!("the format must be ascii, binary_little_endian or binary_big_endian")
+                    }
+                };
+                return Ok(());
+            }
+            ["element", name, count] => {
+                let count =
+                    count.parse().ok().context("the count is not a whole number below 2^64")?;
+                ensure!(
+                    name != "vertex" || !self.elements.iter().any(Element::is_vertex),
+                    "vertices are declared twice"
+                );
+                self.elements.push(Element {
+                    name: name.into(),
+                    count,
+                    properties: Vec::new(),
+                    line: self.lines,
+                });
+                return Ok(());
+            }
+            ["property", "list", length, scalar_name, ref name @ ..] => {
+                (Some(scalar(length)?), scalar_name, name)
+            }
+            ["property", scalar_name, ref name @ ..] => (None, scalar_name, name),
+            _ => bail!("this is not a line of a PLY header"),
+        };
+        let property = Property { name: name.join(" "), scalar: scalar(scalar_name)?, length };
+        ensure!(!name.is_empty(), "the property has no name");
+        let element = self.elements.last_mut().context("a property comes before any element")?;
+        ensure!(
+            element.properties.len() < MAX_PROPERTIES,
+            "the limit is {MAX_PROPERTIES} properties"
+        );
+        element.properties.push(property);
+        Ok(())
+    }
+}
+
+fn scalar(name: &str) -> Result<Scalar> {
+    Ok(match name {
+        "char" | "int8" => Scalar::I8,
+        "uchar" | "uint8" => Scalar::U8,
+        "short" | "int16" => Scalar::I16,
+        "ushort" | "uint16" => Scalar::U16,
+        "int" | "int32" => Scalar::I32,
+        "uint" | "uint32" => Scalar::U32,
+        "int64" => Scalar::I64,
+        "uint64" => Scalar::U64,
+        "float" | "float32" => Scalar::F32,
+        "double" | "float64" => Scalar::F64,
+        _ => bail!("PLY has no such type"),
+    })
+}

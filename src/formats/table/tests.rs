@@ -1,0 +1,117 @@
+use clap::Parser;
+
+use crate::formats::tests::{assert_refused, load, with_file};
+use crate::formats::{Loaded, ReadOptions, read};
+
+const POINTS: [[f32; 3]; 2] = [[1.5, -2.0, 3.25], [4.0, 5.5, 1000.0]];
+
+fn load_with(flags: &str, text: &str) -> anyhow::Result<Loaded> {
+    #[derive(Parser)]
+    struct Flags {
+        #[command(flatten)]
+        options: ReadOptions,
+    }
+    let options = Flags::parse_from(["test"].into_iter().chain(flags.split(' '))).options;
+    with_file(text, |path| read(path, &options))
+}
+
+#[test]
+fn tables_as_people_save_them() {
+    for text in [
+        "x,y,z\n1.5,-2,3.25\n4,5.5,1000\n",
+        "\u{feff}X;Y;Z\r\n1,5;-2;3,25\r\n;;\r\n4;5,5;1.000,0",
+        "z\ty\tx\r3.25\t-2\t1.5\r1e3\t5.5\t4\r",
+        "x | y | z\n1.5 | -2 | 3.25\n4 | 5.5 | 1000\n",
+        "x, y, z,\n1.5, -2, 3.25,\n\n4, 5.5, 1000,\n",
+        "x y z\n1,5 -2 3,25\n4 5,5 1000\n",
+        "x\ty\tz\n1.5\t\t-2\t3.25\n4\t5.5\t\t\t1000\n",
+        "\"x\",\"y\",\"z\"\n\"1,5\",\"-2\",\"3,25\"\n\"4\",\"5,5\",\"1000\"\n",
+        "sep=;\nx;y;z\n1.5;-2;3.25\n4;5.5;1,000.0\n",
+        "Run 3 of 5, 2024\nPlot of x against y\n\nx,y,z\nm,m,[km]\n1.5,-2,3.25\n# half\n4,5.5,1000\n",
+        "name,x,y,z,note\n\"a, \"\"b\"\"\",1.5,-2,3.25,\n#2,0,0,0,\nc d,4,5.5,1000,9 9\n",
+        "x,y,z\n1.5,-2,3.25\nx,y,z\n4,5.5,1000 # joined\n",
+        "x [m]  y [m]  z [m]\n 1.5D+00  -2.0D+00  3.25d0\n 4.0D+00 5.5E+00 1.0D+03\n",
+        // ParaView, CloudCompare, pandas twice, R, and NumPy twice.
+        "\"Points:0\",\"Points:1\",\"Points:2\"\n1.5,-2,3.25\n4,5.5,1000\n",
+        "//X Y Z Nx\n2\n1.5 -2 3.25 0\n4 5.5 1000 1\n",
+        ",x,y,z\n0,1.5,-2,3.25\n1,4,5.5,1000\n",
+        "0,1,2\n1.5,-2.0,3.25\n4.0,5.5,1000.0\n",
+        "\"x\" \"y\" \"z\"\n\"1\" 1.5 -2 3.25\n\"2\" 4 5.5 1000\n",
+        "# the x y z of it\n# y,x,z\n-2 1.5 3.25\n5.5 4 1000\n",
+        "# columns: z y x\n3.25,-2,1.5\n1000,5.5,4\n",
+        // No header.
+        "1.5 -2 3.25\n4 5.5 1000\n",
+        "Survey of 2024\n1.5,-2,3.25\n4,5.5,1000\n",
+        "2\nwater at 300 K\nO 1.5 -2 3.25\nH 4 5.5 1000\n",
+    ] {
+        let loaded = load(text).unwrap_or_else(|error| panic!("{text:?}: {error:#}"));
+        assert_eq!(loaded.particles.position, POINTS, "{text:?}");
+    }
+}
+
+#[test]
+fn unnamed_columns_are_read_where_their_values_show_what_they_are() {
+    for (text, columns) in [
+        ("1 2 3 200 100 0\n", "x,y,z,red,green,blue"),
+        ("1 2 3 0.6 0 -0.8\n", "x,y,z,_,_,_"),
+        ("1 2 3 0.5 -2 0\n", "x,y,z,vx,vy,vz"),
+        ("-1 2 3 0.5 -2 0 0.1\n", "x,y,z,vx,vy,vz,mass"),
+        ("0.1 1 2 3 0.5 -2 0\n", "mass,x,y,z,vx,vy,vz"),
+        ("1 2 3 -1200 200 100 0\n", "x,y,z,_,red,green,blue"),
+        (",0,1,2\n0,1.5,2,3\n", "_,x,y,z"),
+    ] {
+        let loaded = load(text).unwrap_or_else(|error| panic!("{text:?}: {error:#}"));
+        assert_eq!(
+            loaded.notes.last().unwrap(),
+            &format!("no header, so read as --columns {columns}")
+        );
+    }
+}
+
+#[test]
+fn ambiguity_names_the_flag_that_settles_it() {
+    for (text, words, flags, x) in [
+        ("x\ty\n1,234\t5\n", "line 2: the comma in \"1,234\"", "--decimal comma", 1.234),
+        ("x\ty\n1,234\t5\n", "--decimal", "--decimal point", 1234.0),
+        ("1 2 3 4\n", "--columns x,y,z,_", "--columns _,x,y,z", 2.0),
+        ("1,5,2,25,3,75\n", "--columns", "--columns x,y", 1.0),
+        ("a,b,c\n1,2,3\n", "line 1: the header \"a,b,c\" has no x and y", "--columns y,x", 2.0),
+        ("x,y,X\n1,2,3\n", "columns 1 and 3 could both be x", "--columns _,y,x", 3.0),
+        ("7,8\nx,y\n1,2\n", "--skip-lines 1", "--skip-lines 1", 1.0),
+        ("3\n1 2 3\n", "announces 3 particles, but 1 follow", "--skip-lines 1", 1.0),
+    ] {
+        assert_refused(text, words);
+        assert_eq!(load_with(flags, text).unwrap().particles.position[0][0], x, "{text:?}");
+    }
+    let unknown = load_with("--columns x,y,weight", "1 2 3\n").unwrap_err();
+    assert!(format!("{unknown:#}").contains("unknown name \"weight\""));
+}
+
+#[test]
+fn bad_rows_are_refused_with_their_line() {
+    for (text, words) in [
+        ("x,y\n1,2\n3,NaN\n", "line 3: y (\"NaN\") is not a finite number"),
+        ("x,y\nNA,NA\n3,4\n", "line 2: x (\"NA\") is not a number"),
+        ("x,y\n1,2\n#N/A,4\n", "line 3: x"),
+        ("1,oops,3\n4,5,6\n", "line 1: y"),
+        ("1 2\n4 5 6\n7 8 9\n", "line 1: \"1 2\" has 2 values where 3"),
+        ("x,y\n1,2\n\n3,1e39\n", "line 4: y (\"1e39\") is beyond the limit"),
+        ("x,y,z\n1,,3\n", "line 2: y is empty"),
+        ("x,y,z\n1,2,3\n4,5", "line 3: \"4,5\" has 2 values where 3"),
+        ("x,y\n1,5,2,5\n", "decimal commas need quotes"),
+        ("x;y\n1,5;2,5\n1.234;4\n", "line 3: x (\"1.234\") does not use the decimal mark"),
+        ("x,y,mass\n1,2,-3\n", "line 2: mass (\"-3\") is negative"),
+        ("x,y,z\n", "no rows"),
+    ] {
+        assert_refused(text, words);
+    }
+}
+
+#[test]
+fn what_is_left_out_is_reported() {
+    let notes = load("id,x,y\na,1,2\n#1,3,4\n").unwrap().notes;
+    assert_eq!(notes[1], "line 3 looks like a row, but was skipped as a comment");
+    let loaded = load("x,y,Masse,vx\n1,2,3,4\n").unwrap();
+    assert_eq!(loaded.notes, ["ignored \"Masse\""]);
+    assert_eq!(loaded.particles.velocity, [[4.0, 0.0, 0.0]]);
+}

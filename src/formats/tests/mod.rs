@@ -1,0 +1,90 @@
+//! Tests that span formats, and the helpers of each format's own tests.
+
+mod fuzz;
+mod round_trips;
+mod samples;
+
+use super::*;
+
+/// Runs `action` on a file that has `bytes` and a name that gives nothing away.
+pub fn with_file<T>(bytes: impl AsRef<[u8]>, action: impl FnOnce(&Path) -> T) -> T {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    action(file.path())
+}
+
+pub fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded> {
+    with_file(bytes, |path| read(path, &ReadOptions::default()))
+}
+
+#[track_caller]
+pub fn assert_refused(bytes: impl AsRef<[u8]>, words: &str) {
+    let shown = text::quote(bytes.as_ref());
+    let message = format!("{:#}", load(bytes).expect_err(&shown));
+    assert!(message.contains(words) && !message.contains('\n'), "{shown}: {message}");
+}
+
+#[test]
+fn content_tells_the_kind() {
+    for (content, kind) in [
+        (&b"# mine\ndt = 0.01\n[model]\nup = [\n0, 0, 1\n]\n"[..], Kind::Scene),
+        (b"\xEF\xBB\xBF[model]\r\nbroken = \r\n", Kind::Scene),
+        (b"N = 2\nx,y\n1,2\n3,4\n", Kind::Particles),
+        (b"[Data]\n1 2 3\n", Kind::Particles),
+        (b"ply \n", Kind::Particles),
+        (checkpoint::MAGIC, Kind::Checkpoint),
+    ] {
+        assert_eq!(with_file(content, sniff).unwrap(), kind, "{}", text::quote(content));
+    }
+}
+
+#[test]
+fn foreign_files_are_named() {
+    assert_refused("", "it is empty");
+    assert_refused(b"\x1f\x8b\x08\0", "gzip");
+    assert_refused(b"LASF\0\0", "convert it to PLY");
+    assert_refused(b"\x7fELF\x02\x01\x01\0\0", "not text");
+    assert_refused("Dear diary,\nnothing today.\n", "no rows of numbers");
+}
+
+/// A little-endian file with one gas, one dark and one star particle.
+fn tipsy_of_each_family() -> Vec<u8> {
+    let mut bytes = 2.5_f64.to_le_bytes().to_vec();
+    bytes.extend([3, 3, 1, 1, 1, 0xDEAD_u32].map(u32::to_le_bytes).as_flattened());
+    bytes.extend((1..=12 + 9 + 11).flat_map(|field| (field as f32).to_le_bytes()));
+    bytes
+}
+
+#[test]
+fn tipsy_keeps_its_families() {
+    let loaded = load(tipsy_of_each_family()).unwrap();
+    assert_eq!((loaded.time, &loaded.particles.mass[..]), (2.5, &[1.0, 13.0, 22.0][..]));
+    assert_eq!(loaded.particles.position[2], [23.0, 24.0, 25.0]);
+    assert_eq!(loaded.particles.velocity[1], [17.0, 18.0, 19.0]);
+    let written = round_trips::save(&loaded, "tipsy", 2);
+    assert_eq!(written[8..28], *[3_u32, 3, 1, 1, 1].map(u32::to_be_bytes).as_flattened());
+    assert_eq!(load(written).unwrap(), loaded);
+}
+
+#[test]
+fn bad_tipsy_is_refused_with_its_offset() {
+    let changed = |at: usize, bytes: &[u8]| {
+        let mut file = tipsy_of_each_family();
+        file[at..at + bytes.len()].copy_from_slice(bytes);
+        file
+    };
+    assert_refused(changed(84, &f32::NAN.to_le_bytes()), "byte 80: x (NaN) is not a finite");
+    assert_refused(changed(32, &(-1.0_f32).to_le_bytes()), "byte 32: mass (-1.0) is negative");
+    assert_refused(changed(8, &[9]), "the total at byte 8 is 9");
+    let huge = [2_000_000_002_u32, 3, 2_000_000_000].map(u32::to_le_bytes);
+    assert_refused(changed(8, huge.as_flattened()), "ends at byte 160");
+}
+
+#[test]
+fn a_series_keeps_names_as_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("all.pvd");
+    vtk::write_series(&path, &[(0.5, "out/a\"<&.vtp")]).unwrap();
+    let xml = std::fs::read_to_string(path).unwrap();
+    assert!(xml.contains(r#"timestep="0.5" part="0" file="a&#34;&#60;&#38;.vtp""#), "{xml}");
+}
