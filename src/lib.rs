@@ -5,4 +5,5 @@ mod cpu;
 mod formats;
 mod particles;
 mod scene;
+mod setup;
 mod step;

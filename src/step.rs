@@ -65,6 +65,12 @@ pub trait Solver {
     /// `false` once the simulation has blown up. It is asked a few times a second.
     fn is_sound(&mut self) -> Result<bool>;
 
+    /// Does the next slice of [`Solver::potential_energy`], which has nothing left to do once
+    /// this is `Done`. The energy can cost as much as a step, so a window goes through here.
+    fn work_on_energy(&mut self) -> Result<Progress> {
+        Ok(Progress::Done)
+    }
+
     /// The potential energy, where the model has one.
     fn potential_energy(&mut self) -> Result<Option<f64>> {
         Ok(None)

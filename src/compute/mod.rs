@@ -1,6 +1,8 @@
 //! OpenCL: the host's side of each kernel. Nothing here knows of OpenGL.
 
+mod cloud;
 pub mod gpu;
+mod gravity;
 
 pub use gpu::Gpu;
 
@@ -19,6 +21,8 @@ pub trait DeviceSolver: Solver {
 /// The solver for a scene, starting from `particles`.
 pub fn solver(gpu: &Gpu, scene: &Scene, particles: &Particles) -> Result<Box<dyn DeviceSolver>> {
     match &scene.model {
+        Model::Gravity(_) => Ok(Box::new(gravity::Gravity::new(gpu, scene, particles)?)),
+        Model::Cloud(_) => Ok(Box::new(cloud::Cloud::new(gpu, scene, particles)?)),
         Model::Emitter(_) | Model::Flow(_) => bail!("this model is a stream, and has no solver"),
     }
 }

@@ -1,7 +1,10 @@
 //! The twin of every kernel: the engine where there is no OpenCL, and the tests' oracle.
 
+pub mod cloud;
+pub mod gravity;
 pub mod pointer;
 pub mod random;
+mod stars;
 
 use crate::particles::{Particles, Vertex};
 use crate::scene::{Model, Scene};
@@ -17,6 +20,10 @@ pub trait CpuSolver: Solver {
 /// The state that a solver's scene starts from, on every device.
 pub fn start(scene: &Scene) -> Result<Particles> {
     match &scene.model {
+        Model::Gravity(gravity) => Ok(stars::start(scene, gravity)),
+        Model::Cloud(_) => {
+            bail!("a cloud starts from a file; name one with the scene's `file` key")
+        }
         Model::Emitter(_) | Model::Flow(_) => bail!("this model starts on its device"),
     }
 }
@@ -24,6 +31,8 @@ pub fn start(scene: &Scene) -> Result<Particles> {
 /// The solver for a scene, starting from `particles`.
 pub fn solver(scene: &Scene, particles: &Particles) -> Result<Box<dyn CpuSolver>> {
     match &scene.model {
+        Model::Gravity(_) => Ok(Box::new(gravity::Gravity::new(scene, particles)?)),
+        Model::Cloud(_) => Ok(Box::new(cloud::Cloud::new(scene, particles)?)),
         Model::Emitter(_) | Model::Flow(_) => bail!("this model is a stream, and has no solver"),
     }
 }

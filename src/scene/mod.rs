@@ -2,9 +2,11 @@
 
 pub mod builtin;
 pub mod camera;
+pub mod cloud;
 pub mod count;
 pub mod emitter;
 pub mod flow;
+pub mod gravity;
 pub mod look;
 mod model;
 pub mod palette;

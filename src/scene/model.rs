@@ -68,6 +68,8 @@ macro_rules! models {
 models! {
     Emitter(super::emitter::Emitters) = "emitter",
     Flow(super::flow::Flow) = "flow",
+    Gravity(super::gravity::Gravity) = "gravity",
+    Cloud(super::cloud::Cloud) = "cloud",
 }
 
 impl Default for Model {

@@ -1,0 +1,174 @@
+// Newtonian gravity between all pairs of bodies, with G = 1 and Plummer's softening:
+//
+//     a_i = sum over j of  m_j (x_j - x_i) / (|x_j - x_i|^2 + softening^2)^(3/2)
+//
+// A step is the kick-drift-kick leapfrog: `kick_drift`, then passes of `pull` and `gather`, the
+// last of which gives the second kick. A pass covers some of the sources, split into parts so that
+// a few thousand bodies still fill a large device. Each part writes a plane of partial sums, and
+// `gather` adds the planes in a fixed order: there are no atomics, so every run is the same.
+//
+// The pair kernels read `sources`, where lengths are multiplied by `scale` and masses by its
+// square. Accelerations come out unchanged, and 1/r^3 fits a float whatever the user's units.
+//
+// Defined by the host:
+//   SHARP  1 if there is no softening, so that a body's pull on itself would be 0 / 0
+
+// One launch of a pair kernel. `Launch` in src/compute/gravity/sweep.rs has this layout.
+typedef struct {
+    uint stride;       // the bodies, padded to whole tiles; a tile is one group's targets
+    uint tiles;
+    uint first_group;  // of this launch, within its pass
+    uint first, end;   // the sources of this pass
+    uint run;          // the sources in one part
+    uint parts;
+} Launch;
+
+// Clang remarks on passing vectors wider than the CPU's registers, which is harmless here.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+
+#define LANES 8  // targets of one work item, held as the lanes of a vector
+
+// 1/r from r^2. Bodies at the same place exert no force on each other.
+float8 inverse_distances(float8 squared) {
+#if SHARP
+    return select(rsqrt(squared), (float8)(0.0f), squared < FLT_MIN);
+#else
+    return rsqrt(squared);
+#endif
+}
+
+// What one work item does: LANES targets against a run of sources.
+typedef struct {
+    float8 x, y, z;
+    uint target, part, first, end;
+} Share;
+
+Share take_share(global const float4 *sources, Launch launch) {
+    uint group = launch.first_group + get_group_id(0);
+    Share share;
+    share.target = (group % launch.tiles * get_local_size(0) + get_local_id(0)) * LANES;
+    share.part = group / launch.tiles;
+    share.first = launch.first + share.part * launch.run;
+    share.end = min(share.first + launch.run, launch.end);
+    float16 low = vload16(0, (global const float *)(sources + share.target));
+    float16 high = vload16(1, (global const float *)(sources + share.target));
+    share.x = (float8)(low.s048c, high.s048c);
+    share.y = (float8)(low.s159d, high.s159d);
+    share.z = (float8)(low.s26ae, high.s26ae);
+    return share;
+}
+
+// A plane is three rows of `stride` floats: every x, every y, then every z.
+size_t plane_start(uint plane, uint stride) {
+    return (size_t)plane * 3 * stride;
+}
+
+// The plain way, for CPUs and for few bodies. gravity_mutual.cl has the quick way for GPUs.
+kernel void pull(global const float4 *sources, global float *planes, Launch launch,
+                 float softening_squared) {
+    Share share = take_share(sources, launch);
+    float8 ax = 0.0f, ay = 0.0f, az = 0.0f;
+    for (uint j = share.first; j < share.end; j++) {
+        float4 source = sources[j];
+        float8 dx = source.x - share.x, dy = source.y - share.y, dz = source.z - share.z;
+        float8 inverse = inverse_distances(softening_squared + dx * dx + dy * dy + dz * dz);
+        float8 strength = (source.w * inverse) * (inverse * inverse);
+        ax += strength * dx;
+        ay += strength * dy;
+        az += strength * dz;
+    }
+    global float *sums = planes + plane_start(share.part, launch.stride) + share.target;
+    vstore8(ax, 0, sums);
+    vstore8(ay, 0, sums + launch.stride);
+    vstore8(az, 0, sums + 2 * (size_t)launch.stride);
+}
+
+// Adds m_j / r over the sources that come after each target, so that a pair counts once. Short
+// batches go into a compensated sum (Kahan 1965), which the host finishes in double precision.
+// For each part, `depths` has a row of sums and then a row of their excesses.
+kernel void potential(global const float4 *sources, global float *depths, Launch launch,
+                      float softening_squared) {
+    const uint BATCH = 32;
+    Share share = take_share(sources, launch);
+    uint8 targets = share.target + (uint8)(0, 1, 2, 3, 4, 5, 6, 7);
+    global float *sums = depths + (size_t)share.part * 2 * launch.stride + share.target;
+    float8 sum = 0.0f, excess = 0.0f;
+    if (launch.first > 0) {
+        sum = vload8(0, sums);
+        excess = vload8(0, sums + launch.stride);
+    }
+    for (uint first = max(share.first, share.target); first < share.end; first += BATCH) {
+        float8 batch = -excess;
+        for (uint j = first; j < min(first + BATCH, share.end); j++) {
+            float4 source = sources[j];
+            float8 dx = source.x - share.x, dy = source.y - share.y, dz = source.z - share.z;
+            float8 inverse = inverse_distances(softening_squared + dx * dx + dy * dy + dz * dz);
+            batch += source.w * select((float8)(0.0f), inverse, targets < j);
+        }
+        float8 total = sum + batch;
+        excess = (total - sum) - batch;
+        sum = total;
+    }
+    vstore8(sum, 0, sums);
+    vstore8(excess, 0, sums + launch.stride);
+}
+
+// `bodies` holds each position and mass.
+kernel void kick_drift(global float4 *bodies, global float4 *velocities,
+                       global const float4 *accelerations, global float4 *sources, uint count,
+                       float scale, float dt, Pointer pointer) {
+    uint i = get_global_id(0);
+    if (i >= count) return;
+    float4 body = bodies[i];
+    float3 acceleration = accelerations[i].xyz + pointer_force(pointer, body.xyz);
+    float3 velocity = velocities[i].xyz + acceleration * (0.5f * dt);
+    body.xyz += velocity * dt;
+    bodies[i] = body;
+    velocities[i] = (float4)(velocity, 0.0f);
+    sources[i] = (float4)(body.xyz, body.w * scale) * scale;
+}
+
+// Adds up a pass's planes, then kicks for the time `kick`, which is 0 until the last pass.
+kernel void gather(global const float *planes, global float4 *accelerations,
+                   global const float4 *bodies, global float4 *velocities, uint count,
+                   Launch launch, uint plane_count, float kick, Pointer pointer) {
+    uint i = get_global_id(0);
+    if (i >= count) return;
+    float3 acceleration = 0.0f;
+#pragma unroll 8
+    for (uint plane = 0; plane < plane_count; plane++) {
+        global const float *sums = planes + plane_start(plane, launch.stride) + i;
+        acceleration += (float3)(sums[0], sums[launch.stride], sums[2 * (size_t)launch.stride]);
+    }
+    if (launch.first > 0) acceleration += accelerations[i].xyz;
+    accelerations[i] = (float4)(acceleration, 0.0f);
+    if (kick == 0.0f) return;
+    acceleration += pointer_force(pointer, bodies[i].xyz);
+    velocities[i] += (float4)(acceleration * kick, 0.0f);
+}
+
+// Sets the flag if any position or velocity is no longer finite.
+kernel void inspect(global const float4 *bodies, global const float4 *velocities, uint count,
+                    global uint *flag) {
+    uint i = get_global_id(0);
+    if (i < count && !all(isfinite(bodies[i]) & isfinite(velocities[i]))) atomic_or(flag, 1u);
+}
+
+// A vertex's level is how crowded the body is, judged by its nearness to a sample of the others.
+kernel void publish(global const float4 *bodies, global const float4 *velocities,
+                    global const uint *tints, uint count, uint samples, float reach,
+                    global Vertex *vertices) {
+    uint i = get_global_id(0);
+    if (i >= count) return;
+    float3 position = bodies[i].xyz;
+    float nearness = 0.0f;
+    for (uint sample = 0; sample < samples; sample++) {
+        float3 offset = (bodies[sample * (count / samples)].xyz - position) * (1.0f / reach);
+        nearness += native_recip(1.0f + dot(offset, offset));
+    }
+    float level = fmin(sqrt(2.0f * nearness / samples), 1.0f);
+    store_vertex(vertices + i, position, level, velocities[i].xyz, tints[i]);
+}

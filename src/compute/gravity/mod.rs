@@ -1,0 +1,281 @@
+//! The host's side of `kernels/gravity.cl` and `kernels/gravity_mutual.cl`.
+
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+use super::gpu::sources;
+use super::{DeviceSolver, Gpu};
+use crate::particles::Particles;
+use crate::scene::Scene;
+use crate::setup::gravity::{self, Tuning, Units};
+use crate::setup::{self, Carried};
+use crate::step::{Progress, Solver, Step};
+use anyhow::{Context, Result, ensure};
+use glam::Vec4;
+use ocl::Buffer;
+use ocl_share::{Arg, Kernel};
+use std::ops::Range;
+use sweep::{Appetite, LANES, Slice, Sweep};
+
+/// The kernels count up to one and a half times the bodies in 32 bits.
+const MAX_COUNT: usize = 1 << 31;
+/// Fills the last tile: it has no mass, and is far from every body.
+const PADDING: Vec4 = Vec4::new(1e12, 0.0, 0.0, 0.0);
+
+struct Kernels {
+    kick_drift: Kernel,
+    pull: Kernel,
+    gather: Kernel,
+    potential: Kernel,
+    inspect: Kernel,
+    publish: Kernel,
+}
+
+impl Kernels {
+    /// Builds the kernels, and lowers the appetite's work-group sizes to what they allow.
+    fn new(gpu: &Gpu, tuning: &Tuning, appetite: &mut Appetite) -> Result<Self> {
+        let files = sources!("vertex", "pointer", "gravity", "gravity_mutual");
+        let sharp = ("SHARP", usize::from(tuning.is_sharp()));
+        let (program, pull) = loop {
+            let Some((group, held)) = appetite.mutual else {
+                let program = gpu.program(&files[..3], &[sharp])?;
+                let pull = program.kernel("pull")?;
+                appetite.group = gpu.group_size(&pull, appetite.group);
+                break (program, pull);
+            };
+            let program = gpu.program(&files, &[sharp, ("GROUP", group), ("HELD", held)])?;
+            let pull = program.kernel("pull_mutually")?;
+            if pull.max_group_size() >= group {
+                break (program, pull);
+            }
+            appetite.mutual = (group > 32).then_some((group / 2, held));
+        };
+        let potential = program.kernel("potential")?;
+        appetite.group = gpu.group_size(&potential, appetite.group);
+        Ok(Self {
+            kick_drift: program.kernel("kick_drift")?,
+            pull,
+            gather: program.kernel("gather")?,
+            potential,
+            inspect: program.kernel("inspect")?,
+            publish: program.kernel("publish")?,
+        })
+    }
+}
+
+pub struct Gravity {
+    gpu: Gpu,
+    kernels: Kernels,
+    units: Units,
+    tuning: Tuning,
+    count: u32,
+    stride: usize,
+    bodies: Buffer<u8>,
+    velocities: Buffer<u8>,
+    accelerations: Buffer<u8>,
+    sources: Buffer<u8>,
+    /// Partial sums: of accelerations within a step, and of potentials between steps.
+    planes: Buffer<u8>,
+    tints: Buffer<u8>,
+    flag: Buffer<u8>,
+    carried: Carried,
+    forces: Sweep,
+    potentials: Sweep,
+    /// The accelerations are those of the positions at the start of the step.
+    primed: bool,
+    /// The potential energy of the present state, once it is known.
+    energy: Option<f64>,
+}
+
+impl Gravity {
+    pub fn new(gpu: &Gpu, scene: &Scene, particles: &Particles) -> Result<Self> {
+        Self::with_appetite(gpu, scene, particles, Appetite::of(gpu.device(), particles.len()))
+    }
+
+    fn with_appetite(
+        gpu: &Gpu,
+        scene: &Scene,
+        particles: &Particles,
+        mut appetite: Appetite,
+    ) -> Result<Self> {
+        let count = particles.len();
+        ensure!(
+            count <= MAX_COUNT,
+            "gravity takes up to {MAX_COUNT} bodies, not {count}; lower -n"
+        );
+        let bodies = gravity::bodies(particles);
+        let units = Units::new(&bodies);
+        let tuning = Tuning::new(scene, &units).context("the scene's model is not gravity")?;
+        let kernels = Kernels::new(gpu, &tuning, &mut appetite)?;
+
+        // Both kinds of tile are powers of two, so the larger is a multiple of the smaller.
+        let mutual_tile = appetite.mutual.map_or(1, |(group, held)| group * held);
+        let stride = count.max(1).next_multiple_of(mutual_tile.max(appetite.group * LANES));
+        let potentials = Sweep::plain(&appetite, count, stride);
+        let forces = match appetite.mutual {
+            Some(shape) => Sweep::mutual(&appetite, shape, stride),
+            None => potentials.clone(),
+        };
+        let mut sources: Vec<_> = bodies.iter().map(|&body| units.source(body)).collect();
+        sources.resize(stride, PADDING);
+        let tints: Vec<_> = (0..count).map(|index| setup::tint(particles, index)).collect();
+        Ok(Self {
+            gpu: gpu.clone(),
+            kernels,
+            units,
+            tuning,
+            count: count as u32,
+            stride,
+            bodies: gpu.upload(&bodies)?,
+            velocities: gpu.upload(&gravity::velocities(particles))?,
+            accelerations: gpu.buffer::<Vec4>(count)?,
+            sources: gpu.upload(&sources)?,
+            planes: gpu
+                .buffer::<f32>((3 * forces.planes()).max(2 * potentials.parts()) * stride)?,
+            tints: gpu.upload(&tints)?,
+            flag: gpu.upload(&[0_u32])?,
+            carried: Carried::new(particles),
+            forces,
+            potentials,
+            primed: false,
+            energy: None,
+        })
+    }
+
+    fn for_each_body(&self, kernel: &Kernel, arguments: &[Arg]) -> Result<()> {
+        self.gpu.run(kernel, self.count as usize, arguments)
+    }
+
+    fn for_pairs(&self, kernel: &Kernel, slice: &Slice, group: usize) -> Result<()> {
+        let arguments = [
+            Arg::buffer(&self.sources),
+            Arg::buffer(&self.planes),
+            Arg::value(&slice.launch),
+            Arg::value(&self.tuning.softening_squared),
+        ];
+        self.gpu.run_groups(kernel, slice.groups, group, &arguments)
+    }
+
+    fn forget_energy(&mut self) {
+        self.energy = None;
+        self.potentials.rewind();
+    }
+
+    /// Finishes the sums that the `potential` kernel has left in the planes.
+    fn total_potential(&self) -> Result<f64> {
+        let bodies: Vec<Vec4> = self.gpu.read(&self.bodies, 0..self.count as usize)?;
+        let rows = 2 * self.potentials.parts();
+        let depths: Vec<f32> = self.gpu.read(&self.planes, 0..rows * self.stride)?;
+        let mut energy = 0.0;
+        for part in depths.chunks(2 * self.stride) {
+            let (sums, excesses) = part.split_at(self.stride);
+            for ((body, &sum), &excess) in bodies.iter().zip(sums).zip(excesses) {
+                energy -= f64::from(body.w) * (f64::from(sum) - f64::from(excess));
+            }
+        }
+        Ok(energy / f64::from(self.units.scale))
+    }
+}
+
+impl Solver for Gravity {
+    fn work(&mut self, step: &Step) -> Result<Progress> {
+        self.forget_energy();
+        if self.primed && self.forces.is_at_start() {
+            let arguments = [
+                Arg::buffer(&self.bodies),
+                Arg::buffer(&self.velocities),
+                Arg::buffer(&self.accelerations),
+                Arg::buffer(&self.sources),
+                Arg::value(&self.count),
+                Arg::value(&self.units.scale),
+                Arg::value(&step.dt),
+                Arg::value(&step.pointer),
+            ];
+            self.for_each_body(&self.kernels.kick_drift, &arguments)?;
+        }
+        let slice = self.forces.advance();
+        self.for_pairs(&self.kernels.pull, &slice, self.forces.group)?;
+        let done = slice.is_last && self.primed;
+        if let Some(planes) = slice.planes {
+            let kick = if done { 0.5 * step.dt } else { 0.0 };
+            let arguments = [
+                Arg::buffer(&self.planes),
+                Arg::buffer(&self.accelerations),
+                Arg::buffer(&self.bodies),
+                Arg::buffer(&self.velocities),
+                Arg::value(&self.count),
+                Arg::value(&slice.launch),
+                Arg::value(&planes),
+                Arg::value(&kick),
+                Arg::value(&step.pointer),
+            ];
+            self.for_each_body(&self.kernels.gather, &arguments)?;
+        }
+        self.primed |= slice.is_last;
+        Ok(if done { Progress::Done } else { Progress::Partway })
+    }
+
+    fn retune(&mut self, scene: &Scene) -> Result<bool> {
+        let same_kernels = |tuning: &Tuning| tuning.is_sharp() == self.tuning.is_sharp();
+        let Some(tuning) = Tuning::new(scene, &self.units).filter(same_kernels) else {
+            return Ok(false);
+        };
+        if tuning.softening_squared != self.tuning.softening_squared {
+            self.primed = false;
+            self.forget_energy();
+        }
+        self.tuning = tuning;
+        Ok(true)
+    }
+
+    fn read(&mut self, range: Range<usize>) -> Result<Particles> {
+        let bodies = self.gpu.read(&self.bodies, range.clone())?;
+        let velocities = self.gpu.read(&self.velocities, range.clone())?;
+        Ok(gravity::particles(self.carried.slice(range), &bodies, &velocities))
+    }
+
+    fn is_sound(&mut self) -> Result<bool> {
+        let arguments = [
+            Arg::buffer(&self.bodies),
+            Arg::buffer(&self.velocities),
+            Arg::value(&self.count),
+            Arg::buffer(&self.flag),
+        ];
+        self.for_each_body(&self.kernels.inspect, &arguments)?;
+        Ok(self.gpu.read::<u32>(&self.flag, 0..1)? == [0])
+    }
+
+    fn work_on_energy(&mut self) -> Result<Progress> {
+        if self.energy.is_none() {
+            let slice = self.potentials.advance();
+            self.for_pairs(&self.kernels.potential, &slice, self.potentials.group)?;
+            if !slice.is_last {
+                return Ok(Progress::Partway);
+            }
+            self.energy = Some(self.total_potential()?);
+        }
+        Ok(Progress::Done)
+    }
+
+    fn potential_energy(&mut self) -> Result<Option<f64>> {
+        while self.work_on_energy()? == Progress::Partway {}
+        Ok(self.energy)
+    }
+}
+
+impl DeviceSolver for Gravity {
+    fn publish(&mut self, vertices: &Buffer<u8>) -> Result<()> {
+        let samples = gravity::crowd_samples(self.count as usize) as u32;
+        let arguments = [
+            Arg::buffer(&self.bodies),
+            Arg::buffer(&self.velocities),
+            Arg::buffer(&self.tints),
+            Arg::value(&self.count),
+            Arg::value(&samples),
+            Arg::value(&self.tuning.reach),
+            Arg::buffer(vertices),
+        ];
+        self.for_each_body(&self.kernels.publish, &arguments)
+    }
+}

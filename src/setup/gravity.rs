@@ -1,0 +1,79 @@
+//! Gravity's starting arrays, and the units in which pairs are summed.
+
+use crate::particles::Particles;
+use crate::scene::{Model, Scene};
+use glam::{Vec3, Vec4};
+
+/// Each position and mass. Particles without masses share a mass of 1 equally.
+pub fn bodies(particles: &Particles) -> Vec<Vec4> {
+    let equal = 1.0 / particles.len() as f32;
+    let mass = |index| particles.mass.get(index).copied().unwrap_or(equal);
+    particles.position.iter().enumerate().map(|(i, &at)| Vec3::from(at).extend(mass(i))).collect()
+}
+
+/// Each velocity, with a fourth lane of zero.
+pub fn velocities(particles: &Particles) -> Vec<Vec4> {
+    let velocity = |index| particles.velocity.get(index).copied().unwrap_or_default();
+    (0..particles.len()).map(|index| Vec3::from(velocity(index)).extend(0.0)).collect()
+}
+
+/// Completes the carried columns of some particles with their state.
+pub fn particles(carried: Particles, bodies: &[Vec4], velocities: &[Vec4]) -> Particles {
+    let column = |values: &[Vec4]| values.iter().map(|value| value.truncate().to_array()).collect();
+    let mass = bodies.iter().map(|body| body.w).collect();
+    Particles { position: column(bodies), velocity: column(velocities), mass, ..carried }
+}
+
+/// Lengths scaled to about 1, so that 1/r³ fits an `f32` whatever the user's units.
+///
+/// The scale is a power of two, so it changes no rounding: a resumed run may pick another.
+#[derive(Clone, Copy, Debug)]
+pub struct Units {
+    pub scale: f32,
+    heaviest: f32,
+}
+
+impl Units {
+    pub fn new(bodies: &[Vec4]) -> Self {
+        let largest = bodies.iter().fold(Vec4::ZERO, |most, body| most.max(body.abs()));
+        let size = largest.truncate().max_element();
+        let exponent = if size > 0.0 { size.log2().clamp(-100.0, 100.0) as i32 } else { 0 };
+        Self { scale: f32::from_bits(((127 - exponent) as u32) << 23), heaviest: largest.w }
+    }
+
+    /// A body as the pair sums see it. Scaling its mass twice leaves accelerations unchanged.
+    pub fn source(&self, body: Vec4) -> Vec4 {
+        body.with_w(body.w * self.scale) * self.scale
+    }
+}
+
+/// The settings that may change while the simulation runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tuning {
+    /// In the scaled units. A softening too small to keep m/r³ finite counts as none.
+    pub softening_squared: f32,
+    /// The distance within which bodies count as crowding each other, for colouring.
+    pub reach: f32,
+}
+
+impl Tuning {
+    /// `None` if the scene has another model.
+    pub fn new(scene: &Scene, units: &Units) -> Option<Self> {
+        let Model::Gravity(gravity) = &scene.model else { return None };
+        let softening = (gravity.softening * units.scale).min(1e18);
+        let heaviest = units.source(Vec4::W * units.heaviest).w.max(1.0);
+        let finite = f64::from(heaviest) < 1e37 * f64::from(softening).powi(3);
+        let softening_squared = if finite { softening * softening } else { 0.0 };
+        Some(Self { softening_squared, reach: scene.look.extent / 16.0 })
+    }
+
+    /// Whether r can be 0, which needs a test of its own.
+    pub fn is_sharp(&self) -> bool {
+        self.softening_squared == 0.0
+    }
+}
+
+/// How many evenly spaced bodies a vertex's crowding is judged by.
+pub fn crowd_samples(count: usize) -> usize {
+    count.min(64)
+}
