@@ -36,8 +36,8 @@ void store_sum(global float *planes, uint plane, uint stride, uint body, float3 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void pull_mutually(global const float4 *sources, global float *planes, Launch launch,
                    float softening_squared) {
-    local float4 guests[GROUP];
-    local float4 reactions[GROUP];
+    local float4 table[2 * GROUP];
+    local float4 *guests = table, *reactions = table + GROUP;
     uint me = get_local_id(0);
     uint group = launch.first_group + get_group_id(0);
     uint target = group % launch.tiles * TILE + me;
@@ -47,7 +47,10 @@ void pull_mutually(global const float4 *sources, global float *planes, Launch la
     float3 action[HELD];
 #pragma unroll
     for (uint k = 0; k < HELD; k++) {
-        held[k] = sources[target + k * GROUP];
+        // Loaded one number at a time. A vector load would tie the four to adjacent registers,
+        // whose banks then clash in the inner loop.
+        volatile global const float *body = (global const float *)(sources + target + k * GROUP);
+        held[k] = (float4)(body[0], body[1], body[2], body[3]);
         action[k] = 0.0f;
     }
 
@@ -65,7 +68,8 @@ void pull_mutually(global const float4 *sources, global float *planes, Launch la
 #pragma unroll
             for (uint k = 0; k < HELD; k++) {
                 float3 d = guest.xyz - held[k].xyz;
-                float inverse = inverse_distance(softening_squared + d.x * d.x + d.y * d.y + d.z * d.z);
+                float squared = softening_squared + d.x * d.x + d.y * d.y + d.z * d.z;
+                float inverse = inverse_distance(squared);
                 float inverse_cubed = inverse * inverse * inverse;
                 action[k] += d * (guest.w * inverse_cubed);
                 reaction.xyz -= d * (held[k].w * inverse_cubed);

@@ -109,9 +109,10 @@ impl Gravity {
         let tuning = Tuning::new(scene, &units).context("the scene's model is not gravity")?;
         let kernels = Kernels::new(gpu, &tuning, &mut appetite)?;
 
-        // Both kinds of tile are powers of two, so the larger is a multiple of the smaller.
+        // The plain kernels' tile is a power of two, and the stride must hold whole tiles of both.
         let mutual_tile = appetite.mutual.map_or(1, |(group, held)| group * held);
-        let stride = count.max(1).next_multiple_of(mutual_tile.max(appetite.group * LANES));
+        let lacking = (appetite.group * LANES) >> mutual_tile.trailing_zeros();
+        let stride = count.max(1).next_multiple_of(mutual_tile * lacking.max(1));
         let potentials = Sweep::plain(&appetite, count, stride);
         let forces = match appetite.mutual {
             Some(shape) => Sweep::mutual(&appetite, shape, stride),

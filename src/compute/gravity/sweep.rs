@@ -8,7 +8,7 @@ use ocl_share::Device;
 
 /// The targets of one work item in the plain kernels, as in `kernels/gravity.cl`.
 pub const LANES: usize = 8;
-/// The most sources that one `f32` sum takes in, which bounds its rounding.
+/// The most sources that one `f32` sum of the plain kernel takes in, which bounds its rounding.
 const LONGEST_RUN: usize = 4096;
 
 /// What a device should be given at once.
@@ -35,18 +35,19 @@ impl Appetite {
         // A compute unit is 128 lanes or more at NVIDIA, 64 or more at AMD and Apple, and as few as
         // 8 elsewhere.
         let made_by = |names: &[&str]| names.iter().any(|name| device.vendor.contains(name));
-        let (items, pairs) = if made_by(&["NVIDIA"]) {
-            (512, 64 << 20)
+        let (items, pairs, shapes): (_, _, &[_]) = if made_by(&["NVIDIA"]) {
+            (512, 64 << 20, &[(128, 12), (64, 8), (32, 8)])
         } else if made_by(&["AMD", "Advanced Micro", "Apple"]) {
-            (512, 16 << 20)
+            (512, 16 << 20, &[(128, 8), (64, 8), (64, 4)])
         } else {
-            (64, 2 << 20)
+            (64, 2 << 20, &[(64, 4), (32, 4)])
         };
-        // A tile against itself gains nothing, so the ring needs a good many tiles.
-        let mutual = [(128, 8), (64, 8), (32, 8)].into_iter().find(|&(group, held)| {
-            let fits = group <= largest && 32 * group as u64 <= device.local_memory;
-            fits && count >= 32 * group * held
-        });
+        // Large tiles move less memory, but a tile against itself gains nothing, so the ring needs
+        // a good many of them.
+        let has_room = |group: usize| group <= largest && 32 * group as u64 <= device.local_memory;
+        let shapes = shapes.iter().copied().filter(|&(group, _)| has_room(group));
+        let ample = shapes.clone().find(|&(group, held)| count >= 64 * group * held);
+        let mutual = ample.or(shapes.min()).filter(|&(group, held)| count >= 8 * group * held);
         Self { units, items, pairs, group: largest.min(64), mutual }
     }
 }
@@ -117,7 +118,7 @@ impl Sweep {
             let groups = (tiles * pass.div_ceil(*run)).div_ceil(appetite.units);
             groups.max(resident) * (run + group / 8)
         };
-        let runs = (group..=pass.min(LONGEST_RUN)).step_by(group);
+        let runs = (group..=pass.min(20 * group)).step_by(group);
         let run = runs.min_by_key(cost).unwrap_or(group);
         let groups = appetite.units * (2 * appetite.pairs / (tile * run)).max(1);
         let span = distances * tile;

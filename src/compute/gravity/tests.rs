@@ -46,7 +46,7 @@ fn solvers(gpu: &Gpu, scene: &Scene, particles: &Particles) -> [Box<dyn Solver>;
         Box::new(cpu::gravity::Gravity::new(scene, particles).unwrap()),
         Box::new(Gravity::new(gpu, scene, particles).unwrap()),
         cut(None),
-        cut(Some((8, 4))),
+        cut(Some((8, 3))),
     ]
 }
 
