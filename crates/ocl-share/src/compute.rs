@@ -113,6 +113,31 @@ impl Compute {
         })
     }
 
+    /// An `ocl` buffer for memory that `ocl` did not make.
+    pub(crate) fn adopt(&self, memory: ocl::core::Mem, bytes: usize) -> Result<ocl::Buffer<u8>> {
+        // There is no constructor for this, so a buffer of that length has its memory swapped.
+        let mut buffer = self.untouched_buffer(bytes)?;
+        *buffer = memory;
+        Ok(buffer)
+    }
+
+    /// Ends a mapping, and waits until the device has what was written to it.
+    ///
+    /// # Safety
+    /// `mapped` is a mapping of `memory`, and is not used again.
+    pub(crate) unsafe fn unmap(
+        &self,
+        memory: &ocl::core::Mem,
+        mapped: *mut ffi::c_void,
+    ) -> Result<()> {
+        let (queue, memory) = (self.raw_queue(), memory.as_ptr());
+        // SAFETY: the caller vouches for the mapping, and the wait list is empty.
+        check("clEnqueueUnmapMemObject", unsafe {
+            ffi::clEnqueueUnmapMemObject(queue, memory, mapped, 0, ptr::null(), ptr::null_mut())
+        })?;
+        self.finish()
+    }
+
     /// Runs `allocate` if `bytes` are within the device's limit, and words a lack of memory.
     pub(crate) fn allocating<T>(
         &self,
@@ -142,18 +167,21 @@ impl Compute {
 
     /// Queues the zeroing of a buffer's first `bytes`.
     pub(crate) fn zero(&self, buffer: &ocl::core::Mem, bytes: usize) -> Result<()> {
+        self.fill(buffer, &[0; 16][..1 << bytes.trailing_zeros().min(4)], bytes)
+    }
+
+    /// Queues the filling of a buffer's first `bytes` with a pattern.
+    pub(crate) fn fill(&self, buffer: &ocl::core::Mem, pattern: &[u8], bytes: usize) -> Result<()> {
         // Some drivers count a fill's patterns in 32 bits.
         const PIECE: usize = 1 << 30;
-        let zeros = [0_u32; 4];
-        let width = 1 << bytes.trailing_zeros().min(4);
         for offset in (0..bytes).step_by(PIECE) {
-            // SAFETY: the pattern holds `width` bytes, and the driver checks the range.
+            // SAFETY: the driver copies the pattern, and checks the range.
             check("clEnqueueFillBuffer", unsafe {
                 ffi::clEnqueueFillBuffer(
                     self.raw_queue(),
                     buffer.as_ptr(),
-                    zeros.as_ptr().cast(),
-                    width,
+                    pattern.as_ptr().cast(),
+                    pattern.len(),
                     offset,
                     PIECE.min(bytes - offset),
                     0,
@@ -178,11 +206,7 @@ impl Compute {
 ///
 /// Never blocks: it is `None` until the command has completed, and if the driver cannot tell.
 pub fn event_time(event: &ocl::Event) -> Option<Range<u64>> {
-    if event.is_empty() {
-        return None;
-    }
-    // SAFETY: the handle is only used while `event` is borrowed.
-    let event = unsafe { *event.as_core().as_ptr_ref() };
+    let event = raw::event_handle(event)?;
     // SAFETY: the event is alive, and `raw::value` passes room for `size` bytes.
     let state = raw::value::<i32>("clGetEventInfo", |size, value, written| unsafe {
         ffi::clGetEventInfo(event, ffi::CL_EVENT_COMMAND_EXECUTION_STATUS, size, value, written)

@@ -31,6 +31,8 @@ pub struct Device {
     pub is_gpu: bool,
     /// Whether kernels on it can use images.
     pub has_images: bool,
+    /// Whether its driver can build programs from source.
+    pub has_compiler: bool,
     /// Its cores or multiprocessors.
     pub compute_units: usize,
     /// Its global memory, in bytes.
@@ -62,6 +64,21 @@ impl Device {
         self.id.as_raw()
     }
 
+    /// The largest width, height and depth of an image.
+    pub(crate) fn max_image(&self, is_3d: bool) -> Result<[usize; 3]> {
+        let limit = |name| info(self.id, name);
+        Ok(if is_3d {
+            let depth = limit(ffi::CL_DEVICE_IMAGE3D_MAX_DEPTH)?;
+            [
+                limit(ffi::CL_DEVICE_IMAGE3D_MAX_WIDTH)?,
+                limit(ffi::CL_DEVICE_IMAGE3D_MAX_HEIGHT)?,
+                depth,
+            ]
+        } else {
+            [limit(ffi::CL_DEVICE_IMAGE2D_MAX_WIDTH)?, limit(ffi::CL_DEVICE_IMAGE2D_MAX_HEIGHT)?, 1]
+        })
+    }
+
     fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> Result<Self> {
         let text = |name| {
             // SAFETY: the device is the driver's own, and `raw::text` passes room for `size` bytes.
@@ -78,6 +95,7 @@ impl Device {
             version: text(ffi::CL_DEVICE_VERSION)?,
             is_gpu: info::<u64>(id, ffi::CL_DEVICE_TYPE)? & ffi::CL_DEVICE_TYPE_GPU != 0,
             has_images: info::<u32>(id, ffi::CL_DEVICE_IMAGE_SUPPORT)? != 0,
+            has_compiler: info::<u32>(id, ffi::CL_DEVICE_COMPILER_AVAILABLE)? != 0,
             compute_units: info::<u32>(id, ffi::CL_DEVICE_MAX_COMPUTE_UNITS)? as usize,
             memory: info(id, ffi::CL_DEVICE_GLOBAL_MEM_SIZE)?,
             max_allocation: info(id, ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
@@ -139,8 +157,7 @@ pub fn platforms() -> Result<Vec<String>> {
 }
 
 fn platform_ids() -> Result<Vec<PlatformId>> {
-    #[cfg(feature = "runtime-loading")]
-    if !crate::loader::is_present() {
+    if cfg!(feature = "runtime-loading") && crate::library::OPENCL.is_none() {
         return Err(Error::NoLoader);
     }
     // SAFETY: `list` passes room for `room` handles.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::status;
+use crate::{Skipped, status};
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -42,6 +42,14 @@ pub enum Error {
         call: String,
         /// The driver's own status code.
         code: i32,
+    },
+    /// Every route that was allowed has failed.
+    #[error("no route can share {what} ({})", reasons(skipped))]
+    NoRoute {
+        /// The object or device that it is about.
+        what: String,
+        /// Each route, with its reason.
+        skipped: Vec<Skipped>,
     },
     /// An allocation does not fit.
     #[error("{0}")]
@@ -106,6 +114,10 @@ impl From<ocl::Error> for Error {
 
 pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn reasons(skipped: &[Skipped]) -> String {
+    skipped.iter().map(Skipped::to_string).collect::<Vec<_>>().join(". ")
 }
 
 fn first_complaint(log: &str) -> String {

@@ -66,3 +66,16 @@ pub(crate) fn enqueue(
 pub(crate) fn counted<T>(list: &[T]) -> (u32, *const T) {
     (list.len() as u32, if list.is_empty() { ptr::null() } else { list.as_ptr() })
 }
+
+/// An event's handle, unless the event is one of `ocl`'s empty ones.
+pub(crate) fn event_handle(event: &ocl::Event) -> Option<*mut c_void> {
+    // SAFETY: the handle is only read.
+    Some(unsafe { *event.as_core().as_ptr_ref() }).filter(|handle| !handle.is_null())
+}
+
+/// Waits until a command has completed.
+pub(crate) fn wait(event: &ocl::Event) -> Result<()> {
+    let Some(handle) = event_handle(event) else { return Ok(()) };
+    // SAFETY: there is one live event.
+    check("clWaitForEvents", unsafe { ocl::ffi::clWaitForEvents(1, &handle) })
+}

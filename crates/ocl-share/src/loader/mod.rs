@@ -7,42 +7,18 @@
 
 mod functions;
 
-use std::ffi::{OsString, c_void};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::ffi::c_void;
+use std::sync::{Mutex, PoisonError};
 
-use libloading::Library;
+use crate::library::OPENCL;
 
 type Ptr = *mut c_void;
 
 /// What a call returns when the library, or the function in it, is missing.
 const MISSING: i32 = crate::status::INVALID_OPERATION;
 
-const NAMES: &[&str] = if cfg!(windows) {
-    &["OpenCL.dll"]
-} else if cfg!(target_os = "macos") {
-    &["/System/Library/Frameworks/OpenCL.framework/OpenCL"]
-} else {
-    &["libOpenCL.so.1", "libOpenCL.so"]
-};
-
-static OPENCL: LazyLock<Option<Library>> =
-    LazyLock::new(|| match std::env::var_os("OCL_SHARE_LIBRARY").filter(|path| !path.is_empty()) {
-        Some(path) => open([path]),
-        None => open(NAMES.iter().map(OsString::from)),
-    });
-
 /// Objects whose retain failed. Each owes one release, which must not reach the driver.
 static UNRETAINED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-
-/// Whether this machine has an OpenCL library.
-pub(crate) fn is_present() -> bool {
-    OPENCL.is_some()
-}
-
-fn open(names: impl IntoIterator<Item = OsString>) -> Option<Library> {
-    // SAFETY: these are the system's own libraries, which are made to be loaded into any process.
-    names.into_iter().find_map(|name| unsafe { Library::new(&name) }.ok())
-}
 
 /// Looks a function up once, and gives an `Option` of it.
 macro_rules! lookup {
@@ -137,7 +113,12 @@ unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
 /// The two GLX functions that `ocl-interop` links against.
 #[cfg(target_os = "linux")]
 mod glx {
-    use super::{LazyLock, Library, Ptr, open};
+    use std::sync::LazyLock;
+
+    use libloading::Library;
+
+    use super::Ptr;
+    use crate::library::open;
 
     static GL: LazyLock<Option<Library>> =
         LazyLock::new(|| open(["libGL.so.1", "libGL.so"].map(Into::into)));

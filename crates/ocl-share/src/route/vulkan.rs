@@ -1,0 +1,164 @@
+//! Vulkan, used only to allocate memory that the other two can import.
+
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use ash::vk;
+
+use crate::{Error, Result};
+
+const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+
+// SAFETY: this is the system's own library, and it stays loaded.
+static ENTRY: LazyLock<Option<ash::Entry>> = LazyLock::new(|| unsafe { ash::Entry::load() }.ok());
+
+pub(super) struct Vulkan {
+    device: ash::Device,
+    exporter: ash::khr::external_memory_fd::Device,
+    memory: vk::PhysicalDeviceMemoryProperties,
+    _instance: Instance,
+}
+
+struct Instance(ash::Instance);
+
+/// Exportable memory on the device.
+pub(super) struct Allocation {
+    vulkan: Rc<Vulkan>,
+    memory: vk::DeviceMemory,
+    /// At least the size that was asked for.
+    pub size: u64,
+}
+
+impl Vulkan {
+    /// Opens the device with this UUID.
+    pub(super) fn open(uuid: [u8; 16]) -> Result<Rc<Self>> {
+        let entry = ENTRY.as_ref().ok_or_else(|| {
+            Error::Unsupported("no Vulkan library was found; install libvulkan1".into())
+        })?;
+        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        // SAFETY: the description is complete, and outlives the call.
+        let instance = unsafe { entry.create_instance(&info, None) };
+        let instance = Instance(instance.map_err(failed("vkCreateInstance"))?);
+        let physical = instance.find(uuid)?;
+
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[0.0])];
+        let extensions = [ash::khr::external_memory_fd::NAME.as_ptr()];
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions);
+        // SAFETY: the device is the instance's own, and every device has queue family 0.
+        let device = unsafe { instance.0.create_device(physical, &info, None) }
+            .map_err(failed("vkCreateDevice"))?;
+        Ok(Rc::new(Self {
+            exporter: ash::khr::external_memory_fd::Device::new(&instance.0, &device),
+            // SAFETY: the device is the instance's own.
+            memory: unsafe { instance.0.get_physical_device_memory_properties(physical) },
+            device,
+            _instance: instance,
+        }))
+    }
+
+    pub(super) fn allocate(self: &Rc<Self>, bytes: u64) -> Result<Allocation> {
+        let needs = self.requirements(bytes)?;
+        let suits = |&(index, kind): &(u32, &vk::MemoryType)| {
+            needs.memory_type_bits & (1 << index) != 0
+                && kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
+        };
+        let (index, _) =
+            (0..).zip(self.memory.memory_types_as_slice()).find(suits).ok_or_else(|| {
+                Error::Unsupported("Vulkan has no exportable memory on the device".into())
+            })?;
+        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index)
+            .push_next(&mut export);
+        // SAFETY: the description is complete, and its memory type is the device's own.
+        let memory = unsafe { self.device.allocate_memory(&info, None) };
+        let memory = memory.map_err(failed("vkAllocateMemory"))?;
+        Ok(Allocation { vulkan: self.clone(), memory, size: needs.size })
+    }
+
+    /// What a buffer of this size would need.
+    fn requirements(&self, bytes: u64) -> Result<vk::MemoryRequirements> {
+        use vk::BufferUsageFlags as Usage;
+        let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(OPAQUE_FD);
+        let info = vk::BufferCreateInfo::default()
+            .size(bytes)
+            .usage(
+                Usage::VERTEX_BUFFER
+                    | Usage::STORAGE_BUFFER
+                    | Usage::TRANSFER_SRC
+                    | Usage::TRANSFER_DST,
+            )
+            .push_next(&mut external);
+        // SAFETY: the description is complete, and the buffer is destroyed without being used.
+        unsafe {
+            let buffer =
+                self.device.create_buffer(&info, None).map_err(failed("vkCreateBuffer"))?;
+            let needs = self.device.get_buffer_memory_requirements(buffer);
+            self.device.destroy_buffer(buffer, None);
+            Ok(needs)
+        }
+    }
+}
+
+impl Instance {
+    fn find(&self, uuid: [u8; 16]) -> Result<vk::PhysicalDevice> {
+        // SAFETY: the instance is alive.
+        let devices = unsafe { self.0.enumerate_physical_devices() };
+        let matches = |&device: &vk::PhysicalDevice| {
+            let mut identity = vk::PhysicalDeviceIDProperties::default();
+            let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut identity);
+            // SAFETY: the device is the instance's own, and the instance has Vulkan 1.1.
+            unsafe { self.0.get_physical_device_properties2(device, &mut properties) };
+            identity.device_uuid == uuid
+        };
+        let devices = devices.map_err(failed("vkEnumeratePhysicalDevices"))?;
+        devices.into_iter().find(matches).ok_or_else(|| {
+            Error::Unsupported("Vulkan does not list this device; install its Vulkan driver".into())
+        })
+    }
+}
+
+impl Allocation {
+    /// A new file descriptor for the memory. Each import consumes one.
+    pub(super) fn export(&self) -> Result<i32> {
+        let info = vk::MemoryGetFdInfoKHR::default().memory(self.memory).handle_type(OPAQUE_FD);
+        // SAFETY: the memory was allocated for export with this handle type.
+        unsafe { self.vulkan.exporter.get_memory_fd(&info) }.map_err(failed("vkGetMemoryFdKHR"))
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: Vulkan never used the memory, and each importer holds a reference of its own.
+        unsafe { self.vulkan.device.free_memory(self.memory, None) }
+    }
+}
+
+impl Drop for Vulkan {
+    fn drop(&mut self) {
+        // SAFETY: everything made from the device holds an `Rc` to it, so is gone.
+        unsafe { self.device.destroy_device(None) }
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: its one device, if it got one, has been destroyed.
+        unsafe { self.0.destroy_instance(None) }
+    }
+}
+
+fn failed(call: &str) -> impl Fn(vk::Result) -> Error {
+    move |code| match code {
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
+            Error::OutOfMemory(format!("{call} ran out of memory; ask for less"))
+        }
+        _ => Error::Unsupported(format!(
+            "{call} failed with {code:?}; install or update the device's Vulkan driver"
+        )),
+    }
+}

@@ -1,0 +1,232 @@
+//! The hand-over itself: who waits for whom, and what is copied on the way.
+
+use std::cell::OnceCell;
+use std::ptr;
+use std::time::Instant;
+
+use ocl::ffi;
+
+use super::meter::{Handover, Stopwatch};
+use super::object::Object;
+use crate::gl::Pixels;
+use crate::route::external::External;
+use crate::route::gl_sharing;
+use crate::status::check;
+use crate::{Compute, Device, Flow, Gl, Result, Route, image, raw};
+
+/// An OpenCL context and an OpenGL one. The fields are in the order in which they must be dropped.
+pub(super) struct Bridge {
+    /// The end of the last release that was not waited for.
+    in_flight: Option<ocl::Event>,
+    /// The zero-copy routes whose objects OpenCL holds now.
+    held: Vec<Route>,
+    /// The route that the OpenCL context was made for.
+    pub route: Route,
+    pub host_bytes: u64,
+    pub compute: Compute,
+    external: OnceCell<Result<External>>,
+    pub gl: Gl,
+}
+
+impl Bridge {
+    pub(super) fn open(gl: &Gl, device: &Device, route: Route) -> Result<Self> {
+        let external = match route {
+            Route::ExternalMemory => OnceCell::from(Ok(External::open(gl, device)?)),
+            _ => OnceCell::new(),
+        };
+        let compute = match route {
+            Route::GlSharing => gl_sharing::open(gl, device)?,
+            _ => Compute::new(device)?,
+        };
+        let (held, gl) = (Vec::new(), gl.clone());
+        Ok(Self { in_flight: None, held, route, host_bytes: 0, compute, external, gl })
+    }
+
+    pub(super) fn external(&self) -> Result<&External> {
+        let open = || External::open(&self.gl, self.compute.device());
+        self.external.get_or_init(open).as_ref().map_err(Clone::clone)
+    }
+
+    /// Gives the objects to OpenCL. On failure they are all still OpenGL's.
+    pub(super) fn acquire(&mut self, objects: &[&Object]) -> Result<()> {
+        let Some(first) = objects.first() else { return Ok(()) };
+        let watch = &mut first.meter.borrow_mut().acquire;
+        let outcome = self.bring_in(objects, watch);
+        if outcome.is_err() {
+            // The first failure is the one to report.
+            let _ = self.let_go(objects, watch);
+            let _ = self.compute.finish();
+        }
+        outcome
+    }
+
+    /// Gives the objects back to OpenGL, as far as the driver allows even after a failure.
+    pub(super) fn release(&mut self, objects: &[&Object]) -> Result<Handover> {
+        let Some(first) = objects.first() else { return Ok(Handover::default()) };
+        let mut meter = first.meter.borrow_mut();
+        let outcome = self.send_out(objects, &mut meter.release);
+        let cost = meter.read();
+        outcome.map(|()| cost)
+    }
+
+    fn bring_in(&mut self, objects: &[&Object], watch: &mut Stopwatch) -> Result<()> {
+        let inbound = || objects.iter().filter(|object| object.flow != Flow::ToGl);
+        self.gl.current();
+        self.carry(inbound(), watch, |object, carrier| {
+            // SAFETY: no host pointer is passed.
+            unsafe { object.drawn.pack(&self.gl, carrier) }
+        });
+        let untouched =
+            |object: &&Object| object.route == Route::HostCopy && object.flow == Flow::ToGl;
+        if !objects.iter().all(untouched) && !self.is_implicit(objects) {
+            self.gl.finish();
+        }
+        for route in [Route::GlSharing, Route::ExternalMemory] {
+            let handles = handles(objects, route);
+            if !handles.is_empty() {
+                watch.events.push(match route {
+                    Route::GlSharing => gl_sharing::acquire(&self.compute, &handles)?,
+                    _ => self.external()?.acquire(&self.compute, &handles)?,
+                });
+                self.held.push(route);
+            }
+        }
+        self.through_host(inbound(), watch, Flow::ToCl)?;
+        for (image, buffer, offset) in inbound().flat_map(|object| object.unshared_images()) {
+            watch.events.push(image::fill_whole(&self.compute, buffer, offset, image)?);
+        }
+        Ok(())
+    }
+
+    fn send_out(&mut self, objects: &[&Object], watch: &mut Stopwatch) -> Result<()> {
+        let outbound = || objects.iter().filter(|object| object.flow != Flow::ToCl);
+        self.gl.current();
+        let mut images = outbound().flat_map(|object| object.unshared_images());
+        let copied: Result<()> = images.try_for_each(|(image, buffer, offset)| {
+            watch.events.push(image::drain_whole(&self.compute, image, buffer, offset)?);
+            Ok(())
+        });
+        let released = self.let_go(objects, watch);
+        let waited = match watch.events.last() {
+            Some(end) if released.is_ok() && self.is_implicit(objects) => self.stay_one_ahead(end),
+            _ => self.compute.finish(),
+        };
+        copied.and(released).and(waited)?;
+        self.carry(outbound(), watch, |object, carrier| {
+            // SAFETY: no host pointer is passed.
+            unsafe { object.drawn.unpack(&self.gl, carrier) }
+        });
+        self.through_host(outbound(), watch, Flow::ToGl)
+    }
+
+    /// Releases whatever the driver was told that OpenCL holds.
+    fn let_go(&mut self, objects: &[&Object], watch: &mut Stopwatch) -> Result<()> {
+        let mut outcome = Ok(());
+        for route in std::mem::take(&mut self.held) {
+            let handles = handles(objects, route);
+            let released = match route {
+                Route::GlSharing => gl_sharing::release(&self.compute, &handles),
+                _ => self.external().and_then(|external| external.release(&self.compute, &handles)),
+            };
+            outcome = outcome.and(released.map(|event| watch.events.push(event)));
+        }
+        outcome
+    }
+
+    /// With `cl_khr_gl_event`, acquire and release themselves order the two APIs, as long as the
+    /// OpenGL context is current on the calling thread.
+    fn is_implicit(&self, objects: &[&Object]) -> bool {
+        objects.iter().all(|object| object.route == Route::GlSharing)
+            && self.compute.device().has_extension("cl_khr_gl_event")
+    }
+
+    /// Starts this hand-over's work and waits only for the one before, which bounds the queue and
+    /// reports a kernel's failure.
+    fn stay_one_ahead(&mut self, end: &ocl::Event) -> Result<()> {
+        if end.is_empty() {
+            return self.compute.finish();
+        }
+        // SAFETY: the queue is alive.
+        check("clFlush", unsafe { ffi::clFlush(self.compute.raw_queue()) })?;
+        self.in_flight.replace(end.clone()).map_or(Ok(()), |earlier| raw::wait(&earlier))
+    }
+
+    /// Runs `copy` for each object that has a carrier.
+    fn carry<'a>(
+        &self,
+        objects: impl Iterator<Item = &'a &'a Object>,
+        watch: &mut Stopwatch,
+        copy: impl Fn(&Object, Pixels),
+    ) {
+        let mut carried = objects
+            .filter_map(|object| Some((object, Pixels::Buffer(object.carrier.as_ref()?.name))))
+            .peekable();
+        if carried.peek().is_some() {
+            watch.time_gl(|| carried.for_each(|(object, carrier)| copy(object, carrier)));
+        }
+    }
+
+    /// Copies each `host-copy` object in one direction, through a mapping of its OpenCL buffer.
+    fn through_host<'a>(
+        &mut self,
+        objects: impl Iterator<Item = &'a &'a Object>,
+        watch: &mut Stopwatch,
+        direction: Flow,
+    ) -> Result<()> {
+        for object in objects.filter(|object| object.route == Route::HostCopy) {
+            let Some(buffer) = &object.buffer else { continue };
+            let (queue, memory, bytes) = (self.compute.raw_queue(), buffer.as_core(), buffer.len());
+            let access = match direction {
+                Flow::ToGl => ffi::CL_MAP_READ,
+                _ => ffi::CL_MAP_WRITE_INVALIDATE_REGION,
+            };
+            // Earlier commands are not this copy's cost.
+            self.compute.finish()?;
+            let start = Instant::now();
+            // SAFETY: the range is the whole buffer, and the call blocks until it is mapped.
+            let mapped = raw::create("clEnqueueMapBuffer", |code| unsafe {
+                let (none, no_event) = (ptr::null(), ptr::null_mut());
+                ffi::clEnqueueMapBuffer(
+                    queue,
+                    memory.as_ptr(),
+                    1,
+                    access,
+                    0,
+                    bytes,
+                    0,
+                    none,
+                    no_event,
+                    code,
+                )
+            })?;
+            // SAFETY: the mapping has `bytes`, is writable where it is written, and is ours alone.
+            unsafe {
+                if direction == Flow::ToGl {
+                    object
+                        .drawn
+                        .overwrite(&self.gl, std::slice::from_raw_parts(mapped.cast(), bytes));
+                } else {
+                    object
+                        .drawn
+                        .read(&self.gl, std::slice::from_raw_parts_mut(mapped.cast(), bytes));
+                }
+                self.compute.unmap(memory, mapped)?;
+            }
+            watch.host += start.elapsed();
+            self.host_bytes += bytes as u64;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Bridge {
+    fn drop(&mut self) {
+        // Drivers look for the OpenGL context as they destroy the one that shares with it.
+        self.gl.current();
+    }
+}
+
+fn handles(objects: &[&Object], route: Route) -> Vec<ffi::cl_mem> {
+    let on_route = objects.iter().filter(|object| object.route == route);
+    on_route.flat_map(|object| object.shared_handles()).collect()
+}
