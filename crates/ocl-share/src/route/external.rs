@@ -12,6 +12,8 @@ use crate::{Compute, Device, Error, Gl, Result, library, raw};
 
 const MEMORY_OPAQUE_FD: u64 = 0x2060;
 const MEMORY_DEVICE_LIST: u64 = 0x2051;
+/// Mesa's llvmpipe refuses memory that has no room past the buffer's end.
+const SPARE_BYTES: u64 = 256;
 const ACQUIRE: &str = "clEnqueueAcquireExternalMemObjectsKHR";
 const RELEASE: &str = "clEnqueueReleaseExternalMemObjectsKHR";
 
@@ -71,8 +73,11 @@ impl External {
 
     /// Allocates memory, and imports it into OpenGL.
     pub(crate) fn allocate(&self, gl: &Gl, bytes: usize) -> Result<Memory> {
-        let mut memory =
-            Memory { gl: gl.clone(), object: 0, allocation: self.vulkan.allocate(bytes as u64)? };
+        let mut memory = Memory {
+            gl: gl.clone(),
+            object: 0,
+            allocation: self.vulkan.allocate(bytes as u64 + SPARE_BYTES)?,
+        };
         let (descriptor, size) = (memory.allocation.export()?, memory.allocation.size);
         gl.checked("importing memory", || {
             let f = gl.current();
