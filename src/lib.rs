@@ -1,9 +1,19 @@
-//! Real-time particles.
+//! Real-time particles: OpenCL moves them in memory that it shares with OpenGL.
+//!
+//! This library is the `sparkfield` program, and offers only its [`main`]. To share memory between
+//! OpenCL and OpenGL in a program of your own, use the `ocl-share` crate.
 
+mod cli;
 mod compute;
 mod cpu;
+mod engine;
 mod formats;
 mod particles;
+mod plan;
+mod render;
 mod scene;
 mod setup;
+mod stats;
 mod step;
+
+pub use cli::main;

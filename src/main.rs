@@ -1,3 +1,5 @@
 //! The `sparkfield` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    sparkfield::main()
+}

@@ -119,7 +119,11 @@ impl Gpu {
     }
 
     /// Reads a range of values, after all the work that is enqueued.
-    pub fn read<T: Pod>(&self, buffer: &Buffer<u8>, range: std::ops::Range<usize>) -> Result<Vec<T>> {
+    pub fn read<T: Pod>(
+        &self,
+        buffer: &Buffer<u8>,
+        range: std::ops::Range<usize>,
+    ) -> Result<Vec<T>> {
         let mut values = bytemuck::zeroed_vec::<T>(range.len());
         if !values.is_empty() {
             let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut values);
@@ -160,7 +164,8 @@ impl Gpu {
         ensure!(size > 0, "a work group cannot be empty");
         // SAFETY: only this crate's kernels come here. Each is given the lengths of its buffers
         // and stays within them, which the tests check under Oclgrind.
-        let event = unsafe { self.compute.launch(kernel, arguments, &[groups * size], Some(&[size])) }?;
+        let event =
+            unsafe { self.compute.launch(kernel, arguments, &[groups * size], Some(&[size])) }?;
         let mut launches = self.launches.borrow_mut();
         let first = launches.take().map_or_else(|| event.clone(), |earlier| earlier.0);
         *launches = Some(Launches(first, event));

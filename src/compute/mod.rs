@@ -3,6 +3,10 @@
 mod cloud;
 pub mod gpu;
 mod gravity;
+pub mod splat;
+mod stream;
+pub mod stream_points;
+pub mod stream_splat;
 
 pub use gpu::Gpu;
 

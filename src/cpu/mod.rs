@@ -1,10 +1,15 @@
 //! The twin of every kernel: the engine where there is no OpenCL, and the tests' oracle.
 
+mod body;
 pub mod cloud;
+mod emitter;
+mod flow;
 pub mod gravity;
 pub mod pointer;
 pub mod random;
+pub mod splat;
 mod stars;
+pub mod stream;
 
 use crate::particles::{Particles, Vertex};
 use crate::scene::{Model, Scene};

@@ -6,6 +6,7 @@ pub mod cloud;
 pub mod count;
 pub mod emitter;
 pub mod flow;
+pub mod framing;
 pub mod gravity;
 pub mod look;
 mod model;

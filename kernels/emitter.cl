@@ -1,0 +1,202 @@
+// Emitters: particles that are born, pushed about by forces, and born again.
+//
+// Only position and velocity are stored. All else follows from a particle's index and the clock:
+//
+//     index  ->  cohort (those born in the same step)  ->  band  ->  turn along the band
+//
+// So neighbours in memory are neighbours in space, which is what makes the splat's cache work.
+//
+// The host defines DRAG, CURL, RAINBOW, ATTRACTORS and COLLIDERS, and what a scene does not use
+// is compiled out. The structs have the layouts of those in src/plan/emitter.rs.
+
+#define COHORT_SHIFT 43
+#define WAVES 16
+#define MAX_ITEMS 8
+
+enum { POINT, RING, SPHERE, BOX };
+enum { SOLID_PLANE, SOLID_SPHERE, SOLID_BOX };
+
+typedef struct {
+    float4 position_inner_radius;
+    float4 size_radius;
+    float4 velocity_blast;
+    float4 scatter_spread;
+    float4 color_rainbow;
+    float4 gravity_dt;
+    ulong stride;     // cohorts for each index, in fixed point
+    uint spacing;     // steps from one cohort's birth to the next one's, in 256ths
+    uint bands;
+    int life_steps;
+    int tick;         // the number of the latest step, modulo life_steps; -1 before the first
+    uint cycle;       // and divided by life_steps
+    uint seed;
+    uint shape;
+    uint launch;      // whether particles fly before their first birth
+    float life_per_step;
+    float cohort_turns;  // 1 / cohorts
+    float ribbons;
+    float grip;       // the share of the air's relative velocity that drag passes on in a step
+    float noise_time;
+    Pointer pointer;
+} Rule;
+
+typedef struct { float4 number_frequency, amplitude_phase; } Wave;
+typedef struct { float4 position_radius, spin_pull; } Attractor;
+typedef struct { float4 position_bounce, form_friction; uint4 shape; } Collider;
+
+typedef struct {
+    Wave waves[WAVES];
+    Attractor attractors[MAX_ITEMS];
+    Collider colliders[MAX_ITEMS];
+} World;
+
+// What a particle's index and the clock say about it.
+typedef struct {
+    uint cohort;
+    uint births;  // how many times it has been born
+    int age;      // steps since the one in which it was last born
+    uint noise;   // random bits of its own
+    float turn;   // with depth, its birthplace in the unit square
+    float depth;
+    float lag;    // how late in its step it was born, from 0 to 1
+} Identity;
+
+Identity identify(uint index, const Rule *rule) {
+    Identity it;
+    ulong place = index * rule->stride;
+    uint within = (uint)(place >> (COHORT_SHIFT - 32));
+    it.cohort = (uint)(place >> COHORT_SHIFT);
+    it.noise = mix_bits(index ^ rule->seed);
+    it.turn = unit_interval(within * rule->bands + it.cohort * 0x9e3779b9u + rule->seed);
+    it.depth = ((float)mul_hi(within, rule->bands) + unit_interval(it.noise)) * (1.0f / rule->bands);
+    it.lag = (float)(it.noise & 255u) * (1.0f / 256.0f) + 1.0f / 512.0f;
+    it.age = rule->tick - (int)(it.cohort * rule->spacing >> 8);
+    it.births = rule->cycle + (it.age >= 0);
+    if (it.age < 0) it.age += rule->life_steps;
+    return it;
+}
+
+bool is_waiting(Identity it, const Rule *rule) {
+    return it.births == 0 && !rule->launch;
+}
+
+Body be_born(uint index, Identity it, const Rule *rule) {
+    uint own = random_start(rule->seed, index, it.births);
+    uint burst = random_start(~rule->seed, it.cohort, it.births);
+    float inner = rule->position_inner_radius.w, outer = rule->size_radius.w;
+    float3 outwards = on_sphere(it.turn, rule->shape == RING ? 0.5f : it.depth);
+    float3 offset = (float3)(0.0f);
+    float third = random_unit(&own);
+    if (rule->shape == RING) {
+        offset = outwards * sqrt(mix(inner * inner, outer * outer, it.depth));
+    } else if (rule->shape == SPHERE) {
+        offset = outwards * cbrt(mix(inner * inner * inner, outer * outer * outer, third));
+    } else if (rule->shape == BOX) {
+        offset = ((float3)(it.turn, it.depth, third) - 0.5f) * rule->size_radius.xyz;
+        outwards = offset * rsqrt(dot(offset, offset) + 1e-30f);
+    }
+    Body body;
+    body.position = rule->position_inner_radius.xyz + offset
+                  + random_in_cube(&burst) * rule->scatter_spread.xyz;
+    body.velocity = rule->velocity_blast.xyz + outwards * rule->velocity_blast.w;
+    if (rule->scatter_spread.w > 0.0f) body.velocity += random_in_ball(&own) * rule->scatter_spread.w;
+    return body;
+}
+
+// Curl noise as a sum of plane waves (Kraichnan 1970). Each moves the air at right angles to its
+// own direction, so whatever the wave's form, it is the curl of a potential and has no divergence.
+// The form is a cubic, which is smooth enough and costs less than a sine.
+float3 curl_noise(float3 position, float time, constant World *world) {
+    float3 air = (float3)(0.0f);
+    for (int i = 0; i < WAVES; i++) {
+        Wave wave = world->waves[i];
+        float phase = dot(wave.number_frequency, (float4)(position, time)) + wave.amplitude_phase.w;
+        float u = phase - rint(phase);
+        air += wave.amplitude_phase.xyz * (u * (5.196f - 20.784f * u * u));
+    }
+    return air;
+}
+
+// Inverse-square attraction with a Plummer core, and a swirl that falls off the same way.
+float3 attraction(float3 position, Attractor attractor) {
+    float3 inwards = (attractor.position_radius.xyz - position) / attractor.position_radius.w;
+    float closeness = rsqrt(1.0f + dot(inwards, inwards));
+    float3 push = inwards * attractor.spin_pull.w + cross(inwards, attractor.spin_pull.xyz);
+    return push * (closeness * closeness * closeness);
+}
+
+// Lifts a particle out of a solid by the shortest way, and reflects its velocity.
+void collide(Body *body, Collider solid) {
+    float3 offset = body->position - solid.position_bounce.xyz;
+    float3 form = solid.form_friction.xyz, normal = form;
+    float height = dot(offset, form);
+    if (solid.shape.x == SOLID_SPHERE) {
+        float distance = length(offset);
+        normal = distance > 0.0f ? offset / distance : (float3)(0.0f, 0.0f, 1.0f);
+        height = distance - form.x;
+    } else if (solid.shape.x == SOLID_BOX) {
+        float3 outside = fabs(offset) - form;
+        height = fmax(outside.x, fmax(outside.y, outside.z));
+        normal = height == outside.z ? (float3)(0.0f, 0.0f, copysign(1.0f, offset.z))
+               : height == outside.y ? (float3)(0.0f, copysign(1.0f, offset.y), 0.0f)
+                                     : (float3)(copysign(1.0f, offset.x), 0.0f, 0.0f);
+    }
+    if (!(height < 0.0f)) return;
+    body->position -= normal * height;
+    float approach = dot(body->velocity, normal);
+    if (approach < 0.0f) {
+        float3 sliding = body->velocity - normal * approach;
+        body->velocity = sliding * (1.0f - solid.form_friction.w)
+                       - normal * (approach * solid.position_bounce.w);
+    }
+}
+
+Body model_start(uint index, const Rule *rule) {
+    return be_born(index, identify(index, rule), rule);
+}
+
+// Semi-implicit Euler: first the velocity, then the position from the new velocity.
+void model_step(Body *body, uint index, const Rule *rule, constant World *world) {
+    Identity it = identify(index, rule);
+    if (is_waiting(it, rule)) return;
+    if (it.age == 0) *body = be_born(index, it, rule);
+
+    float dt = rule->gravity_dt.w;
+    float3 acceleration = rule->gravity_dt.xyz;
+    if (pointer_is_active(rule->pointer)) acceleration += pointer_force(rule->pointer, body->position);
+    for (int i = 0; i < ATTRACTORS; i++) acceleration += attraction(body->position, world->attractors[i]);
+    if (DRAG) {
+        float3 air = CURL ? curl_noise(body->position, rule->noise_time, world) : (float3)(0.0f);
+        body->velocity += (air - body->velocity) * rule->grip;
+    }
+    body->velocity += acceleration * dt;
+    body->position += body->velocity * dt;
+    for (int i = 0; i < COLLIDERS; i++) collide(body, world->colliders[i]);
+}
+
+// From 1 at whole numbers down to 0 halfway between them.
+float ridge(float x) {
+    return fabs(2.0f * (x - floor(x)) - 1.0f);
+}
+
+Guise model_guise(Body *body, uint index, const Rule *rule) {
+    Identity it = identify(index, rule);
+    Guise guise;
+    guise.lag = it.lag;
+    guise.noise = it.noise;
+    guise.level = clamp(1.0f - ((float)it.age - it.lag) * rule->life_per_step, 0.0f, 1.0f);
+    if (is_waiting(it, rule)) guise.level = -1.0f;
+
+    guise.tint = rule->color_rainbow.xyz;
+    if (RAINBOW) {
+        float hue = unit_interval(random_start(rule->seed, it.births, it.cohort));
+        float3 pure = (float3)(ridge(hue), ridge(hue + 1.0f / 3.0f), ridge(hue + 2.0f / 3.0f));
+        guise.tint *= mix((float3)(1.0f), clamp(3.0f * pure - 1.0f, 0.0f, 1.0f), rule->color_rainbow.w);
+    }
+    // Threads that wind around the emitter as time passes: the inner ones against the outer.
+    float birth = ((float)it.cohort + it.lag) * rule->cohort_turns;
+    float winding = it.depth < 1.0f / 3.0f ? -6.0f : 4.0f;
+    float thread = ridge(12.0f * it.turn + winding * birth) * ridge(3.0f * it.depth + 0.5f);
+    guise.tint *= mix(1.0f, thread, rule->ribbons);
+    return guise;
+}

@@ -1,0 +1,74 @@
+// Compact particle state: WORDS planes, each holding one 32-bit word of every particle, so that a
+// work item moves four particles with 16-byte accesses.
+//
+//     WORDS = 6            position and velocity as floats     24 bytes
+//     WORDS = 3            position alone, for a flow          12 bytes
+//     WORDS = 3, PACKED    both, in 16 bits an axis            12 bytes
+
+// The layouts of those in src/plan/packing.rs: q stands for (q - zero) * quantum.
+typedef struct { float4 zero_quantum, offset_inverse; } Scale;
+typedef struct { Scale position, velocity; } Packing;
+
+// A float of 2^23 or a little more holds a whole number in its low bits. Adding or removing that
+// much converts at the speed of an addition; conversion instructions are eight times slower.
+#define WHOLE 8388608.0f
+#define WHOLE_BITS 0x4b000000u
+
+float3 unpack(uint3 stored, Scale scale) {
+    return (as_float3(stored | WHOLE_BITS) - (scale.zero_quantum.xyz + WHOLE)) * scale.zero_quantum.w;
+}
+
+// The result is in the low 16 bits. What is out of reach stays at the edge.
+uint3 pack(float3 value, Scale scale) {
+    float3 scaled = value * scale.offset_inverse.w + scale.offset_inverse.xyz;
+    return as_uint3(fmin(fmax(scaled, 0.0f), 65535.0f) + WHOLE);
+}
+
+Body decode(uint3 first, uint3 second, const Packing *packing) {
+    Body body = {as_float3(first), as_float3(second)};
+    if (PACKED) {
+        body.position = unpack(first & 0xffffu, packing->position);
+        body.velocity = unpack(first >> 16, packing->velocity);
+    }
+    return body;
+}
+
+void encode(Body body, uint3 *first, uint3 *second, const Packing *packing) {
+    *first = as_uint3(body.position);
+    *second = as_uint3(body.velocity);
+    if (PACKED) {
+        *first = (pack(body.position, packing->position) & 0xffffu)
+               | pack(body.velocity, packing->velocity) << 16;
+    }
+}
+
+// Four particles' words.
+typedef struct { uint3 first[4], second[4]; } Four;
+
+void load_planes(uint3 *words, global const uint4 *at, size_t plane) {
+    uint4 x = at[0], y = at[plane], z = at[2 * plane];
+    words[0] = (uint3)(x.s0, y.s0, z.s0);
+    words[1] = (uint3)(x.s1, y.s1, z.s1);
+    words[2] = (uint3)(x.s2, y.s2, z.s2);
+    words[3] = (uint3)(x.s3, y.s3, z.s3);
+}
+
+void store_planes(const uint3 *words, global uint4 *at, size_t plane) {
+    at[0] = (uint4)(words[0].x, words[1].x, words[2].x, words[3].x);
+    at[plane] = (uint4)(words[0].y, words[1].y, words[2].y, words[3].y);
+    at[2 * plane] = (uint4)(words[0].z, words[1].z, words[2].z, words[3].z);
+}
+
+void load_four(Four *four, global const uint4 *at, size_t plane) {
+    load_planes(four->first, at, plane);
+    if (WORDS == 6) {
+        load_planes(four->second, at + 3 * plane, plane);
+    } else {
+        four->second[0] = four->second[1] = four->second[2] = four->second[3] = (uint3)(0);
+    }
+}
+
+void store_four(const Four *four, global uint4 *at, size_t plane) {
+    store_planes(four->first, at, plane);
+    if (WORDS == 6) store_planes(four->second, at + 3 * plane, plane);
+}

@@ -1,0 +1,27 @@
+// A lit ball on a square sprite, with the depth of its curved surface.
+#ifdef GL_ARB_conservative_depth
+#extension GL_ARB_conservative_depth : enable
+layout(depth_greater) out float gl_FragDepth;
+#endif
+
+flat in vec3 albedo;
+flat in float depth;
+out vec4 color;
+
+uniform float radius;
+uniform float near;
+uniform vec3 to_sun;   // these three as the camera sees them: x right, y up, z towards it
+uniform vec3 halfway;  // between the sun and the eye
+uniform vec3 to_sky;
+
+void main() {
+    vec2 place = vec2(2.0, -2.0) * gl_PointCoord + vec2(-1.0, 1.0);
+    float inside = 1.0 - dot(place, place);
+    if (inside < 0.0) discard;
+    vec3 normal = vec3(place, sqrt(inside));
+    vec3 sky = vec3(0.16, 0.19, 0.26) * (1.2 + dot(normal, to_sky));
+    vec3 sun = vec3(1.35, 1.25, 1.1) * max(dot(normal, to_sun), 0.0);
+    float gleam = pow(max(dot(normal, halfway), 0.0), 32.0);
+    color = vec4(albedo * (sky + sun) + 0.3 * gleam, 1.0);
+    gl_FragDepth = 1.0 - near / max(depth - radius * normal.z, near);
+}

@@ -1,0 +1,16 @@
+uniform float radius;
+uniform float focal_pixels;
+uniform float near;
+uniform float brightness;
+
+flat out vec3 albedo;
+flat out float depth;
+
+void main() {
+    gl_Position = clip_position(0.0);
+    depth = gl_Position.w;
+    // The sprite stands at the sphere's nearest point, so its pixels can only move further away.
+    gl_Position.z = level >= 0.0 ? depth * (1.0 - 2.0 * near / max(depth - radius, near)) : 2.0;
+    gl_PointSize = max(2.0 * radius * focal_pixels / depth, 1.0);
+    albedo = particle_color() * brightness;
+}

@@ -1,0 +1,54 @@
+//! The command line: one file a command.
+
+mod args;
+mod output;
+mod render;
+mod scenes;
+mod simulate;
+
+use crate::engine::BadOverride;
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Real-time particles: OpenCL moves them in memory that it shares with OpenGL.
+///
+/// With no command, it opens a window on SCENE.
+#[derive(Parser)]
+#[command(name = "sparkfield", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the built-in scenes, or print one as TOML
+    Scenes(scenes::Args),
+    /// Write pictures or video; needs no display
+    Render(render::Args),
+    /// Compute numbers only; needs no OpenGL
+    Simulate(simulate::Args),
+}
+
+fn run(cli: Cli) -> Result<()> {
+    match cli.command {
+        None => anyhow::bail!("name a command; `sparkfield --help` lists them"),
+        Some(Command::Scenes(args)) => scenes::run(&args),
+        Some(Command::Render(args)) => render::run(&args),
+        Some(Command::Simulate(args)) => simulate::run(&args),
+    }
+}
+
+/// Runs the `sparkfield` program on this process's arguments.
+///
+/// The status is 0 on success, 1 on failure and 2 on bad usage.
+pub fn main() -> ExitCode {
+    let result = match Cli::try_parse() {
+        Ok(cli) => run(cli),
+        Err(error) => return output::usage(&error),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    output::say(format_args!("error: {error:#}"));
+    ExitCode::from(if error.is::<BadOverride>() { 2 } else { 1 })
+}

@@ -1,0 +1,235 @@
+//! The twin of `kernels/emitter.cl`, which explains the method.
+
+use super::body::{BLOCK, Block, Body, Guise, Twin};
+use super::pointer;
+use super::random::{Random, mix_bits, on_sphere, unit_interval};
+use crate::plan::emitter::{Attractor, COHORT_SHIFT, Collider, Plan, Rule, World};
+use crate::scene::emitter::{Shape, Solid};
+use glam::Vec3;
+use std::ops::Range;
+
+/// One emitter at one step.
+pub struct Emitter<'a> {
+    pub rule: Rule,
+    pub plan: &'a Plan,
+}
+
+#[derive(Clone, Copy)]
+struct Identity {
+    cohort: u32,
+    births: u32,
+    age: i32,
+    noise: u32,
+    turn: f32,
+    depth: f32,
+    lag: f32,
+}
+
+impl Emitter<'_> {
+    #[inline]
+    fn identify(&self, index: u32) -> Identity {
+        let rule = &self.rule;
+        let place = u64::from(index) * rule.stride;
+        let within = (place >> (COHORT_SHIFT - 32)) as u32;
+        let cohort = (place >> COHORT_SHIFT) as u32;
+        let noise = mix_bits(index ^ rule.seed);
+        let along = u64::from(within) * u64::from(rule.bands);
+        let twist = cohort.wrapping_mul(0x9e37_79b9).wrapping_add(rule.seed);
+        let age = rule.tick - ((cohort * rule.spacing) >> 8) as i32;
+        Identity {
+            cohort,
+            births: rule.cycle.wrapping_add(u32::from(age >= 0)),
+            age: if age < 0 { age + rule.life_steps } else { age },
+            noise,
+            turn: unit_interval((along as u32).wrapping_add(twist)),
+            depth: ((along >> 32) as u32 as f32 + unit_interval(noise)) / rule.bands as f32,
+            lag: ((noise & 255) as f32 + 0.5) / 256.0,
+        }
+    }
+
+    #[inline]
+    fn is_waiting(&self, it: Identity) -> bool {
+        it.births == 0 && self.rule.launch == 0
+    }
+
+    /// The share of its life that a particle has left, as files report it.
+    pub fn life(&self, index: u32) -> f32 {
+        let it = self.identify(index);
+        let head_start = if it.births == 0 { it.lag } else { 0.0 };
+        let life = 1.0 - (it.age as f32 - head_start) * self.rule.life_per_step;
+        if self.is_waiting(it) { 0.0 } else { life.clamp(f32::EPSILON, 1.0) }
+    }
+
+    fn be_born(&self, index: u32, it: Identity) -> Body {
+        let rule = &self.rule;
+        let mut own = Random::new(rule.seed, index, it.births);
+        let mut burst = Random::new(!rule.seed, it.cohort, it.births);
+        let is = |shape: Shape| rule.shape == shape as u32;
+        let between = |power: i32, share: f32| {
+            let inner = rule.inner_radius.powi(power);
+            inner + (rule.radius.powi(power) - inner) * share
+        };
+        let mut outwards = on_sphere(it.turn, if is(Shape::Ring) { 0.5 } else { it.depth });
+        let mut offset = Vec3::ZERO;
+        let third = own.unit();
+        if is(Shape::Ring) {
+            offset = outwards * between(2, it.depth).sqrt();
+        } else if is(Shape::Sphere) {
+            offset = outwards * between(3, third).cbrt();
+        } else if is(Shape::Box) {
+            offset = (Vec3::new(it.turn, it.depth, third) - 0.5) * rule.size;
+            outwards = offset.normalize_or_zero();
+        }
+        let mut velocity = rule.velocity + outwards * rule.blast;
+        if rule.spread > 0.0 {
+            velocity += own.in_ball() * rule.spread;
+        }
+        Body { position: rule.position + offset + burst.in_cube() * rule.scatter, velocity }
+    }
+
+    /// Moves particles that are all alive, one force at a time, so that each loop is vector code.
+    fn fly(&self, block: &mut Block, places: Range<usize>) {
+        let (rule, world, features) = (&self.rule, &self.plan.world, self.plan.features);
+        if features.drag {
+            let mut air = [[0.0; BLOCK]; 3];
+            if features.curl {
+                curl_noise(&mut air, &block.position, places.clone(), rule.noise_time, world);
+            }
+            for (velocity, air) in block.velocity.iter_mut().zip(&air) {
+                for (v, air) in velocity[places.clone()].iter_mut().zip(&air[places.clone()]) {
+                    *v += (air - *v) * rule.grip;
+                }
+            }
+        }
+        if rule.pointer.is_active() || features.attractors > 0 {
+            for place in places.clone() {
+                let mut body = block.get(place);
+                let attractors = world.attractors[..features.attractors].iter();
+                let pull: Vec3 = attractors.map(|it| attraction(body.position, it)).sum();
+                body.velocity += (pull + pointer::force(&rule.pointer, body.position)) * rule.dt;
+                block.set(place, body);
+            }
+        }
+        for axis in 0..3 {
+            let (kick, dt) = (rule.gravity[axis] * rule.dt, rule.dt);
+            let velocities = &mut block.velocity[axis][places.clone()];
+            for (x, v) in block.position[axis][places.clone()].iter_mut().zip(velocities) {
+                *v += kick;
+                *x += *v * dt;
+            }
+        }
+        for solid in &world.colliders[..features.colliders] {
+            for place in places.clone() {
+                block.set(place, collide(block.get(place), solid));
+            }
+        }
+    }
+}
+
+impl Twin for Emitter<'_> {
+    fn start(&self, index: u32) -> Body {
+        self.be_born(index, self.identify(index))
+    }
+
+    fn step(&self, block: &mut Block, places: Range<usize>, first: u32) {
+        // A cohort shares its age, so it is born or moved as a whole.
+        let mut place = places.start;
+        while place < places.end {
+            let index = first + (place - places.start) as u32;
+            let it = self.identify(index);
+            let next_cohort = (u64::from(it.cohort + 1) << COHORT_SHIFT).div_ceil(self.rule.stride);
+            let cohort = place..places.end.min(place + (next_cohort - u64::from(index)) as usize);
+            place = cohort.end;
+            if self.is_waiting(it) {
+                continue;
+            }
+            if it.age == 0 {
+                cohort
+                    .clone()
+                    .zip(index..)
+                    .for_each(|(at, index)| block.set(at, self.start(index)));
+            }
+            self.fly(block, cohort);
+        }
+    }
+
+    #[inline]
+    fn guise(&self, _: &mut Body, index: u32) -> Guise {
+        let (rule, it) = (&self.rule, self.identify(index));
+        let level = (1.0 - (it.age as f32 - it.lag) * rule.life_per_step).clamp(0.0, 1.0);
+        let mut tint = rule.color;
+        if self.plan.features.rainbow {
+            let hue = unit_interval(Random::new(rule.seed, it.births, it.cohort).bits());
+            let pure = Vec3::new(ridge(hue), ridge(hue + 1.0 / 3.0), ridge(hue + 2.0 / 3.0));
+            tint *= Vec3::ONE.lerp((3.0 * pure - 1.0).clamp(Vec3::ZERO, Vec3::ONE), rule.rainbow);
+        }
+        let birth = (it.cohort as f32 + it.lag) * rule.cohort_turns;
+        let winding = if it.depth < 1.0 / 3.0 { -6.0 } else { 4.0 };
+        let thread = ridge(12.0 * it.turn + winding * birth) * ridge(3.0 * it.depth + 0.5);
+        tint *= 1.0 + (thread - 1.0) * rule.ribbons;
+        let level = if self.is_waiting(it) { -1.0 } else { level };
+        Guise { tint, level, lag: it.lag, noise: it.noise }
+    }
+}
+
+/// The distance from the nearest whole number, with its sign. Adding 1.5 × 2²³ rounds away the
+/// fraction, in an instruction that every processor has for vectors.
+#[inline]
+fn from_whole(x: f32) -> f32 {
+    const ROUNDER: f32 = 12_582_912.0;
+    x - ((x + ROUNDER) - ROUNDER)
+}
+
+#[inline]
+fn ridge(x: f32) -> f32 {
+    1.0 - 2.0 * from_whole(x).abs()
+}
+
+/// Adds the air's velocity at each of the positions to `air`.
+fn curl_noise(
+    [air_x, air_y, air_z]: &mut [[f32; BLOCK]; 3],
+    [x, y, z]: &[[f32; BLOCK]; 3],
+    places: Range<usize>,
+    time: f32,
+    world: &World,
+) {
+    for wave in &world.waves {
+        let (number, shift) = (wave.number, wave.frequency * time + wave.phase);
+        for i in places.start..places.end.min(BLOCK) {
+            let u = from_whole(number.x * x[i] + number.y * y[i] + number.z * z[i] + shift);
+            let height = u * (5.196 - 20.784 * u * u);
+            air_x[i] += wave.amplitude.x * height;
+            air_y[i] += wave.amplitude.y * height;
+            air_z[i] += wave.amplitude.z * height;
+        }
+    }
+}
+
+fn attraction(position: Vec3, attractor: &Attractor) -> Vec3 {
+    let inwards = (attractor.position - position) / attractor.radius;
+    let closeness = (1.0 + inwards.length_squared()).sqrt().recip();
+    (inwards * attractor.pull + inwards.cross(attractor.spin)) * closeness.powi(3)
+}
+
+fn collide(mut body: Body, solid: &Collider) -> Body {
+    let offset = body.position - solid.position;
+    let (height, normal) = if solid.shape[0] == Solid::Sphere as u32 {
+        (offset.length() - solid.form.x, offset.normalize_or(Vec3::Z))
+    } else if solid.shape[0] == Solid::Box as u32 {
+        let outside = offset.abs() - solid.form;
+        let height = outside.max_element();
+        let axis = (0..3).rfind(|&axis| outside[axis] == height).unwrap_or(0);
+        (height, Vec3::AXES[axis] * offset[axis].signum())
+    } else {
+        (offset.dot(solid.form), solid.form)
+    };
+    if height < 0.0 {
+        body.position -= normal * height;
+        let approach = body.velocity.dot(normal);
+        if approach < 0.0 {
+            let sliding = body.velocity - normal * approach;
+            body.velocity = sliding * (1.0 - solid.friction) - normal * (approach * solid.bounce);
+        }
+    }
+    body
+}

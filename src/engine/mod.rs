@@ -1,0 +1,271 @@
+//! One frame, with no window and no clock: the only place where OpenCL and OpenGL meet.
+
+pub mod choice;
+mod clock;
+mod export;
+mod host;
+mod link;
+mod memory;
+mod on_cpu;
+mod on_device;
+mod report;
+mod simulation;
+mod source;
+
+pub use export::Totals;
+pub use link::Link;
+pub use report::Report;
+pub use simulation::{BlewUp, Simulation};
+pub use source::{BadOverride, Overrides, Source, Start};
+
+use crate::plan::view::{MOST_SPRITES, View};
+use crate::render::{Canvas, Painter};
+use crate::scene::look::Style;
+use crate::scene::schema::choices;
+use crate::scene::{Camera, Scene};
+use crate::step::Pointer;
+use anyhow::Result;
+use host::{Costs, Output};
+use image::RgbaImage;
+use ocl_share::{Gl, Route};
+
+/// Without a GPU, `auto` splats from this count, since drawing sprites in software is slow.
+const MOST_SPRITES_ON_CPU: usize = 30_000;
+/// An edit that changes how particles are stored carries over up to this many. More would take
+/// seconds to move through the host, so they start again.
+const MOST_CARRIED: usize = 1 << 24;
+
+choices! {
+    /// How particles become a picture.
+    Renderer {
+        Auto = "auto",
+        /// OpenGL draws a shared vertex buffer.
+        Points = "points",
+        /// A kernel adds up their light in a shared image.
+        Splat = "splat",
+    }
+}
+
+impl Renderer {
+    fn output(self, link: &Link, scene: &Scene) -> Output {
+        let most = if link.is_gpu() { MOST_SPRITES } else { MOST_SPRITES_ON_CPU };
+        match self {
+            Self::Auto if scene.look.style != Style::Spheres && scene.count() > most => {
+                Output::Splat
+            }
+            Self::Auto | Self::Points => Output::Points,
+            Self::Splat => Output::Splat,
+        }
+    }
+}
+
+/// Where and how to run. `None` leaves the choice to the engine.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// An index, part of a name, or `cpu`.
+    pub device: Option<String>,
+    pub route: Option<Route>,
+    pub renderer: Renderer,
+}
+
+/// What is wanted of a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Frame {
+    pub steps: u32,
+    /// The fraction of a step by which the frame is past the last one.
+    pub between: f32,
+    pub pointer: Pointer,
+}
+
+impl Frame {
+    pub fn of_steps(steps: u32) -> Self {
+        Self { steps, ..Self::default() }
+    }
+}
+
+/// A recent frame's parts in milliseconds, from the devices' own timers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timings {
+    pub acquire: f32,
+    pub kernel: f32,
+    pub release: f32,
+    pub draw: f32,
+}
+
+/// If one of the methods that change what is running fails, what was running carries on.
+pub struct Engine {
+    simulation: Simulation,
+    painter: Painter,
+    options: Options,
+    costs: Costs,
+    host_bytes: u64,
+    gl: Gl,
+}
+
+impl Engine {
+    pub fn new(gl: &Gl, source: Source, options: &Options, size: (u32, u32)) -> Result<Self> {
+        Self::on(&choice::connect(Some(gl), options)?, source, options, size)
+    }
+
+    /// An engine on a link that is already made. Of the options, only the renderer is used.
+    pub fn on(link: &Link, source: Source, options: &Options, size: (u32, u32)) -> Result<Self> {
+        let gl = link.gl()?.clone();
+        Ok(Self {
+            painter: Painter::new(&gl, size)?,
+            simulation: start(link, source, options.renderer)?,
+            options: options.clone(),
+            costs: Costs::default(),
+            host_bytes: 0,
+            gl,
+        })
+    }
+
+    pub fn scene(&self) -> &Scene {
+        self.simulation.scene()
+    }
+
+    pub fn camera_mut(&mut self) -> &mut Camera {
+        &mut self.simulation.source.scene.camera
+    }
+
+    pub fn simulation(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.simulation.steps()
+    }
+
+    pub fn time(&self) -> f64 {
+        self.simulation.time()
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn open(&mut self, source: Source) -> Result<()> {
+        let (link, renderer) = (self.simulation.link.clone(), self.options.renderer);
+        self.simulation = match start(&link, source.clone(), renderer) {
+            Err(error) if self.is_in_the_way(&error) => self.open_alone(source)?,
+            started => started?,
+        };
+        self.painter.forget_trails();
+        Ok(())
+    }
+
+    /// Whether an allocation may have failed only because the running scene fills the device.
+    fn is_in_the_way(&self, error: &anyhow::Error) -> bool {
+        let held = self.scene().particles * self.simulation.bytes_per_particle();
+        // Only a stream that made its own state can be dropped and made again with nothing lost.
+        simulation::is_out_of_memory(error)
+            && held > memory::budget(&self.simulation.link) / 4
+            && matches!(self.simulation.source.start, Start::Fresh)
+            && crate::plan::Stream::of(self.scene()).is_some()
+    }
+
+    /// Makes room first. If the new scene still does not fit, the old one starts again.
+    fn open_alone(&mut self, source: Source) -> Result<Simulation> {
+        let (link, renderer) = (self.simulation.link.clone(), self.options.renderer);
+        let old = self.simulation.source.clone();
+        self.simulation = start(&link, Scene::default().into(), renderer)?;
+        start(&link, source, renderer).or_else(|error| {
+            self.simulation = start(&link, old, renderer)?;
+            Err(error)
+        })
+    }
+
+    /// Goes back to the start, keeping any edits.
+    pub fn reset(&mut self) -> Result<()> {
+        self.open(self.simulation.source.clone())
+    }
+
+    /// Takes on an edited scene, keeping the particles where that makes sense.
+    pub fn edit(&mut self, mut scene: Scene) -> Result<()> {
+        let link = self.simulation.link.clone();
+        scene.fit_count(link.is_gpu());
+        scene.check()?;
+        let output = self.options.renderer.output(&link, &scene);
+        if self.scene().starts_like(&scene) {
+            if output == self.simulation.output && self.simulation.retune(&scene)? {
+                return Ok(());
+            }
+            if scene.count() <= MOST_CARRIED {
+                self.simulation = self.simulation.moved(&link, scene, output)?;
+                return Ok(());
+            }
+        }
+        self.open(self.simulation.source.edited(scene)?)
+    }
+
+    /// Moves to another device, route or renderer, keeping the particles.
+    pub fn switch(&mut self, options: &Options) -> Result<()> {
+        let stays = (&options.device, options.route) == (&self.options.device, self.options.route);
+        let link = if stays {
+            self.simulation.link.clone()
+        } else {
+            choice::connect(Some(&self.gl), options)?
+        };
+        let output = options.renderer.output(&link, self.scene());
+        if !stays || output != self.simulation.output {
+            self.simulation = self.simulation.moved(&link, self.scene().clone(), output)?;
+        }
+        self.options = options.clone();
+        Ok(())
+    }
+
+    pub fn size(&self) -> (u32, u32) {
+        self.painter.size()
+    }
+
+    pub fn resize(&mut self, size: (u32, u32)) -> Result<()> {
+        if size == self.size() { Ok(()) } else { self.painter.resize(size) }
+    }
+
+    /// Steps and draws, and returns the steps that were finished. `keep_going` is asked between
+    /// pieces of work; a slow step that it cuts short is resumed by the next frame.
+    pub fn frame(&mut self, frame: &Frame, keep_going: &mut dyn FnMut() -> bool) -> Result<u32> {
+        let crossed =
+            |simulation: &Simulation| simulation.link.share().map_or(0, |it| it.host_bytes());
+        let (steps_before, crossed_before) = (self.steps(), crossed(&self.simulation));
+        let view = View::new(self.scene(), self.size(), frame.between);
+        self.costs = self.simulation.run(frame.steps, frame.pointer, Some(&view), keep_going)?;
+        let (scene, painter) = (self.simulation.scene(), &mut self.painter);
+        self.simulation.show(&mut |subject| painter.draw(scene, &view, subject))?;
+        self.host_bytes += crossed(&self.simulation) - crossed_before;
+        Ok((self.steps() - steps_before) as u32)
+    }
+
+    /// Tone-maps the last frame onto a surface of any size, encoded for an sRGB display.
+    pub fn present(&mut self, surface: &mut impl glium::Surface) -> Result<()> {
+        self.painter.present(surface)
+    }
+
+    /// The last frame.
+    pub fn picture(&mut self) -> Result<RgbaImage> {
+        let canvas = Canvas::new(&self.gl, self.size())?;
+        self.present(&mut canvas.surface()?)?;
+        canvas.read()
+    }
+
+    /// A whole frame with no window: it steps, draws, presents and waits until all that is done.
+    pub fn frame_onto(&mut self, canvas: &Canvas, frame: &Frame) -> Result<()> {
+        self.frame(frame, &mut || true)?;
+        self.present(&mut canvas.surface()?)?;
+        glium::backend::Facade::get_context(&self.gl).finish();
+        Ok(())
+    }
+
+    pub fn timings(&self) -> Timings {
+        let Costs { acquire, kernel, release } = self.costs;
+        let [acquire, kernel, release] =
+            [acquire, kernel, release].map(|part| part.as_secs_f32() * 1e3);
+        Timings { acquire, kernel, release, draw: self.painter.milliseconds() }
+    }
+}
+
+fn start(link: &Link, mut source: Source, renderer: Renderer) -> Result<Simulation> {
+    source.scene.fit_count(link.is_gpu());
+    let output = renderer.output(link, &source.scene);
+    Simulation::with_output(link, source, output)
+}

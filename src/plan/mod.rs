@@ -1,0 +1,42 @@
+//! A scene boiled down to the numbers that a kernel and its twin both take.
+//!
+//! Every `#[repr(C)]` struct here has the layout of the one of the same name in `kernels/`.
+
+pub mod emitter;
+pub mod flow;
+pub mod packing;
+pub mod view;
+
+use crate::scene::{Model, Scene};
+use std::ops::Range;
+
+/// A model whose particles never meet, so that each is stepped and drawn in a single pass.
+#[derive(Clone, Debug)]
+pub enum Stream {
+    Emitters(Box<emitter::Plan>),
+    Flow(flow::Plan),
+}
+
+impl Stream {
+    /// `None` for a model that needs a solver.
+    pub fn of(scene: &Scene) -> Option<Self> {
+        match &scene.model {
+            Model::Emitter(model) => {
+                Some(Self::Emitters(Box::new(emitter::Plan::new(scene, model))))
+            }
+            Model::Flow(model) => Some(Self::Flow(flow::Plan::new(scene, model))),
+            _ => None,
+        }
+    }
+}
+
+/// The part that two ranges have in common, which may be empty.
+pub fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
+    let start = a.start.max(b.start);
+    start..a.end.min(b.end).max(start)
+}
+
+/// A range cut into pieces of at most `len`.
+pub fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
+}

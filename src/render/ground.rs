@@ -1,0 +1,43 @@
+//! A grid on the ground, to judge height and distance by.
+
+use super::pass::{self, Pass, glsl};
+use crate::plan::view::View;
+use crate::scene::{Look, palette};
+use anyhow::Result;
+use glam::Vec3;
+use glium::index::{NoIndices, PrimitiveType};
+use glium::vertex::EmptyVertexAttributes;
+use glium::{Program, Surface, uniform};
+use ocl_share::Gl;
+
+pub struct Ground(Program);
+
+impl Ground {
+    pub fn new(gl: &Gl) -> Result<Self> {
+        Ok(Self(pass::program(gl, glsl!("ground.vert"), None, glsl!("ground.frag"))?))
+    }
+
+    /// It is drawn before the particles, and hides none of them.
+    pub fn draw(
+        &self,
+        pass: Pass,
+        target: &mut impl Surface,
+        look: &Look,
+        view: &View,
+    ) -> Result<()> {
+        if look.ground == 0.0 {
+            return Ok(());
+        }
+        let pool = palette::table(look.palette)[palette::LEN * 2 / 5];
+        let uniforms = uniform! {
+            clip_from_world: view.clip_from_world.to_cols_array_2d(),
+            reach: look.extent,
+            height: look.ground_level,
+            line_color: (Vec3::new(0.016, 0.022, 0.045) * look.ground).to_array(),
+            pool_color: (pool * 0.05 * look.ground).to_array(),
+        };
+        let (corners, strip) =
+            (EmptyVertexAttributes { len: 4 }, NoIndices(PrimitiveType::TriangleStrip));
+        Ok(target.draw(corners, strip, &self.0, &uniforms, &pass.parameters(pass::add()))?)
+    }
+}

@@ -1,0 +1,120 @@
+//! What every drawing pass needs: programs, targets and parameters.
+
+use anyhow::{Context, Result, anyhow};
+use glium::draw_parameters::TimeElapsedQuery;
+use glium::framebuffer::SimpleFrameBuffer;
+use glium::index::{NoIndices, PrimitiveType};
+use glium::program::ProgramCreationInput;
+use glium::texture::{MipmapsOption, Texture2d, UncompressedFloatFormat};
+use glium::uniforms::{
+    MagnifySamplerFilter, MinifySamplerFilter, Sampler, SamplerWrapFunction, Uniforms,
+};
+use glium::vertex::EmptyVertexAttributes;
+use glium::{Blend, BlendingFunction, DrawParameters, LinearBlendingFactor, Program, Surface};
+use ocl_share::Gl;
+
+/// Embeds files of `shaders/`, one after another, as GLSL 3.30.
+macro_rules! glsl {
+    ($($name:literal),+) => {
+        concat!(
+            "#version 330 core\n",
+            $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name))),+
+        )
+    };
+}
+pub(crate) use glsl;
+
+pub fn program(gl: &Gl, vertex: &str, geometry: Option<&str>, fragment: &str) -> Result<Program> {
+    let input = ProgramCreationInput::SourceCode {
+        vertex_shader: vertex,
+        tessellation_control_shader: None,
+        tessellation_evaluation_shader: None,
+        geometry_shader: geometry,
+        fragment_shader: fragment,
+        transform_feedback_varyings: None,
+        // The tone mapper encodes for the display itself, so OpenGL must not do it again.
+        outputs_srgb: true,
+        uses_point_size: vertex.contains("gl_PointSize"),
+    };
+    Program::new(gl, input).map_err(|error| {
+        let log = error.to_string().replace('\n', " ");
+        anyhow!("{} cannot build a shader ({log}); update its driver", gl.info().renderer)
+    })
+}
+
+/// A program that runs a fragment shader over its whole target.
+pub fn screen_program(gl: &Gl, fragment: &str) -> Result<Program> {
+    program(gl, glsl!("screen.vert"), None, fragment)
+}
+
+pub fn texture(
+    gl: &Gl,
+    format: UncompressedFloatFormat,
+    (width, height): (u32, u32),
+) -> Result<Texture2d> {
+    Texture2d::empty_with_format(gl, format, MipmapsOption::NoMipmap, width, height).with_context(
+        || format!("OpenGL cannot make a {width}x{height} picture; try a smaller --size"),
+    )
+}
+
+/// A texture for linear light.
+pub fn hdr_texture(gl: &Gl, size: (u32, u32)) -> Result<Texture2d> {
+    texture(gl, UncompressedFloatFormat::F16F16F16F16, size)
+}
+
+pub fn smooth<T>(sampler: Sampler<'_, T>) -> Sampler<'_, T> {
+    sampler
+        .minify_filter(MinifySamplerFilter::Linear)
+        .magnify_filter(MagnifySamplerFilter::Linear)
+        .wrap_function(SamplerWrapFunction::Clamp)
+}
+
+/// Adds to what is there.
+pub fn add() -> Blend {
+    blend(LinearBlendingFactor::One, LinearBlendingFactor::One, 0.0)
+}
+
+/// Keeps this share of what is there, and gives the rest to what is drawn.
+pub fn keep(share: f32) -> Blend {
+    blend(LinearBlendingFactor::OneMinusConstantAlpha, LinearBlendingFactor::ConstantAlpha, share)
+}
+
+fn blend(source: LinearBlendingFactor, destination: LinearBlendingFactor, constant: f32) -> Blend {
+    let function = BlendingFunction::Addition { source, destination };
+    Blend { color: function, alpha: function, constant_value: (0.0, 0.0, 0.0, constant) }
+}
+
+/// A run of draws that one timer query covers.
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    pub gl: &'a Gl,
+    pub query: Option<&'a TimeElapsedQuery>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn parameters(self, blend: Blend) -> DrawParameters<'a> {
+        DrawParameters {
+            blend,
+            time_elapsed_query: self.query,
+            dithering: false,
+            ..Default::default()
+        }
+    }
+
+    pub fn onto(self, texture: &Texture2d) -> Result<SimpleFrameBuffer<'_>> {
+        Ok(SimpleFrameBuffer::new(self.gl, texture)?)
+    }
+
+    /// Runs a [`screen_program`].
+    pub fn cover(
+        self,
+        target: &mut impl Surface,
+        program: &Program,
+        uniforms: &impl Uniforms,
+        blend: Blend,
+    ) -> Result<()> {
+        let (corners, triangle) =
+            (EmptyVertexAttributes { len: 3 }, NoIndices(PrimitiveType::TrianglesList));
+        Ok(target.draw(corners, triangle, program, uniforms, &self.parameters(blend))?)
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests that run the real program, as a user would.
+
+mod harness;
+mod usage;
