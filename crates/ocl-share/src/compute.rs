@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use ocl::ffi;
 
 use crate::error::Bytes;
 use crate::status::{OUT_OF_RESOURCES, check, guarded};
-use crate::{Device, Error, Result, raw};
+use crate::{Device, Error, Kernel, Result, raw};
 
 /// A context on one device, with one in-order queue that times its commands.
 ///
@@ -19,6 +19,8 @@ pub struct Compute(Arc<Inner>);
 #[derive(Debug)]
 struct Inner {
     device: Device,
+    /// Built when an image copy first needs it.
+    repack: Mutex<Option<Kernel>>,
     queue: ocl::Queue,
     context: ocl::Context,
 }
@@ -57,7 +59,12 @@ impl Compute {
         let queue = guarded("clCreateCommandQueue", || {
             ocl::Queue::new(&context, device.raw(), Some(ocl::flags::QUEUE_PROFILING_ENABLE))
         })?;
-        Ok(Self(Arc::new(Inner { device: device.clone(), queue, context })))
+        Ok(Self(Arc::new(Inner {
+            device: device.clone(),
+            repack: Mutex::default(),
+            queue,
+            context,
+        })))
     }
 
     /// The device that runs the kernels.
@@ -73,6 +80,10 @@ impl Compute {
     /// The queue, for use with `ocl`.
     pub fn queue(&self) -> &ocl::Queue {
         &self.0.queue
+    }
+
+    pub(crate) fn repack_kernel(&self) -> &Mutex<Option<Kernel>> {
+        &self.0.repack
     }
 
     pub(crate) fn raw_queue(&self) -> ffi::cl_command_queue {
@@ -167,13 +178,9 @@ impl Compute {
 
     /// Queues the zeroing of a buffer's first `bytes`.
     pub(crate) fn zero(&self, buffer: &ocl::core::Mem, bytes: usize) -> Result<()> {
-        self.fill(buffer, &[0; 16][..1 << bytes.trailing_zeros().min(4)], bytes)
-    }
-
-    /// Queues the filling of a buffer's first `bytes` with a pattern.
-    pub(crate) fn fill(&self, buffer: &ocl::core::Mem, pattern: &[u8], bytes: usize) -> Result<()> {
         // Some drivers count a fill's patterns in 32 bits.
         const PIECE: usize = 1 << 30;
+        let pattern = &[0_u8; 16][..1 << bytes.trailing_zeros().min(4)];
         for offset in (0..bytes).step_by(PIECE) {
             // SAFETY: the driver copies the pattern, and checks the range.
             check("clEnqueueFillBuffer", unsafe {

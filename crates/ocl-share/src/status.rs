@@ -117,8 +117,8 @@ mod tests {
     #[cfg(feature = "runtime-loading")]
     #[test]
     fn a_disguised_code_returns_in_the_message() {
-        let message = check("clFinish", disguise(-9999)).unwrap_err().to_string();
-        assert!(message.starts_with("clFinish failed with error -9999: "), "{message}");
+        let message = check("clFinish", disguise(-7777)).unwrap_err().to_string();
+        assert!(message.starts_with("clFinish failed with error -7777: "), "{message}");
         assert_eq!(reveal(disguise(INVALID_OPERATION)), INVALID_OPERATION);
     }
 }

@@ -63,7 +63,7 @@ impl<'a> ImageCopy<'a> {
         Self { row_pitch: Some(bytes), ..self }
     }
 
-    /// Slices in the buffer start this many bytes apart, which is a whole number of rows.
+    /// Slices in the buffer start this many bytes apart.
     pub fn slice_pitch(self, bytes: usize) -> Self {
         Self { slice_pitch: Some(bytes), ..self }
     }
@@ -115,11 +115,6 @@ impl<'a> ImageCopy<'a> {
                 "the slice pitch of {slice_pitch} bytes is less than a slice's {slice}"
             ));
         }
-        if !slice_pitch.is_multiple_of(row_pitch) {
-            return invalid(format!(
-                "the slice pitch of {slice_pitch} bytes is not a multiple of the row pitch, {row_pitch}"
-            ));
-        }
         let parts =
             [row, row_pitch.saturating_mul(size[1] - 1), slice_pitch.saturating_mul(size[2] - 1)];
         let end = parts.into_iter().fold(self.offset, usize::saturating_add);
@@ -133,20 +128,16 @@ impl<'a> ImageCopy<'a> {
 }
 
 impl Layout {
-    pub(super) fn texels(&self) -> usize {
-        self.size.iter().product()
+    /// The same texels in the image's own format, with no gaps, from the first byte.
+    pub(super) fn packed(self, image: ImageFacts) -> Self {
+        let row_pitch = self.size[0] * image.texel_bytes;
+        let slice_pitch = row_pitch * self.size[1];
+        Self { offset: 0, texel_bytes: image.texel_bytes, row_pitch, slice_pitch, ..self }
     }
 
-    /// The size in the buffer, with the width in bytes.
-    pub(super) fn block(&self) -> [usize; 3] {
-        [self.size[0] * self.texel_bytes, self.size[1], self.size[2]]
-    }
-
-    /// Whether OpenCL's own copy takes it: no padding, and an offset that drivers accept.
-    pub(super) fn is_plain(&self) -> bool {
-        let [row, rows, _] = self.block();
-        self.row_pitch == row
-            && self.slice_pitch == row * rows
+    /// Whether OpenCL's own copy takes it: packed, at an offset that drivers accept.
+    pub(super) fn is_plain(self, image: ImageFacts) -> bool {
+        Self { offset: 0, ..self } == self.packed(image)
             && self.offset.is_multiple_of(self.texel_bytes)
     }
 }
@@ -170,16 +161,12 @@ mod tests {
             (copy.region([0; 3], [1, 1, 0]), "the region's depth is 0, and must be at least 1"),
             (copy.row_pitch(67), "the row pitch of 67 bytes is less than a row's 68"),
             (copy.slice_pitch(611), "the slice pitch of 611 bytes is less than a slice's 612"),
-            (
-                copy.slice_pitch(613),
-                "the slice pitch of 613 bytes is not a multiple of the row pitch, 68",
-            ),
             (copy.offset(1), "the copy ends at byte 3061, and the buffer has 3060"),
         ] {
             assert_eq!(copy.check(IMAGE, 3060).unwrap_err().to_string(), message);
         }
         assert!(copy.rgb().check(ImageFacts { is_rgba: false, ..IMAGE }, 3060).is_err());
-        assert!(copy.check(IMAGE, 3060).unwrap().is_plain());
+        assert!(copy.check(IMAGE, 3060).unwrap().is_plain(IMAGE));
     }
 
     proptest! {

@@ -1,11 +1,13 @@
 //! Copies between buffers and images, on the device.
 //!
 //! OpenCL's own copy takes only tightly packed texels in the image's format. Anything else is
-//! repacked first, through a temporary buffer.
+//! repacked by a kernel, through a temporary buffer. `clEnqueueCopyBufferRect` could do some of
+//! that, but drivers disagree on which rectangles it accepts.
 
 mod layout;
 
 use std::ptr;
+use std::sync::PoisonError;
 
 use ocl::core::Mem;
 use ocl::{OclPrm, ffi};
@@ -13,27 +15,7 @@ use ocl::{OclPrm, ffi};
 pub use self::layout::ImageCopy;
 use self::layout::{ImageFacts, Layout};
 use crate::status::check;
-use crate::{Compute, Error, Result, raw};
-
-/// Texels in a buffer: where they start, and the bytes from row to row and from slice to slice.
-#[derive(Clone, Copy)]
-struct Block<'a> {
-    buffer: &'a Mem,
-    offset: usize,
-    pitches: [usize; 2],
-}
-
-impl<'a> Block<'a> {
-    fn of(buffer: &'a Mem, layout: &Layout) -> Self {
-        Self { buffer, offset: layout.offset, pitches: [layout.row_pitch, layout.slice_pitch] }
-    }
-
-    /// From the buffer's start, with rows this far apart (0 for tightly packed) and no gap between
-    /// slices.
-    fn rows(buffer: &'a Mem, pitch: usize) -> Self {
-        Self { buffer, offset: 0, pitches: [pitch, 0] }
-    }
-}
+use crate::{Arg, Compute, Error, Result, raw};
 
 impl Compute {
     /// Queues a copy of texels from a buffer into an image, and returns the event of its end.
@@ -47,33 +29,23 @@ impl Compute {
         image: &ocl::Image<I>,
         copy: ImageCopy<'_>,
     ) -> Result<ocl::Event> {
-        let (facts, opaque) = describe(image.as_core())?;
+        let (facts, alpha) = describe(image.as_core())?;
         let layout = copy.check(facts, buffer.len() * size_of::<B>())?;
+        let packed = layout.packed(facts);
+        let fill = |from: &Mem, offset| {
+            fill_region(self, from, offset, image.as_core(), layout.origin, layout.size)
+        };
         self.ordered(copy, || {
-            let mut source = Block::of(buffer.as_core(), &layout);
-            let (packed, expanded);
-            if !layout.is_plain() {
-                packed = self.untouched_buffer::<u8>(layout.texels() * layout.texel_bytes)?;
-                self.copy_block(source, Block::rows(packed.as_core(), 0), layout.block())?;
-                source = Block::rows(packed.as_core(), 0);
+            if layout.is_plain(facts) {
+                return fill(buffer.as_core(), layout.offset);
             }
-            if layout.texel_bytes < facts.texel_bytes {
-                // Each texel is copied as a row of its own, over a background of opaque black.
-                expanded = self.untouched_buffer::<u8>(layout.texels() * facts.texel_bytes)?;
-                self.fill(expanded.as_core(), &opaque, expanded.len())?;
-                let target = Block::rows(expanded.as_core(), facts.texel_bytes);
-                let each = [layout.texel_bytes, layout.texels(), 1];
-                self.copy_block(Block { pitches: [0; 2], ..source }, target, each)?;
-                source = target;
-            }
-            fill_region(
-                self,
-                source.buffer,
-                source.offset,
-                image.as_core(),
-                layout.origin,
-                layout.size,
-            )
+            let staging = self.untouched_buffer::<u8>(packed.slice_pitch * packed.size[2])?;
+            drop(self.repack(
+                (Arg::buffer(buffer), layout),
+                (Arg::buffer(&staging), packed),
+                alpha,
+            )?);
+            fill(staging.as_core(), 0)
         })
     }
 
@@ -89,26 +61,17 @@ impl Compute {
     ) -> Result<ocl::Event> {
         let (facts, _) = describe(image.as_core())?;
         let layout = copy.check(facts, buffer.len() * size_of::<B>())?;
-        let drain = |to, offset| {
+        let packed = layout.packed(facts);
+        let drain = |to: &Mem, offset| {
             drain_region(self, image.as_core(), to, offset, layout.origin, layout.size)
         };
-        let is_rgb = layout.texel_bytes < facts.texel_bytes;
         self.ordered(copy, || {
-            if layout.is_plain() && !is_rgb {
-                return drain(buffer.as_core().as_ptr(), layout.offset);
+            if layout.is_plain(facts) {
+                return drain(buffer.as_core(), layout.offset);
             }
-            let mut packed = self.untouched_buffer::<u8>(layout.texels() * facts.texel_bytes)?;
-            drop(drain(packed.as_core().as_ptr(), 0)?);
-            if is_rgb {
-                let narrowed = self.untouched_buffer::<u8>(layout.texels() * layout.texel_bytes)?;
-                let source = Block::rows(packed.as_core(), facts.texel_bytes);
-                let each = [layout.texel_bytes, layout.texels(), 1];
-                self.copy_block(source, Block::rows(narrowed.as_core(), 0), each)?;
-                packed = narrowed;
-            }
-            let target = Block::of(buffer.as_core(), &layout);
-            self.copy_block(Block::rows(packed.as_core(), 0), target, layout.block())?;
-            self.marker()
+            let staging = self.untouched_buffer::<u8>(packed.slice_pitch * packed.size[2])?;
+            drop(drain(staging.as_core(), 0)?);
+            self.repack((Arg::buffer(&staging), packed), (Arg::buffer(buffer), layout), [0; 4])
         })
     }
 
@@ -191,25 +154,36 @@ impl Compute {
         })
     }
 
-    fn copy_block(&self, from: Block<'_>, to: Block<'_>, size: [usize; 3]) -> Result<()> {
-        // SAFETY: each array has three entries, and the driver checks the ranges.
-        check("clEnqueueCopyBufferRect", unsafe {
-            ffi::clEnqueueCopyBufferRect(
-                self.raw_queue(),
-                from.buffer.as_ptr(),
-                to.buffer.as_ptr(),
-                [from.offset, 0, 0].as_ptr(),
-                [to.offset, 0, 0].as_ptr(),
-                size.as_ptr(),
-                from.pitches[0],
-                from.pitches[1],
-                to.pitches[0],
-                to.pitches[1],
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            )
-        })
+    /// Both layouts have been checked against their buffers, and have the same size.
+    fn repack(
+        &self,
+        (source, from): (Arg<'_>, Layout),
+        (target, to): (Arg<'_>, Layout),
+        alpha: [u8; 4],
+    ) -> Result<ocl::Event> {
+        let mut cached = self.repack_kernel().lock().unwrap_or_else(PoisonError::into_inner);
+        let kernel = match &mut *cached {
+            Some(kernel) => kernel,
+            empty => empty.insert(self.build(include_str!("repack.cl"), "")?.kernel("repack")?),
+        };
+        let [width, height, depth] = from.size;
+        let size = [width, height, depth, 0].map(|side| side as u64);
+        let [from, to] = [from, to].map(|layout| {
+            [layout.offset, layout.texel_bytes, layout.row_pitch, layout.slice_pitch]
+                .map(|bytes| bytes as u64)
+        });
+        let args = [
+            source,
+            Arg::value(&from),
+            target,
+            Arg::value(&to),
+            Arg::value(&size),
+            Arg::value(&alpha),
+        ];
+        let group = kernel.max_group_size().min(64);
+        let items = (width * height * depth).next_multiple_of(group);
+        // SAFETY: the kernel touches only the texels that the layouts describe.
+        unsafe { self.launch(kernel, &args, &[items], Some(&[group])) }
     }
 }
 
@@ -230,14 +204,7 @@ pub(crate) fn drain_whole(
     buffer: &ocl::Buffer<u8>,
     offset: usize,
 ) -> Result<ocl::Event> {
-    drain_region(
-        compute,
-        image.as_core(),
-        buffer.as_core().as_ptr(),
-        offset,
-        [0; 3],
-        own_size(image),
-    )
+    drain_region(compute, image.as_core(), buffer.as_core(), offset, [0; 3], own_size(image))
 }
 
 fn own_size(image: &ocl::Image<u8>) -> [usize; 3] {
@@ -273,12 +240,12 @@ fn fill_region(
 fn drain_region(
     compute: &Compute,
     image: &Mem,
-    to: ffi::cl_mem,
+    buffer: &Mem,
     offset: usize,
     origin: [usize; 3],
     size: [usize; 3],
 ) -> Result<ocl::Event> {
-    let (queue, from) = (compute.raw_queue(), image.as_ptr());
+    let (queue, from, to) = (compute.raw_queue(), image.as_ptr(), buffer.as_ptr());
     // SAFETY: each array has three entries, and the driver checks the ranges.
     raw::enqueue("clEnqueueCopyImageToBuffer", |event| unsafe {
         let (origin, size) = (origin.as_ptr(), size.as_ptr());
@@ -296,8 +263,8 @@ fn drain_region(
     })
 }
 
-/// An image's size and format, and the bytes of an opaque black texel if it is RGBA.
-fn describe(image: &Mem) -> Result<(ImageFacts, Vec<u8>)> {
+/// An image's size and format, and the bytes of a channel's 1.
+fn describe(image: &Mem) -> Result<(ImageFacts, [u8; 4])> {
     fn info<T: bytemuck::Pod>(image: &Mem, name: u32) -> Result<T> {
         // SAFETY: the image is alive, and `raw::value` passes room for `size` bytes.
         raw::value("clGetImageInfo", |size, value, written| unsafe {
@@ -323,6 +290,7 @@ fn describe(image: &Mem) -> Result<(ImageFacts, Vec<u8>)> {
         ffi::CL_UNSIGNED_INT16 | ffi::CL_SIGNED_INT16 => &1_u16.to_ne_bytes(),
         _ => &1_u32.to_ne_bytes(),
     };
-    let opaque = [&vec![0; 3 * one.len()], one].concat();
-    Ok((ImageFacts { size, texel_bytes, is_rgba: order == ffi::CL_RGBA }, opaque))
+    let mut alpha = [0; 4];
+    alpha[..one.len()].copy_from_slice(one);
+    Ok((ImageFacts { size, texel_bytes, is_rgba: order == ffi::CL_RGBA }, alpha))
 }

@@ -2,7 +2,6 @@
 
 use std::ffi::c_void;
 use std::ptr;
-use std::rc::Rc;
 
 use ocl::ffi::{cl_command_queue, cl_context, cl_event, cl_mem};
 
@@ -30,7 +29,7 @@ type Hand = unsafe extern "system" fn(
 
 /// What the route needs, once all three APIs are known to be on one device.
 pub(crate) struct External {
-    vulkan: Rc<Vulkan>,
+    vulkan: &'static Vulkan,
     import: Import,
     acquire: Hand,
     release: Hand,

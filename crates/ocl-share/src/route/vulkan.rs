@@ -1,7 +1,9 @@
 //! Vulkan, used only to allocate memory that the other two can import.
+//!
+//! The instance and its devices last as long as the process. NVIDIA's Vulkan and OpenGL are one
+//! library, and tearing down the first leaves the current context of the second unusable.
 
-use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use ash::vk;
 
@@ -9,21 +11,21 @@ use crate::{Error, Result};
 
 const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 
-// SAFETY: this is the system's own library, and it stays loaded.
-static ENTRY: LazyLock<Option<ash::Entry>> = LazyLock::new(|| unsafe { ash::Entry::load() }.ok());
+static INSTANCE: LazyLock<Result<Instance>> = LazyLock::new(Instance::open);
+static DEVICES: Mutex<Vec<&Vulkan>> = Mutex::new(Vec::new());
 
 pub(super) struct Vulkan {
     device: ash::Device,
     exporter: ash::khr::external_memory_fd::Device,
     memory: vk::PhysicalDeviceMemoryProperties,
-    _instance: Instance,
+    uuid: [u8; 16],
 }
 
 struct Instance(ash::Instance);
 
 /// Exportable memory on the device.
 pub(super) struct Allocation {
-    vulkan: Rc<Vulkan>,
+    vulkan: &'static Vulkan,
     memory: vk::DeviceMemory,
     /// At least the size that was asked for.
     pub size: u64,
@@ -31,15 +33,12 @@ pub(super) struct Allocation {
 
 impl Vulkan {
     /// Opens the device with this UUID.
-    pub(super) fn open(uuid: [u8; 16]) -> Result<Rc<Self>> {
-        let entry = ENTRY.as_ref().ok_or_else(|| {
-            Error::Unsupported("no Vulkan library was found; install libvulkan1".into())
-        })?;
-        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
-        let info = vk::InstanceCreateInfo::default().application_info(&application);
-        // SAFETY: the description is complete, and outlives the call.
-        let instance = unsafe { entry.create_instance(&info, None) };
-        let instance = Instance(instance.map_err(failed("vkCreateInstance"))?);
+    pub(super) fn open(uuid: [u8; 16]) -> Result<&'static Self> {
+        let mut devices = DEVICES.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(open) = devices.iter().find(|device| device.uuid == uuid) {
+            return Ok(open);
+        }
+        let instance = INSTANCE.as_ref().map_err(Clone::clone)?;
         let physical = instance.find(uuid)?;
 
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[0.0])];
@@ -50,16 +49,18 @@ impl Vulkan {
         // SAFETY: the device is the instance's own, and every device has queue family 0.
         let device = unsafe { instance.0.create_device(physical, &info, None) }
             .map_err(failed("vkCreateDevice"))?;
-        Ok(Rc::new(Self {
+        let opened = Box::leak(Box::new(Self {
             exporter: ash::khr::external_memory_fd::Device::new(&instance.0, &device),
             // SAFETY: the device is the instance's own.
             memory: unsafe { instance.0.get_physical_device_memory_properties(physical) },
             device,
-            _instance: instance,
-        }))
+            uuid,
+        }));
+        devices.push(opened);
+        Ok(opened)
     }
 
-    pub(super) fn allocate(self: &Rc<Self>, bytes: u64) -> Result<Allocation> {
+    pub(super) fn allocate(&'static self, bytes: u64) -> Result<Allocation> {
         let needs = self.requirements(bytes)?;
         let suits = |&(index, kind): &(u32, &vk::MemoryType)| {
             needs.memory_type_bits & (1 << index) != 0
@@ -77,7 +78,7 @@ impl Vulkan {
         // SAFETY: the description is complete, and its memory type is the device's own.
         let memory = unsafe { self.device.allocate_memory(&info, None) };
         let memory = memory.map_err(failed("vkAllocateMemory"))?;
-        Ok(Allocation { vulkan: self.clone(), memory, size: needs.size })
+        Ok(Allocation { vulkan: self, memory, size: needs.size })
     }
 
     /// What a buffer of this size would need.
@@ -105,6 +106,17 @@ impl Vulkan {
 }
 
 impl Instance {
+    fn open() -> Result<Self> {
+        // SAFETY: this is the system's own library, and it stays loaded.
+        let entry = Box::leak(Box::new(unsafe { ash::Entry::load() }.map_err(|_| {
+            Error::Unsupported("no Vulkan library was found; install libvulkan1".into())
+        })?));
+        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        // SAFETY: the description is complete, and outlives the call.
+        unsafe { entry.create_instance(&info, None) }.map(Self).map_err(failed("vkCreateInstance"))
+    }
+
     fn find(&self, uuid: [u8; 16]) -> Result<vk::PhysicalDevice> {
         // SAFETY: the instance is alive.
         let devices = unsafe { self.0.enumerate_physical_devices() };
@@ -135,20 +147,6 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: Vulkan never used the memory, and each importer holds a reference of its own.
         unsafe { self.vulkan.device.free_memory(self.memory, None) }
-    }
-}
-
-impl Drop for Vulkan {
-    fn drop(&mut self) {
-        // SAFETY: everything made from the device holds an `Rc` to it, so is gone.
-        unsafe { self.device.destroy_device(None) }
-    }
-}
-
-impl Drop for Instance {
-    fn drop(&mut self) {
-        // SAFETY: its one device, if it got one, has been destroyed.
-        unsafe { self.0.destroy_instance(None) }
     }
 }
 

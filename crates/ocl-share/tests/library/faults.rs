@@ -31,11 +31,11 @@ fn a_driver_without_the_extension_is_never_asked_to_share() {
 fn broken_sharing_gives_the_next_route_and_the_reason() {
     for (fault, reason) in [
         ("context-error=-1000", "(-1000)"),
-        ("context-error=-9999", "error -9999"),
+        ("context-error=-9999", "(-9999)"),
         ("glx-only", "with this EGL context"),
         ("zeros=gl", "arrived as zeros"),
         ("scramble=gl", "arrived scrambled"),
-        ("fail=clCreateFromGLBuffer:-9999", "clCreateFromGLBuffer failed with error -9999"),
+        ("fail=clCreateFromGLBuffer:-7777", "clCreateFromGLBuffer failed with error -7777"),
     ] {
         Driver::new(&format!("gl-sharing,external-memory,{fault}")).test(|| {
             let (_gl, share) = open(&Route::ALL);

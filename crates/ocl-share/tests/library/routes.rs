@@ -44,11 +44,12 @@ fn every_route_of_the_gpu() {
     let gl = Gl::headless().unwrap();
     let device = devices().unwrap().into_iter().find(|device| gl.drives(device));
     let device = device.expect("no OpenCL device drives OpenGL; install the GPU's OpenCL driver");
-    assert_ne!(Share::auto(&gl).unwrap().route(), Route::HostCopy);
+    let best = Share::auto(&gl).unwrap().route();
+    assert_ne!(best, Route::HostCopy);
     for route in Route::ALL {
         match Share::new(&gl, &device, &[route]) {
             Ok(mut share) => everything(&gl, &mut share),
-            Err(error) => println!("{error}"),
+            Err(error) => assert!(route != best && route != Route::HostCopy, "{error}"),
         }
     }
     crate::copies::everything(&ocl_share::Compute::new(&device).unwrap());
