@@ -81,6 +81,7 @@ impl Gpu {
             writeln!(text, "#define {name} {value}")?;
         }
         for (name, source) in files {
+            let source = std::env::var("K_DIR").ok().and_then(|d| std::fs::read_to_string(format!("{d}/{name}")).ok()).unwrap_or(source.to_string()); // TUNING
             writeln!(text, "#line 1 \"{name}\"\n{source}")?;
         }
         text.push_str(ending);
@@ -135,8 +136,12 @@ impl Gpu {
 
     /// Enqueues the zeroing of a buffer.
     pub fn clear(&self, buffer: &Buffer<u8>) -> Result<()> {
-        let command = buffer.cmd().queue(self.compute.queue()).fill(0, None);
-        Ok(command.enq().map_err(ocl_share::Error::from)?)
+        // NVIDIA's driver 580 faults or hangs on a fill of several gigabytes.
+        for part in crate::plan::pieces(0..buffer.len(), 1 << 30) {
+            let command = buffer.cmd().queue(self.compute.queue()).offset(part.start);
+            command.fill(0, Some(part.len())).enq().map_err(ocl_share::Error::from)?;
+        }
+        Ok(())
     }
 
     /// The largest power of two up to `wanted` that this kernel allows as a work-group size.

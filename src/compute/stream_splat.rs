@@ -95,8 +95,6 @@ impl StreamSplat {
             chunk_len,
             count,
         };
-        // The padding is moved along with the last four particles, so it must hold something.
-        stream.chunks.last().map(|last| gpu.clear(last)).transpose()?;
         let start = stream.kernels.model.program.kernel("planes_start")?;
         for launch in stream.launches(&(0..count), &Step::default(), false) {
             stream.run_singly(&start, &launch, None)?;
