@@ -1,17 +1,22 @@
 //! OpenCL: the host's side of each kernel. Nothing here knows of OpenGL.
 
 mod cloud;
+mod flock;
+mod fluid;
 pub mod gpu;
+mod grains;
 mod gravity;
 pub mod splat;
 mod stream;
 pub mod stream_points;
 pub mod stream_splat;
+pub mod grid;
 
 pub use gpu::Gpu;
 
 use crate::particles::Particles;
 use crate::scene::{Model, Scene};
+use crate::setup::{flock::Flock, fluid::Fluid, grains::Grains};
 use crate::step::Solver;
 use anyhow::{Result, bail};
 use ocl::Buffer;
@@ -26,6 +31,9 @@ pub trait DeviceSolver: Solver {
 pub fn solver(gpu: &Gpu, scene: &Scene, particles: &Particles) -> Result<Box<dyn DeviceSolver>> {
     match &scene.model {
         Model::Gravity(_) => Ok(Box::new(gravity::Gravity::new(gpu, scene, particles)?)),
+        Model::Fluid(_) => Ok(Box::new(grid::OnGrid::<Fluid>::new(gpu, scene, particles)?)),
+        Model::Grains(_) => Ok(Box::new(grid::OnGrid::<Grains>::new(gpu, scene, particles)?)),
+        Model::Flock(_) => Ok(Box::new(grid::OnGrid::<Flock>::new(gpu, scene, particles)?)),
         Model::Cloud(_) => Ok(Box::new(cloud::Cloud::new(gpu, scene, particles)?)),
         Model::Emitter(_) | Model::Flow(_) => bail!("this model is a stream, and has no solver"),
     }

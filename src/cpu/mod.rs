@@ -4,7 +4,12 @@ mod body;
 pub mod cloud;
 mod emitter;
 mod flow;
+mod crowds;
+mod flock;
+mod fluid;
+mod grains;
 pub mod gravity;
+pub mod grid;
 pub mod pointer;
 pub mod random;
 pub mod splat;
@@ -13,6 +18,7 @@ pub mod stream;
 
 use crate::particles::{Particles, Vertex};
 use crate::scene::{Model, Scene};
+use crate::setup::{flock::Flock, fluid::Fluid, grains::Grains};
 use crate::step::Solver;
 use anyhow::{Result, bail};
 
@@ -26,6 +32,9 @@ pub trait CpuSolver: Solver {
 pub fn start(scene: &Scene) -> Result<Particles> {
     match &scene.model {
         Model::Gravity(gravity) => Ok(stars::start(scene, gravity)),
+        Model::Fluid(fluid) => Ok(crowds::water(scene, fluid)),
+        Model::Grains(grains) => Ok(crowds::grains(scene, grains)),
+        Model::Flock(flock) => Ok(crowds::birds(scene, flock)),
         Model::Cloud(_) => {
             bail!("a cloud starts from a file; name one with the scene's `file` key")
         }
@@ -37,6 +46,9 @@ pub fn start(scene: &Scene) -> Result<Particles> {
 pub fn solver(scene: &Scene, particles: &Particles) -> Result<Box<dyn CpuSolver>> {
     match &scene.model {
         Model::Gravity(_) => Ok(Box::new(gravity::Gravity::new(scene, particles)?)),
+        Model::Fluid(_) => Ok(Box::new(grid::OnGrid::<Fluid>::new(scene, particles)?)),
+        Model::Grains(_) => Ok(Box::new(grid::OnGrid::<Grains>::new(scene, particles)?)),
+        Model::Flock(_) => Ok(Box::new(grid::OnGrid::<Flock>::new(scene, particles)?)),
         Model::Cloud(_) => Ok(Box::new(cloud::Cloud::new(scene, particles)?)),
         Model::Emitter(_) | Model::Flow(_) => bail!("this model is a stream, and has no solver"),
     }

@@ -10,8 +10,18 @@ macro_rules! scenes {
 }
 
 /// Each scene's name and TOML, in the order in which they are listed.
-pub const ALL: &[(&str, &str)] =
-    scenes!["fountain", "fireworks", "smoke", "curl", "lorenz", "galaxy", "cluster",];
+pub const ALL: &[(&str, &str)] = scenes![
+    "fountain",
+    "fireworks",
+    "smoke",
+    "curl",
+    "lorenz",
+    "galaxy",
+    "cluster",
+    "dam-break",
+    "grains",
+    "flock",
+];
 
 /// The TOML of a built-in scene.
 pub fn text(name: &str) -> Result<&'static str> {

@@ -5,14 +5,18 @@ pub mod camera;
 pub mod cloud;
 pub mod count;
 pub mod emitter;
+pub mod flock;
 pub mod flow;
 pub mod framing;
+pub mod fluid;
+pub mod grains;
 pub mod gravity;
 pub mod look;
 mod model;
 pub mod palette;
 mod read;
 pub mod schema;
+pub mod tank;
 #[cfg(test)]
 mod tests;
 mod write;

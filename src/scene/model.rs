@@ -69,6 +69,9 @@ models! {
     Emitter(super::emitter::Emitters) = "emitter",
     Flow(super::flow::Flow) = "flow",
     Gravity(super::gravity::Gravity) = "gravity",
+    Fluid(super::fluid::Fluid) = "fluid",
+    Grains(super::grains::Grains) = "grains",
+    Flock(super::flock::Flock) = "flock",
     Cloud(super::cloud::Cloud) = "cloud",
 }
 

@@ -1,0 +1,25 @@
+//! The host's side of `kernels/flock.cl`.
+
+use super::gpu::{Source, sources};
+use super::grid::{Grid, Host};
+use crate::setup::flock::Flock;
+use crate::step::Step;
+use ocl_share::Arg;
+
+impl Host for Flock {
+    const SOURCE: [Source; 1] = sources!("flock");
+    const PASSES: &[&str] = &["flock_move"];
+
+    fn arguments<'a>(&'a self, _pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {
+        let Grid { layout, starts, sorted, state, .. } = grid;
+        let mut arguments = vec![Arg::value(layout), Arg::value(self)];
+        arguments.extend([starts, &sorted.positions, &sorted.velocities].map(Arg::buffer));
+        arguments.extend([&state.positions, &state.velocities].map(Arg::buffer));
+        arguments.extend([Arg::value(&step.pointer), Arg::value(&step.dt)]);
+        arguments
+    }
+
+    fn during(&self, step: &Step) -> Self {
+        self.at(step.time)
+    }
+}

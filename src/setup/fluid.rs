@@ -1,0 +1,39 @@
+//! The water's constants.
+
+use super::grid::{Rules, Space};
+use crate::scene::{Model, Scene};
+use bytemuck::{Pod, Zeroable};
+use glam::Vec4;
+
+/// `kernels/fluid.cl` has the same layout, and the meanings.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Fluid {
+    pub gravity: Vec4,
+    pub spacing: f32,
+    pub stiffness: f32,
+    pub viscosity: f32,
+    pub wall_drag: f32,
+}
+
+impl Rules for Fluid {
+    /// The crowding is the density, of which a particle's own share is 0.404.
+    const CROWDING: [f32; 2] = [0.404, 1.0];
+
+    fn new(scene: &Scene, count: usize) -> Option<(Self, Space)> {
+        let Model::Fluid(fluid) = &scene.model else { return None };
+        let (tank, spacing) = (&fluid.tank, fluid.spacing(count));
+        let constants = Self {
+            gravity: tank.gravity.extend(0.0),
+            spacing,
+            stiffness: fluid.sound_speed.powi(2),
+            viscosity: fluid.whole_viscosity(count),
+            wall_drag: fluid.wall_drag,
+        };
+        let keys = "model.tank_low, model.tank_high and model.radius";
+        Some((
+            constants,
+            Space { low: tank.low, high: tank.high, reach: 2.0 * spacing, split: 4, keys },
+        ))
+    }
+}
