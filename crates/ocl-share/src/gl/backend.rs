@@ -98,6 +98,10 @@ impl Backend {
             .map_or(std::ptr::null(), |name| self.context.display().get_proc_address(&name))
     }
 
+    pub(super) fn has_window(&self) -> bool {
+        self.surface.is_some()
+    }
+
     pub(super) fn api(&self) -> &'static str {
         match self.context.raw_context() {
             #[cfg(not(target_os = "macos"))]

@@ -120,6 +120,11 @@ impl Gl {
         &self.0.info
     }
 
+    /// Whether the context draws into a window. On Windows a headless one has a hidden window.
+    pub fn has_window(&self) -> bool {
+        self.0.backend.has_window()
+    }
+
     /// Whether this is the device that the context draws with.
     ///
     /// A driver that offers GL sharing is asked. Others are never asked, since some crash; their
