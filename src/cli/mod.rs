@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod args;
+mod doctor;
 mod output;
 mod render;
 mod scenes;
@@ -23,6 +24,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show what this machine has, what works, and why not
+    Doctor(doctor::Args),
     /// List the built-in scenes, or print one as TOML
     Scenes(scenes::Args),
     /// Write pictures or video; needs no display
@@ -34,6 +37,7 @@ enum Command {
 fn run(cli: Cli) -> Result<()> {
     match cli.command {
         None => anyhow::bail!("name a command; `sparkfield --help` lists them"),
+        Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Scenes(args)) => scenes::run(&args),
         Some(Command::Render(args)) => render::run(&args),
         Some(Command::Simulate(args)) => simulate::run(&args),
@@ -44,6 +48,9 @@ fn run(cli: Cli) -> Result<()> {
 ///
 /// The status is 0 on success, 1 on failure and 2 on bad usage.
 pub fn main() -> ExitCode {
+    if let Some(status) = crate::engine::choice::probe::serve(doctor::WITH_WINDOW) {
+        return status;
+    }
     let result = match Cli::try_parse() {
         Ok(cli) => run(cli),
         Err(error) => return output::usage(&error),

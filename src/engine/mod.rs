@@ -104,7 +104,7 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(gl: &Gl, source: Source, options: &Options, size: (u32, u32)) -> Result<Self> {
-        Self::on(&choice::connect(Some(gl), options)?, source, options, size)
+        choice::start(Some(gl), options, |link| Self::on(link, source.clone(), options, size))
     }
 
     /// An engine on a link that is already made. Of the options, only the renderer is used.
