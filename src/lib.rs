@@ -15,5 +15,6 @@ mod scene;
 mod setup;
 mod stats;
 mod step;
+mod verify;
 
 pub use cli::main;

@@ -6,6 +6,7 @@ mod output;
 mod render;
 mod scenes;
 mod simulate;
+mod verify;
 
 use crate::engine::BadOverride;
 use anyhow::Result;
@@ -32,6 +33,8 @@ enum Command {
     Render(render::Args),
     /// Compute numbers only; needs no OpenGL
     Simulate(simulate::Args),
+    /// Check the physics and the sharing on this device
+    Verify(verify::Args),
 }
 
 fn run(cli: Cli) -> Result<()> {
@@ -40,6 +43,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Scenes(args)) => scenes::run(&args),
         Some(Command::Render(args)) => render::run(&args),
+        Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Simulate(args)) => simulate::run(&args),
     }
 }

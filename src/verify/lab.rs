@@ -1,0 +1,46 @@
+//! Where the checks run their scenes: the same engine as the window's.
+
+use crate::engine::{Link, Simulation, Source, Start};
+use crate::formats::Loaded;
+use crate::particles::Particles;
+use crate::scene::Scene;
+use anyhow::{Context, Result};
+use std::rc::Rc;
+
+pub struct Lab(pub Link);
+
+impl Lab {
+    pub fn is_gpu(&self) -> bool {
+        self.0.is_gpu()
+    }
+
+    /// A scene from its own starting state.
+    pub fn start(&self, scene: &Scene) -> Result<Run> {
+        Ok(Run(Simulation::new(&self.0, scene.clone().into())?))
+    }
+
+    /// A scene from these particles, which also set its count.
+    pub fn start_from(&self, scene: &Scene, particles: &Particles) -> Result<Run> {
+        let loaded = Loaded { particles: particles.clone(), ..Loaded::default() };
+        let mut source = Source { start: Start::File(Rc::new(loaded)), ..scene.clone().into() };
+        source.scene.set_count(particles.len() as u64);
+        Ok(Run(Simulation::new(&self.0, source)?))
+    }
+}
+
+/// A simulation that is small enough to read whole.
+pub struct Run(Simulation);
+
+impl Run {
+    pub fn advance(&mut self, steps: u64) -> Result<()> {
+        self.0.advance(steps.try_into()?).map(drop)
+    }
+
+    pub fn read(&mut self) -> Result<Particles> {
+        self.0.read(0..self.0.scene().count())
+    }
+
+    pub fn potential_energy(&mut self) -> Result<f64> {
+        self.0.potential_energy()?.context("the model has no potential energy")
+    }
+}
