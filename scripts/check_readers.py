@@ -140,7 +140,7 @@ def check_series() -> None:
     fountain = ("fountain", "-n", str(COUNT), "--set", "dt=0.125")
     simulate(*fountain, "--steps", "4", "--every", "2", "-o", "a&b.pvd")
     members = ElementTree.parse("a&b.pvd").findall("Collection/DataSet")
-    assert [float(member.attrib["timestep"]) for member in members] == [0, 0.25, 0.5]
+    assert [float(member.attrib["timestep"]) for member in members] == [0.25, 0.5]
     last = members[-1].attrib["file"]
     assert open_vtp(last).GetFieldData().GetArray("TimeValue").GetValue(0) == 0.5
     simulate(*fountain, "--steps", "4", "-o", "last.ply")

@@ -2,7 +2,10 @@
 
 mod args;
 mod doctor;
+mod interrupt;
+mod manual;
 mod output;
+mod progress;
 mod render;
 mod scenes;
 mod simulate;
@@ -35,12 +38,20 @@ enum Command {
     Simulate(simulate::Args),
     /// Check the physics and the sharing on this device
     Verify(verify::Args),
+    /// Print a shell's completion script
+    #[command(hide = true)]
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: std::path::PathBuf },
 }
 
 fn run(cli: Cli) -> Result<()> {
     match cli.command {
         None => anyhow::bail!("name a command; `sparkfield --help` lists them"),
         Some(Command::Doctor(args)) => doctor::run(&args),
+        Some(Command::Completions { shell }) => manual::completions(shell),
+        Some(Command::Manual { folder }) => manual::pages(&folder),
         Some(Command::Scenes(args)) => scenes::run(&args),
         Some(Command::Render(args)) => render::run(&args),
         Some(Command::Verify(args)) => verify::run(&args),

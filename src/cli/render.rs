@@ -1,15 +1,21 @@
 //! `sparkfield render`.
 
 use super::args::{DeviceArgs, PictureArgs, SceneArgs};
+use super::interrupt::Interrupt;
 use super::output::{print_json, say, say_notes};
-use crate::engine::{Engine, Frame};
-use crate::formats::video::Sink;
+use super::progress::{self, Stepper};
+use crate::engine::{BadOverride, Engine, Frame};
+use crate::formats::{self, video::Sink};
 use crate::render::Canvas;
+use crate::scene::schema::widen;
 use crate::stats::Summary;
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use ocl_share::Gl;
 use std::path::PathBuf;
 use std::time::Instant;
+
+/// Trails are built up from frames before the first, back to those that keep this share of light.
+const FAINTEST_TRAIL: f32 = 1e-5;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -17,9 +23,22 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
-    /// A .png gets frame N; anything else gets them all
+    /// The last frame: a .png gets it alone, and anything else gets all from --start
     #[arg(long, value_name = "N", default_value_t = 120, value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
+
+    /// The first frame to write, to split a render among machines
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    start: u32,
+
+    /// Frames for each second, such as 24 or 29.97 [default: 60, or 50 for a GIF]
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    fps: Option<f64>,
+
+    /// Circle the scene once in this many seconds of video; below 0 turns the other way
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "12",
+          allow_negative_numbers = true, value_parser = period)]
+    turntable: Option<f64>,
 
     /// Print one JSON object
     #[arg(long)]
@@ -33,30 +52,133 @@ pub struct Args {
     device: DeviceArgs,
 }
 
+fn rate(text: &str) -> Result<f64, &'static str> {
+    let rate = text.parse().ok().filter(|rate| (0.01..=1000.0).contains(rate));
+    rate.ok_or("give a number from 0.01 to 1000, such as 30")
+}
+
+fn period(text: &str) -> Result<f64, &'static str> {
+    let period = text.parse().ok().filter(|period: &f64| period.is_normal());
+    period.ok_or("give the seconds for one turn, such as 12")
+}
+
+/// What each frame shows. It depends on the frame's number alone, so parts rendered apart join up.
+struct Timeline {
+    first_step: u64,
+    steps_per_frame: f64,
+    first_yaw: f32,
+    turns_per_frame: f64,
+}
+
+impl Timeline {
+    fn new(engine: &Engine, fps: f64, turntable: Option<f64>) -> Self {
+        let scene = engine.scene();
+        Self {
+            first_step: engine.steps(),
+            steps_per_frame: widen(scene.speed) / (fps * widen(scene.step())),
+            first_yaw: scene.camera.yaw,
+            turns_per_frame: turntable.map_or(0.0, |seconds| 1.0 / (seconds * fps)),
+        }
+    }
+
+    /// The steps taken by this frame, and the fraction of a step by which it is past them.
+    fn moment(&self, frame: u32) -> (u64, f32) {
+        // To a millionth of a step, so that 2.9999999 counts as 3.
+        let steps = (f64::from(frame) * self.steps_per_frame * 1e6).round() / 1e6;
+        (self.first_step.saturating_add(steps as u64), steps.fract() as f32)
+    }
+
+    fn yaw(&self, frame: u32) -> f32 {
+        self.first_yaw + 360.0 * (f64::from(frame) * self.turns_per_frame).fract() as f32
+    }
+}
+
 pub fn run(args: &Args) -> Result<()> {
+    let Args { start, frames: last, .. } = *args;
+    ensure!(
+        start <= last,
+        BadOverride(format!(
+            "--start {start} is past the last frame, {last}; --frames gives the last frame's \
+             number, as in --start 301 --frames 600"
+        ))
+    );
     let size = args.picture.size.unwrap_or((1280, 720));
+    let fps =
+        args.fps.unwrap_or(if formats::extension(&args.output) == "gif" { 50.0 } else { 60.0 });
     let source = args.scene.open(args.picture.filter)?;
-    let mut sink = Sink::create(&args.output, size.into(), 60.0)?;
+    let replaces = args.output.exists();
+    let mut sink = Sink::create(&args.output, size.into(), fps)?;
+    let interrupt = Interrupt::watch()?;
     let gl = Gl::headless()?;
     let mut engine = Engine::new(&gl, source, &args.device.options(), size)?;
     say_notes(&engine.report().notes);
     let canvas = Canvas::new(&gl, size)?;
+    let timeline = Timeline::new(&engine, fps, args.turntable);
+
+    let first_kept = if sink.takes_every_frame() { start } else { last };
+    // Frames that nobody sees are stepped through, unless their times are wanted.
+    let first_timed = if args.json { start } else { first_kept };
+    let trails = engine.scene().look.trails;
+    let warm_up = if trails > 0.0 { FAINTEST_TRAIL.log(trails).ceil() as u32 } else { 0 };
+    let first_drawn = first_timed.saturating_sub(warm_up).max(start.min(1));
+    let (before, _) = timeline.moment(first_drawn.saturating_sub(1));
+    Stepper::new(&interrupt, before - engine.steps()).reach(engine.simulation(), before)?;
+
+    let bar = progress::bar(u64::from(last - first_drawn) + 1, "frames");
     let mut milliseconds = Vec::new();
-    for number in 1..=args.frames {
+    for number in first_drawn..=last {
         let started = Instant::now();
-        engine.frame_onto(&canvas, &Frame::of_steps(1))?;
-        milliseconds.push(started.elapsed().as_secs_f64() * 1e3);
-        if sink.takes_every_frame() || number == args.frames {
+        let (steps, between) = timeline.moment(number);
+        engine.camera_mut().yaw = timeline.yaw(number);
+        if !draw(&mut engine, &canvas, steps, between, &interrupt)? {
+            drop(bar);
+            // A part is worth keeping, but not at the cost of an earlier file.
+            if number <= first_kept || replaces {
+                bail!("interrupted; nothing was written");
+            }
+            sink.finish()?;
+            bail!(
+                "interrupted; frames {start} to {} are saved, and --start {number} renders the rest",
+                number - 1
+            );
+        }
+        milliseconds.extend((number >= first_timed).then(|| started.elapsed().as_secs_f64() * 1e3));
+        if number >= first_kept {
             sink.push(number.into(), &canvas.read()?)?;
         }
+        bar.inc(1);
     }
+    drop(bar);
+    engine.simulation().check()?;
     sink.finish()?;
+
     if args.json {
         let mut report = serde_json::to_value(engine.report())?;
-        report["frames"] = args.frames.into();
+        report["frames"] = milliseconds.len().into();
         report["frame_ms"] = serde_json::to_value(Summary::of(&milliseconds))?;
         return print_json(&report);
     }
     say(format_args!("wrote {}", args.output.display()));
     Ok(())
+}
+
+/// Steps until `steps` have been taken, and draws. `false` if it was interrupted.
+fn draw(
+    engine: &mut Engine,
+    canvas: &Canvas,
+    steps: u64,
+    between: f32,
+    interrupt: &Interrupt,
+) -> Result<bool> {
+    // A frame's own steps cannot be interrupted, so it gets only the last of a great many.
+    const MOST_IN_A_FRAME: u64 = 64;
+    let due = steps.saturating_sub(engine.steps());
+    if due > MOST_IN_A_FRAME {
+        Stepper::unseen(interrupt).reach(engine.simulation(), steps - 1)?;
+    }
+    if interrupt.is_asked() {
+        return Ok(false);
+    }
+    let frame = Frame { between, ..Frame::of_steps((steps - engine.steps()) as u32) };
+    engine.frame_onto(canvas, &frame).map(|()| true)
 }

@@ -1,21 +1,29 @@
 //! `sparkfield simulate`.
 
 use super::args::{DeviceArgs, SceneArgs};
-use super::output::{print, print_json, say_notes};
+use super::interrupt::Interrupt;
+use super::output::{print, print_json, say, say_notes};
+use super::progress::Stepper;
 use crate::engine::{Simulation, Totals, choice};
-use anyhow::Result;
+use crate::formats::{Format, Series};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// How many steps to take
+    /// How many steps to take; 0 converts a file
     #[arg(long, value_name = "N")]
     steps: u64,
 
-    /// Where to write the final state; the extension picks the format
+    /// Where to write the final state: .csv, .tsv, .xyz, .ply, .tipsy, .vtp, .pvd, or a .spark
+    /// checkpoint to resume from
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    /// Also write every Kth step, numbered where FILE has %04d or else after its name
+    #[arg(long, value_name = "K", requires = "output", value_parser = clap::value_parser!(u64).range(1..))]
+    every: Option<u64>,
 
     /// Print one JSON object
     #[arg(long)]
@@ -32,6 +40,7 @@ struct Outcome {
     device: String,
     model: &'static str,
     particles: u64,
+    /// Those before a checkpoint included.
     steps: u64,
     time: f64,
     #[serde(flatten)]
@@ -39,16 +48,37 @@ struct Outcome {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let series = args.output.as_deref().map(|path| Series::new(path, args.every.is_some()));
+    let mut series = series.transpose()?;
     let source = args.scene.open(None)?;
     let link = choice::connect(None, &args.device.options())?;
     say_notes(&[&link.notes[..], &source.notes].concat());
-    let mut simulation = Simulation::new(&link, source)?;
-    for _ in 0..args.steps {
-        simulation.advance(1)?;
+    let is_tipsy =
+        args.output.as_deref().is_some_and(|path| matches!(Format::of(path), Ok(Format::Tipsy)));
+    if is_tipsy && source.origin() != [0.0; 3] {
+        say(
+            "note: Tipsy's 32-bit positions round these large coordinates; .ply and .csv keep them",
+        );
     }
-    simulation.check()?;
-    if let Some(path) = &args.output {
-        simulation.save(path)?;
+    let mut simulation = Simulation::new(&link, source)?;
+
+    let (first, time) = (simulation.steps(), simulation.time());
+    if let Some(collection) = series.as_mut().and_then(Series::collection).filter(|_| first > 0) {
+        collection.resume(time);
+    }
+    let last = first.checked_add(args.steps).context("that is too many steps; try fewer")?;
+    let finished = advance(args, &mut simulation, series.as_mut(), last);
+    // What was written is listed, however the run ended.
+    let listed = series.as_mut().and_then(Series::collection).map_or(Ok(()), |list| list.save());
+    finished.and(listed)?;
+
+    if let Some(series) = &mut series {
+        let list = series.collection().map(|list| format!(", listed in {}", list.path().display()));
+        say(format_args!("wrote {}{}", series.path(last).display(), list.unwrap_or_default()));
+        // A conversion should not wait for the potential energy, which takes N² work.
+        if args.steps == 0 && !args.json {
+            return Ok(());
+        }
     }
     let outcome = Outcome {
         totals: simulation.totals()?,
@@ -59,4 +89,81 @@ pub fn run(args: &Args) -> Result<()> {
         time: simulation.time(),
     };
     if args.json { print_json(&outcome) } else { print(toml::to_string(&outcome)?.trim_end()) }
+}
+
+/// Runs to step `last`, saving on the way. Steps count from the scene's start, so a resumed run
+/// carries on the same series.
+fn advance(
+    args: &Args,
+    simulation: &mut Simulation,
+    mut series: Option<&mut Series>,
+    last: u64,
+) -> Result<()> {
+    let interrupt = Interrupt::watch()?;
+    let mut stepper = Stepper::new(&interrupt, args.steps);
+    loop {
+        let now = simulation.steps();
+        let next =
+            args.every.map_or(last, |every| (now - now % every).saturating_add(every).min(last));
+        if !stepper.reach(simulation, next)? {
+            drop(stepper);
+            let saved = rescue(args, simulation, series.as_deref())?;
+            let (now, command) =
+                (simulation.steps(), resume_command(args, &saved, last - simulation.steps()));
+            bail!("interrupted at step {now}, which is saved; resume with: {command}");
+        }
+        simulation.check()?;
+        if let Some(series) = &mut series {
+            let path = series.path(next);
+            simulation.save(&path)?;
+            series.collection().map_or(Ok(()), |list| list.add(simulation.time(), &path))?;
+        }
+        if next == last {
+            return Ok(());
+        }
+    }
+}
+
+/// Saves a checkpoint: the one that was asked for, or else a new file beside the output.
+fn rescue(args: &Args, simulation: &mut Simulation, series: Option<&Series>) -> Result<PathBuf> {
+    if let Some(path) = series.and_then(Series::checkpoint) {
+        return simulation.save(path).map(|()| path.to_owned());
+    }
+    let step = simulation.steps();
+    let mut save_in = |folder: &Path| {
+        let mut path = folder.join(format!("interrupted-{step}.spark"));
+        let mut copy = 1;
+        while path.exists() {
+            copy += 1;
+            path.set_file_name(format!("interrupted-{step}-{copy}.spark"));
+        }
+        simulation.save(&path).map(|()| path)
+    };
+    let beside = args.output.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+    save_in(beside).or_else(|error| save_in(&std::env::temp_dir()).map_err(|_| error))
+}
+
+fn resume_command(args: &Args, checkpoint: &Path, steps: u64) -> String {
+    // So that no name is taken for an option.
+    let path = |path: &Path| match path.to_string_lossy() {
+        name if name.starts_with('-') => quoted(&format!("./{name}")),
+        name => quoted(&name),
+    };
+    let mut words = vec![format!("sparkfield simulate {} --steps {steps}", path(checkpoint))];
+    words.extend(args.output.as_deref().map(|output| format!("-o {}", path(output))));
+    words.extend(args.every.map(|every| format!("--every {every}")));
+    words
+        .extend(args.device.device.as_deref().map(|device| format!("--device {}", quoted(device))));
+    words.join(" ")
+}
+
+/// One word for a POSIX shell or PowerShell.
+fn quoted(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "%+-./:_".contains(c);
+    let inner_quote = if cfg!(windows) { "''" } else { r"'\''" };
+    if word.chars().all(is_plain) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', inner_quote))
+    }
 }

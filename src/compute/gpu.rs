@@ -81,7 +81,10 @@ impl Gpu {
             writeln!(text, "#define {name} {value}")?;
         }
         for (name, source) in files {
-            let source = std::env::var("K_DIR").ok().and_then(|d| std::fs::read_to_string(format!("{d}/{name}")).ok()).unwrap_or(source.to_string()); // TUNING
+            let source = std::env::var("K_DIR")
+                .ok()
+                .and_then(|d| std::fs::read_to_string(format!("{d}/{name}")).ok())
+                .unwrap_or(source.to_string()); // TUNING
             writeln!(text, "#line 1 \"{name}\"\n{source}")?;
         }
         text.push_str(ending);

@@ -21,7 +21,7 @@ pub struct Overrides {
 
 /// An override that the scene does not allow: a fault of usage, not of a file.
 #[derive(Debug)]
-pub struct BadOverride(String);
+pub struct BadOverride(pub String);
 
 impl std::fmt::Display for BadOverride {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {

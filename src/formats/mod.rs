@@ -10,6 +10,7 @@ pub mod pattern;
 mod ply;
 mod records;
 mod scaling;
+mod series;
 mod sniff;
 mod table;
 #[cfg(test)]
@@ -17,7 +18,7 @@ mod tests;
 pub mod text;
 mod tipsy;
 pub mod video;
-pub mod vtk;
+mod vtk;
 mod writer;
 
 use std::path::Path;
@@ -26,6 +27,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::particles::Particles;
 pub use options::ReadOptions;
+pub use series::Series;
 use sniff::Content;
 pub use sniff::{Kind, sniff};
 pub use writer::{Columns, Format, Header, Writer};

@@ -34,6 +34,24 @@ impl Pattern {
         Some(Self { folder: path.parent()?.to_owned(), before, digits, after })
     }
 
+    /// Numbers an ordinary name: `run.csv` gives `run_000100.csv`.
+    pub(super) fn after_stem(path: &Path) -> Self {
+        let (mut before, mut after) =
+            (path.file_stem().unwrap_or_default().to_owned(), OsString::from("."));
+        before.push("_");
+        after.push(path.extension().unwrap_or_default());
+        Self { folder: path.parent().unwrap_or(Path::new("")).to_owned(), before, digits: 6, after }
+    }
+
+    /// A name for the whole set: `run_%04d.vtp` gives `run.vtp`.
+    pub(super) fn unnumbered(&self) -> PathBuf {
+        let before = self.before.to_string_lossy();
+        let before = before.trim_end_matches(['_', '-', '.', ' ']);
+        let mut name = OsString::from(if before.is_empty() { "series" } else { before });
+        name.push(&self.after);
+        self.folder.join(name)
+    }
+
     pub fn path(&self, number: u64) -> PathBuf {
         let mut name = self.before.clone();
         name.push(format!("{number:0digits$}", digits = self.digits));

@@ -2,11 +2,13 @@
 
 use std::fmt::Write as _;
 use std::io::{Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 
 use super::atomic::{self, AtomicFile};
+use super::text;
 use super::writer::{Encoder, Header, put_floats, velocity};
 use crate::particles::Particles;
 
@@ -129,19 +131,68 @@ impl Encoder for PolyData {
     }
 }
 
-/// Writes the `.pvd` that lists `.vtp` files in the same folder, each with its time.
-pub fn write_series(path: &Path, members: &[(f64, impl AsRef<Path>)]) -> Result<()> {
-    atomic::write(path, |file| {
-        writeln!(file, "<?xml version=\"1.0\"?>")?;
-        writeln!(file, "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>")?;
-        for (time, member) in members {
-            let name = member.as_ref().file_name().and_then(|name| name.to_str());
-            let name =
-                name.and_then(escape).context("XML cannot hold this name; choose another")?;
-            writeln!(file, r#"<DataSet timestep="{time}" part="0" file="{name}"/>"#)?;
+/// A `.pvd`: a list of `.vtp` files in the same folder, each with its time.
+pub struct Collection {
+    path: PathBuf,
+    /// Each member's time and line.
+    members: Vec<(f64, String)>,
+    saved_at: Option<Instant>,
+}
+
+impl Collection {
+    const MEMBER: &str = r#"<DataSet timestep=""#;
+
+    pub(super) fn new(path: &Path) -> Result<Self> {
+        atomic::check(path)?;
+        attribute(path)?;
+        Ok(Self { path: path.to_owned(), members: Vec::new(), saved_at: None })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Keeps the members that an earlier run listed, up to `time`.
+    pub fn resume(&mut self, time: f64) {
+        let old = text::read_to_string(&self.path, 1 << 28).unwrap_or_default();
+        let member = |line: &str| {
+            let (at, _) = line.strip_prefix(Self::MEMBER)?.split_once('"')?;
+            Some((at.parse().ok().filter(|&at| at <= time)?, line.to_owned()))
+        };
+        self.members = old.lines().filter_map(member).collect();
+    }
+
+    /// Saves the list now and then, so that a run can be watched. Call `save` at the end.
+    pub fn add(&mut self, time: f64, member: &Path) -> Result<()> {
+        let line = format!(r#"{}{time}" part="0" file="{}"/>"#, Self::MEMBER, attribute(member)?);
+        self.members.pop_if(|(last, _)| *last == time);
+        self.members.push((time, line));
+        if self.saved_at.is_none_or(|at| at.elapsed().as_secs() >= 1) {
+            self.save()
+        } else {
+            Ok(())
         }
-        Ok(writeln!(file, "</Collection>\n</VTKFile>")?)
-    })
+    }
+
+    /// An empty list is not written.
+    pub fn save(&mut self) -> Result<()> {
+        if self.members.is_empty() {
+            return Ok(());
+        }
+        self.saved_at = Some(Instant::now());
+        atomic::write(&self.path, |file| {
+            writeln!(file, "<?xml version=\"1.0\"?>")?;
+            writeln!(file, "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>")?;
+            self.members.iter().try_for_each(|(_, line)| writeln!(file, "{line}"))?;
+            Ok(writeln!(file, "</Collection>\n</VTKFile>")?)
+        })
+    }
+}
+
+/// A file's name as an XML attribute.
+fn attribute(path: &Path) -> Result<String> {
+    let name = path.file_name().and_then(|name| name.to_str()).and_then(escape);
+    name.with_context(|| format!("a .pvd cannot list a name like {path:?}; choose another"))
 }
 
 /// Text for an XML attribute, unless it has a character that XML forbids.

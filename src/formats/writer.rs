@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::atomic::{self, AtomicFile, cannot_write};
+use super::atomic::{AtomicFile, cannot_write};
 use super::{ply, table, tipsy, vtk};
 use crate::particles::Particles;
 
@@ -85,7 +85,7 @@ impl Format {
             "vtp" => Self::Vtp,
             _ => bail!(
                 "{}: the extension picks the format; use .csv, .tsv, .xyz, .ply, .tipsy, .vtp, \
-                 or .spark for a checkpoint",
+                 .pvd for a series, or .spark for a checkpoint",
                 cannot_write(path)
             ),
         })
@@ -111,12 +111,6 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// A cheap test of the extension and the folder, to make before long work.
-    pub fn check(path: &Path) -> Result<()> {
-        Format::of(path)?;
-        atomic::check(path)
-    }
-
     pub fn create(path: &Path, header: &Header) -> Result<Self> {
         let format = Format::of(path)?;
         let mut file = AtomicFile::create(path)?;

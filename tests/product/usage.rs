@@ -41,6 +41,15 @@ fn an_unwritable_path_is_named() {
 }
 
 #[test]
+fn packagers_get_manual_pages_and_completions() {
+    let sandbox = Sandbox::new();
+    sandbox.run("manual .").ok();
+    let page = std::fs::read_to_string(sandbox.path("sparkfield-render.1")).unwrap();
+    assert!(page.contains("turntable") && sandbox.path("sparkfield.1").exists());
+    assert!(sandbox.run("completions bash").ok().stdout.contains("--every"));
+}
+
+#[test]
 fn a_printed_scene_runs_as_a_file() {
     let sandbox = Sandbox::new();
     assert!(sandbox.run("scenes").ok().stdout.starts_with("fountain "));

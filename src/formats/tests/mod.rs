@@ -84,7 +84,7 @@ fn bad_tipsy_is_refused_with_its_offset() {
 fn a_series_keeps_names_as_text() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("all.pvd");
-    vtk::write_series(&path, &[(0.5, "out/a\"<&.vtp")]).unwrap();
+    vtk::Collection::new(&path).unwrap().add(0.5, Path::new("out/a\"<&.vtp")).unwrap();
     let xml = std::fs::read_to_string(path).unwrap();
     assert!(xml.contains(r#"timestep="0.5" part="0" file="a&#34;&#60;&#38;.vtp""#), "{xml}");
 }

@@ -1,0 +1,56 @@
+//! Long runs of steps: in batches, with a progress bar, and open to Ctrl-C.
+
+use super::interrupt::Interrupt;
+use crate::engine::Simulation;
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::time::{Duration, Instant};
+
+/// A bar on stderr that shows only on a terminal, and clears itself when dropped.
+pub fn bar(length: u64, unit: &'static str) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left");
+    ProgressBar::new(length)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_message(unit)
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// Takes steps in batches long enough to keep a device busy, and short enough to stop soon.
+pub struct Stepper<'a> {
+    interrupt: &'a Interrupt,
+    bar: ProgressBar,
+    batch: u32,
+}
+
+impl<'a> Stepper<'a> {
+    const BATCH_TIME: Duration = Duration::from_millis(50);
+
+    /// `steps` is how many will be taken in all.
+    pub fn new(interrupt: &'a Interrupt, steps: u64) -> Self {
+        Self { interrupt, bar: bar(steps, "steps"), batch: 1 }
+    }
+
+    /// With no bar, for use while another one shows.
+    pub fn unseen(interrupt: &'a Interrupt) -> Self {
+        Self { interrupt, bar: ProgressBar::hidden(), batch: 1 }
+    }
+
+    /// Steps until `last` steps have been taken. `false` if it was interrupted before that.
+    pub fn reach(&mut self, simulation: &mut Simulation, last: u64) -> Result<bool> {
+        while simulation.steps() < last {
+            if self.interrupt.is_asked() {
+                return Ok(false);
+            }
+            let steps = (last - simulation.steps()).min(self.batch.into());
+            let started = Instant::now();
+            simulation.advance(steps as u32)?;
+            self.batch = match started.elapsed() < Self::BATCH_TIME {
+                true => self.batch.max((2 * steps as u32).min(1 << 16)),
+                false => self.batch.div_ceil(2),
+            };
+            self.bar.inc(steps);
+        }
+        Ok(true)
+    }
+}
