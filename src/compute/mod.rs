@@ -6,11 +6,11 @@ mod fluid;
 pub mod gpu;
 mod grains;
 mod gravity;
+pub mod grid;
 pub mod splat;
 mod stream;
 pub mod stream_points;
 pub mod stream_splat;
-pub mod grid;
 
 pub use gpu::Gpu;
 

@@ -2,10 +2,10 @@
 
 mod body;
 pub mod cloud;
-mod emitter;
-mod flow;
 mod crowds;
+mod emitter;
 mod flock;
+mod flow;
 mod fluid;
 mod grains;
 pub mod gravity;

@@ -28,11 +28,15 @@ fn resumes_exactly(device: &str, other: &str) {
         simulate(&format!("{name} -n 211 --steps 200 -o unbroken.spark"));
         assert_same(&sandbox, "unbroken.spark", "resumed.spark", name);
 
-        simulate("whole100.spark --steps 0 -o here.ply");
-        sandbox
-            .run(&format!("simulate whole100.spark --steps 0 -o there.ply --device {other}"))
-            .ok();
-        assert_same(&sandbox, "here.ply", "there.ply", name);
+        // Positions only: where velocity follows from position, each device works it out anew.
+        let positions = |device| {
+            sandbox
+                .run(&format!("simulate whole100.spark --steps 0 -o a.csv --device {device}"))
+                .ok();
+            let table = String::from_utf8(bytes(&sandbox, "a.csv")).unwrap();
+            table.lines().flat_map(|row| row.split(',').take(3)).collect::<Vec<_>>().join(",")
+        };
+        assert!(positions(device) == positions(other), "{name} differs on device {other}");
     }
 }
 

@@ -66,8 +66,7 @@ fn without_opengl_the_sharing_is_left_out_with_the_reason() {
 fn a_driver_that_computes_wrongly_fails() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command("verify forces --json --device 0");
-    let run =
-        Run::of(command.env("POCL_EXTRA_BUILD_FLAGS", "-D_cl_rsqrt=_cl_sqrt"));
+    let run = Run::of(command.env("POCL_EXTRA_BUILD_FLAGS", "-D_cl_rsqrt=_cl_sqrt"));
     let report: Value = serde_json::from_str(&run.stdout).unwrap();
     assert_eq!(report["checks"][0]["passed"], false);
     run.fails(1, &["1 of 1 checks failed"]);
