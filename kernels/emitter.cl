@@ -34,10 +34,12 @@ typedef struct {
     uint launch;      // whether particles fly before their first birth
     float life_per_step;
     float cohort_turns;  // 1 / cohorts
-    float ribbons;
+    float ribbons;    // how many sheets the births are gathered into, or 0
+    float rays;       // how many directions a burst has, or 0
     float grip;       // the share of the air's relative velocity that drag passes on in a step
     float noise_time;
     Pointer pointer;
+    uint padding[3];
 } Rule;
 
 typedef struct { float4 number_frequency, amplitude_phase; } Wave;
@@ -80,20 +82,37 @@ bool is_waiting(Identity it, const Rule *rule) {
     return it.births == 0 && !rule->launch;
 }
 
+// Moves a birthplace along the ring, towards the nearest of some sheets that sway and spiral as
+// time passes. Every angle and radius stays as likely as any other.
+float gather_into_ribbons(Identity it, const Rule *rule) {
+    float birth = ((float)it.cohort + it.lag) * rule->cohort_turns;
+    float place = it.turn * rule->ribbons, sheet = floor(place), off = 2.0f * (place - sheet) - 1.0f;
+    float squared = off * off, sway = 0.035f * sinpi(6.0f * birth + 3.0f * it.depth);
+    return (sheet + 0.5f * off * squared * squared * squared) / rule->ribbons + birth + 0.15f * it.depth + sway;
+}
+
 Body be_born(uint index, Identity it, const Rule *rule) {
     uint own = random_start(rule->seed, index, it.births);
     uint burst = random_start(~rule->seed, it.cohort, it.births);
     float inner = rule->position_inner_radius.w, outer = rule->size_radius.w;
-    float3 outwards = on_sphere(it.turn, rule->shape == RING ? 0.5f : it.depth);
+    float turn = rule->ribbons > 0.0f ? gather_into_ribbons(it, rule) : it.turn;
+    float3 outwards = on_sphere(turn, rule->shape == RING ? 0.5f : it.depth);
+    if (rule->rays > 0.0f) {
+        // Most of a ray's particles are near its tip.
+        uint ray = random_start(burst, (uint)(it.turn * rule->rays), 0);
+        float3 aim = random_in_cube(&ray) + 0.5f;
+        float trail = it.depth * it.depth * it.depth * it.depth;
+        outwards = on_sphere(aim.x, aim.y) * (1.0f - 0.15f * aim.z - 0.5f * trail);
+    }
     float3 offset = (float3)(0.0f);
     float third = random_unit(&own);
     if (rule->shape == RING) {
-        offset = outwards * sqrt(mix(inner * inner, outer * outer, it.depth));
+        offset = on_sphere(turn, 0.5f) * sqrt(mix(inner * inner, outer * outer, it.depth));
     } else if (rule->shape == SPHERE) {
         offset = outwards * cbrt(mix(inner * inner * inner, outer * outer * outer, third));
     } else if (rule->shape == BOX) {
         offset = ((float3)(it.turn, it.depth, third) - 0.5f) * rule->size_radius.xyz;
-        outwards = offset * rsqrt(dot(offset, offset) + 1e-30f);
+        if (rule->rays == 0.0f) outwards = offset * rsqrt(dot(offset, offset) + 1e-30f);
     }
     Body body;
     body.position = rule->position_inner_radius.xyz + offset
@@ -193,10 +212,5 @@ Guise model_guise(Body *body, uint index, const Rule *rule) {
         float3 pure = (float3)(ridge(hue), ridge(hue + 1.0f / 3.0f), ridge(hue + 2.0f / 3.0f));
         guise.tint *= mix((float3)(1.0f), clamp(3.0f * pure - 1.0f, 0.0f, 1.0f), rule->color_rainbow.w);
     }
-    // Threads that wind around the emitter as time passes: the inner ones against the outer.
-    float birth = ((float)it.cohort + it.lag) * rule->cohort_turns;
-    float winding = it.depth < 1.0f / 3.0f ? -6.0f : 4.0f;
-    float thread = ridge(12.0f * it.turn + winding * birth) * ridge(3.0f * it.depth + 0.5f);
-    guise.tint *= mix(1.0f, thread, rule->ribbons);
     return guise;
 }

@@ -67,17 +67,10 @@ Brush begin_painting(local Cache *cache, global const float4 *restrict palette,
     return brush;
 }
 
-#if K & 1
-#define PEEK(p) NO_PIXEL
-#else
-#define PEEK(p) (*(volatile local uint *)(p))
-#endif
 void end_run(Brush *brush) {
     if (!(brush->light.x | brush->light.y | brush->light.z)) return;
     local Cache *cache = brush->cache;
-    // A slot's owner is set once, so a stale read can only say "none", which the exchange checks.
-    uint owner = PEEK(&cache->pixel[brush->slot]);
-    if (owner == NO_PIXEL) owner = atomic_cmpxchg(&cache->pixel[brush->slot], NO_PIXEL, brush->pixel);
+    uint owner = atomic_cmpxchg(&cache->pixel[brush->slot], NO_PIXEL, brush->pixel);
     if (owner == NO_PIXEL || owner == brush->pixel) {
         atomic_add(&cache->red[brush->slot], brush->light.x);
         atomic_add(&cache->green[brush->slot], brush->light.y);

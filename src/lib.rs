@@ -3,6 +3,7 @@
 //! This library is the `sparkfield` program, and offers only its [`main`]. To share memory between
 //! OpenCL and OpenGL in a program of your own, use the `ocl-share` crate.
 
+mod bench;
 mod cli;
 mod compute;
 mod cpu;

@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod args;
+mod bench;
 mod doctor;
 mod interrupt;
 mod manual;
@@ -36,6 +37,8 @@ enum Command {
     Render(render::Args),
     /// Compute numbers only; needs no OpenGL
     Simulate(simulate::Args),
+    /// Measure this machine; needs no display
+    Bench(bench::Args),
     /// Check the physics and the sharing on this device
     Verify(verify::Args),
     /// Print a shell's completion script
@@ -56,6 +59,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Render(args)) => render::run(&args),
         Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Simulate(args)) => simulate::run(&args),
+        Some(Command::Bench(args)) => bench::run(&args),
     }
 }
 

@@ -174,10 +174,23 @@ impl Gpu {
         // and stays within them, which the tests check under Oclgrind.
         let event =
             unsafe { self.compute.launch(kernel, arguments, &[groups * size], Some(&[size])) }?;
+        self.note(event);
+        Ok(())
+    }
+
+    /// Enqueues the driver's own copy of a whole buffer. It is timed like a launch.
+    pub fn copy(&self, from: &Buffer<u8>, to: &Buffer<u8>) -> Result<()> {
+        let mut event = Event::empty();
+        let command = from.cmd().queue(self.compute.queue()).copy(to, None, None);
+        command.enew(&mut event).enq().map_err(ocl_share::Error::from)?;
+        self.note(event);
+        Ok(())
+    }
+
+    fn note(&self, event: Event) {
         let mut launches = self.launches.borrow_mut();
         let first = launches.take().map_or_else(|| event.clone(), |earlier| earlier.0);
         *launches = Some(Launches(first, event));
-        Ok(())
     }
 
     /// The launches since this was last called.

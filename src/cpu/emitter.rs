@@ -60,6 +60,14 @@ impl Emitter<'_> {
         if self.is_waiting(it) { 0.0 } else { life.clamp(f32::EPSILON, 1.0) }
     }
 
+    fn gather_into_ribbons(&self, it: Identity) -> f32 {
+        let birth = (it.cohort as f32 + it.lag) * self.rule.cohort_turns;
+        let place = it.turn * self.rule.ribbons;
+        let off = 2.0 * place.fract() - 1.0;
+        let sway = 0.035 * (std::f32::consts::PI * (6.0 * birth + 3.0 * it.depth)).sin();
+        (place.floor() + 0.5 * off.powi(7)) / self.rule.ribbons + birth + 0.15 * it.depth + sway
+    }
+
     fn be_born(&self, index: u32, it: Identity) -> Body {
         let rule = &self.rule;
         let mut own = Random::new(rule.seed, index, it.births);
@@ -69,16 +77,23 @@ impl Emitter<'_> {
             let inner = rule.inner_radius.powi(power);
             inner + (rule.radius.powi(power) - inner) * share
         };
-        let mut outwards = on_sphere(it.turn, if is(Shape::Ring) { 0.5 } else { it.depth });
+        let turn = if rule.ribbons > 0.0 { self.gather_into_ribbons(it) } else { it.turn };
+        let mut outwards = on_sphere(turn, if is(Shape::Ring) { 0.5 } else { it.depth });
+        if rule.rays > 0.0 {
+            let aim = Random::new(burst.bits(), (it.turn * rule.rays) as u32, 0).in_cube() + 0.5;
+            outwards = on_sphere(aim.x, aim.y) * (1.0 - 0.15 * aim.z - 0.5 * it.depth.powi(4));
+        }
         let mut offset = Vec3::ZERO;
         let third = own.unit();
         if is(Shape::Ring) {
-            offset = outwards * between(2, it.depth).sqrt();
+            offset = on_sphere(turn, 0.5) * between(2, it.depth).sqrt();
         } else if is(Shape::Sphere) {
             offset = outwards * between(3, third).cbrt();
         } else if is(Shape::Box) {
             offset = (Vec3::new(it.turn, it.depth, third) - 0.5) * rule.size;
-            outwards = offset.normalize_or_zero();
+            if rule.rays == 0.0 {
+                outwards = offset.normalize_or_zero();
+            }
         }
         let mut velocity = rule.velocity + outwards * rule.blast;
         if rule.spread > 0.0 {
@@ -163,10 +178,6 @@ impl Twin for Emitter<'_> {
             let pure = Vec3::new(ridge(hue), ridge(hue + 1.0 / 3.0), ridge(hue + 2.0 / 3.0));
             tint *= Vec3::ONE.lerp((3.0 * pure - 1.0).clamp(Vec3::ZERO, Vec3::ONE), rule.rainbow);
         }
-        let birth = (it.cohort as f32 + it.lag) * rule.cohort_turns;
-        let winding = if it.depth < 1.0 / 3.0 { -6.0 } else { 4.0 };
-        let thread = ridge(12.0 * it.turn + winding * birth) * ridge(3.0 * it.depth + 0.5);
-        tint *= 1.0 + (thread - 1.0) * rule.ribbons;
         let level = if self.is_waiting(it) { -1.0 } else { level };
         Guise { tint, level, lag: it.lag, noise: it.noise }
     }

@@ -120,6 +120,11 @@ impl Engine {
         })
     }
 
+    /// The most particles of a scene that fit in memory.
+    pub fn most_particles(link: &Link, scene: &Scene, renderer: Renderer) -> u64 {
+        memory::most_particles(link, scene, renderer.output(link, scene))
+    }
+
     pub fn scene(&self) -> &Scene {
         self.simulation.scene()
     }
@@ -254,6 +259,11 @@ impl Engine {
         self.present(&mut canvas.surface()?)?;
         glium::backend::Facade::get_context(&self.gl).finish();
         Ok(())
+    }
+
+    /// The last frame's mean light before bloom, and its centre as fractions from the lower left.
+    pub fn light(&self) -> (f64, glam::DVec2) {
+        self.painter.light()
     }
 
     pub fn timings(&self) -> Timings {

@@ -43,9 +43,11 @@ pub struct Rule {
     pub life_per_step: f32,
     pub cohort_turns: f32,
     pub ribbons: f32,
+    pub rays: f32,
     pub grip: f32,
     pub noise_time: f32,
     pub pointer: Pointer,
+    pub padding: [u32; 3],
 }
 
 #[repr(C)]
@@ -184,10 +186,12 @@ fn rule(model: &Emitters, emitter: &Emitter, count: usize, dt: f32, seed: u32) -
         launch: emitter.launch.into(),
         life_per_step: dt / emitter.life,
         cohort_turns: 1.0 / cohorts as f32,
-        ribbons: emitter.ribbons,
+        ribbons: emitter.ribbons as f32,
+        rays: emitter.rays as f32,
         grip: -(-model.drag * dt).exp_m1(),
         noise_time: 0.0,
         pointer: Pointer::default(),
+        padding: [0; 3],
     }
 }
 

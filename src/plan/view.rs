@@ -74,7 +74,8 @@ impl View {
             near: camera.near(),
             lead: between * scene.step(),
             dt: scene.step(),
-            streak: look.streak,
+            // Like the sprites' size, it shrinks in a crowd, where it would only blur.
+            streak: look.streak * (MOST_SPRITES as f32 / scene.count() as f32).sqrt().min(1.0),
             fade: look.fade,
             tone_base,
             tone_per_level,

@@ -14,6 +14,7 @@ pub use timer::GlTimer;
 use crate::plan::view::View;
 use crate::scene::Scene;
 use anyhow::{Context, Result, ensure};
+use glam::DVec2;
 use glium::framebuffer::{DepthRenderBuffer, SimpleFrameBuffer};
 use glium::texture::{DepthFormat, RawImage2d, Texture2d, UncompressedFloatFormat};
 use glium::vertex::VerticesSource;
@@ -175,6 +176,22 @@ impl Painter {
         self.present_timer.time(&self.gl, |query| {
             Pass { gl: &self.gl, query }.cover(surface, &self.tone_map, &uniforms, Blend::default())
         })
+    }
+
+    /// The last frame's mean light before bloom, and its centre as fractions from the lower left.
+    pub fn light(&self) -> (f64, DVec2) {
+        let (width, height) = self.size();
+        // SAFETY: desktop OpenGL can read any float texture as RGBA floats.
+        let raw: RawImage2d<f32> =
+            unsafe { self.scene.unchecked_read::<_, (f32, f32, f32, f32)>() };
+        let (mut total, mut moment) = (0.0, DVec2::ZERO);
+        for (texel, index) in raw.data.chunks_exact(4).zip(0..) {
+            let light = f64::from(texel[0] + texel[1] + texel[2]);
+            total += light;
+            moment += light * (DVec2::new((index % width).into(), (index / width).into()) + 0.5);
+        }
+        let size = DVec2::new(width.into(), height.into());
+        (total / size.element_product(), moment / total / size)
     }
 
     /// OpenGL's time for a recent frame.

@@ -96,7 +96,8 @@ pub struct Emitter {
     pub launch: bool,
     pub color: Vec3,
     pub rainbow: f32,
-    pub ribbons: f32,
+    pub ribbons: u64,
+    pub rays: u64,
 }
 
 impl Default for Emitter {
@@ -117,7 +118,8 @@ impl Default for Emitter {
             launch: false,
             color: Vec3::ONE,
             rainbow: 0.0,
-            ribbons: 0.0,
+            ribbons: 0,
+            rays: 0,
         }
     }
 }
@@ -163,8 +165,11 @@ impl Describe for Emitter {
         );
         let rainbow = key("rainbow", "", "How far each burst takes a hue of its own");
         v.number(rainbow, &mut self.rainbow, FRACTION);
-        let ribbons = key("ribbons", "", "The contrast of bright ribbons woven through a stream");
-        v.number(ribbons, &mut self.ribbons, FRACTION);
+        let ribbons =
+            key("ribbons", "", "Gathers births into this many twisting sheets; 0 is even");
+        v.integer(ribbons, &mut self.ribbons, 0..=100);
+        let rays = key("rays", "", "Gathers a burst's blast into this many rays; 0 is even");
+        v.integer(rays, &mut self.rays, 0..=10_000);
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {

@@ -1,0 +1,126 @@
+//! How fast memory moves: a plain copy, and the fountain's step beside it.
+
+use super::fountain::{self, WARM_UP_STEPS};
+use super::{Measurement, Session, frames};
+use crate::compute::{Gpu, gpu::sources};
+use crate::cpu::random::mix_bits;
+use crate::engine::{Link, Renderer, Simulation};
+use anyhow::{Context, Result, ensure};
+use ocl_share::Arg;
+use rayon::prelude::*;
+
+const MEBI: u64 = 1 << 20;
+
+pub fn copy(session: &mut Session) -> Result<()> {
+    let measurement = match &session.link.gpu {
+        Some(gpu) => device_copy(session, gpu)?,
+        None => host_copy(session, "copy")?,
+    };
+    session.record(measurement);
+    Ok(())
+}
+
+pub fn step(session: &mut Session) -> Result<()> {
+    let counts: &[u64] =
+        session.sized(&[16, 64, 256], &[16], if session.quick { &[2] } else { &[16] });
+    for count in counts {
+        let measurement = timed_step(session, &session.link, "step", count * MEBI)?;
+        session.record(measurement);
+    }
+    Ok(())
+}
+
+/// The built-in engine, as a baseline for any device.
+pub fn cpu_engine(session: &mut Session) -> Result<()> {
+    let link = Link::cpu(session.gl().ok());
+    let device = link.device_name();
+    let copy = host_copy(session, "cpu-copy")?;
+    session.record(Measurement { device: device.clone(), ..copy });
+    let step = timed_step(session, &link, "cpu-step", if session.quick { 2 } else { 16 } * MEBI)?;
+    session.record(Measurement { device, ..step });
+    session.gl()?;
+    let scene = fountain::scene(if session.quick { MEBI } else { 16 * MEBI })?;
+    let frame =
+        frames::measure(session, &link, "cpu-frame", scene, Renderer::Splat, WARM_UP_STEPS)?;
+    session.record(frame);
+    Ok(())
+}
+
+fn timed_step(session: &Session, link: &Link, name: &str, count: u64) -> Result<Measurement> {
+    let mut simulation = Simulation::new(link, fountain::scene(count)?.into())?;
+    simulation.advance(WARM_UP_STEPS)?;
+    let samples = session.sample(|| Ok(simulation.advance(1)?.kernel))?;
+    // Every byte of the state is read once and written once.
+    let bytes = 2 * count * simulation.bytes_per_particle();
+    let measurement = Measurement::timed(name, count, samples);
+    let rate = count as f64 / measurement.value / 1e6;
+    Ok(measurement
+        .as_rate(bytes as f64, "GB/s")
+        .detail("G particles/s", rate)
+        .checked(fountain::check(&mut simulation)))
+}
+
+/// The faster of a copying kernel and the driver's own copy.
+fn device_copy(session: &Session, gpu: &Gpu) -> Result<Measurement> {
+    let device = gpu.device();
+    let wanted = session.sized(1536, 384, if session.quick { 48 } else { 384 }) * MEBI;
+    let bytes = wanted.min(device.max_allocation).min(device.memory / 4) as usize / 16 * 16;
+    let count = (bytes / 16) as u32;
+    let program = gpu.program(&sources!("random", "copy"), &[])?;
+    let (from, to) = (gpu.buffer::<u8>(bytes)?, gpu.buffer::<u8>(bytes)?);
+    gpu.run(
+        &program.kernel("copy_fill")?,
+        count as usize,
+        &[Arg::buffer(&from), Arg::value(&count)],
+    )?;
+    let kernel = program.kernel("copy")?;
+    let by_kernel = || {
+        gpu.run(
+            &kernel,
+            count as usize,
+            &[Arg::buffer(&from), Arg::buffer(&to), Arg::value(&count)],
+        )
+    };
+    let by_driver = || gpu.copy(&from, &to);
+
+    let measure = |copy: &dyn Fn() -> Result<()>| -> Result<Measurement> {
+        gpu.clear(&to)?;
+        let samples = session.sample(|| {
+            gpu.take_launches();
+            copy()?;
+            gpu.finish()?;
+            gpu.take_launches()
+                .and_then(|it| it.duration())
+                .context("the device's timer gave no answer")
+        })?;
+        let check = (0..=16).map(|part| (count - 1) / 16 * part).try_for_each(|place| {
+            let found: Vec<[u32; 4]> = gpu.read(&to, place as usize..place as usize + 1)?;
+            ensure!(
+                found == [[1, 3, 5, 7].map(|it| mix_bits(place).wrapping_mul(it))],
+                "the copy differs"
+            );
+            Ok(())
+        });
+        Ok(Measurement::timed("copy", 0, samples)
+            .as_rate(2.0 * bytes as f64, "GB/s")
+            .checked(check))
+    };
+    let (kernel, driver) = (measure(&by_kernel)?, measure(&by_driver)?);
+    Ok(if driver.value > kernel.value { driver } else { kernel }.detail("MB", bytes as f64 / 1e6))
+}
+
+/// `memcpy` on every core.
+fn host_copy(session: &Session, name: &str) -> Result<Measurement> {
+    let words = if session.quick { 12 } else { 96 } * MEBI as u32;
+    let from: Vec<u32> = (0..words).into_par_iter().map(mix_bits).collect();
+    let mut to = vec![0; from.len()];
+    let share = from.len().div_ceil(rayon::current_num_threads());
+    let samples = session.time(|| {
+        to.par_chunks_mut(share)
+            .zip(from.par_chunks(share))
+            .for_each(|(to, from)| to.copy_from_slice(from));
+        Ok(())
+    })?;
+    let check = (to == from).then_some(()).context("the copy differs");
+    Ok(Measurement::timed(name, 0, samples).as_rate(8.0 * f64::from(words), "GB/s").checked(check))
+}

@@ -1,0 +1,126 @@
+//! Whole frames by the wall clock: step, hand-over, draw, bloom and tone mapping.
+
+use super::{Measurement, Session};
+use crate::engine::{Engine, Frame, Link, Options, Renderer};
+use crate::render::Canvas;
+use crate::scene::{Scene, builtin};
+use crate::stats::Summary;
+use anyhow::{Result, ensure};
+use std::time::Instant;
+
+pub const SIZE: (u32, u32) = (1920, 1080);
+/// The most particles in the picture that a result's picture is checked against.
+const REFERENCE_COUNT: u64 = 30_000;
+
+pub fn engine(link: &Link, scene: Scene, renderer: Renderer, size: (u32, u32)) -> Result<Engine> {
+    Engine::on(link, scene.into(), &Options { renderer, ..Options::default() }, size)
+}
+
+/// Times frames of `steps` steps each. The caller checks the output.
+pub fn timed(
+    session: &Session,
+    engine: &mut Engine,
+    name: &str,
+    steps: u32,
+) -> Result<Measurement> {
+    let canvas = Canvas::new(session.gl()?, engine.size())?;
+    let samples = session.time(|| engine.frame_onto(&canvas, &Frame::of_steps(steps)))?;
+    let (Summary { median, p99 }, report, parts) =
+        (Summary::of(&samples), engine.report(), engine.timings());
+    let per_second = f64::from(steps) * 1e3 / median;
+    let measurement = Measurement {
+        device: report.device,
+        route: Some(report.route),
+        renderer: Some(report.renderer.into()),
+        ..Measurement::timed(name, report.particles, samples)
+    };
+    Ok(measurement
+        .detail("p99 ms", p99)
+        .detail("kernel ms", parts.kernel.into())
+        .detail("draw ms", parts.draw.into())
+        .detail("steps/frame", steps.into())
+        .detail("simulated s/s", per_second * f64::from(engine.scene().step()))
+        .detail("G particles/s", per_second * report.particles as f64 / 1e9)
+        .detail("bytes/particle", engine.simulation().bytes_per_particle() as f64))
+}
+
+/// Starts a stream's scene, warms it up, times frames of one step and checks the picture.
+pub fn measure(
+    session: &Session,
+    link: &Link,
+    name: &str,
+    scene: Scene,
+    renderer: Renderer,
+    warm_up_steps: u32,
+) -> Result<Measurement> {
+    Ok(measure_and_keep(session, link, name, scene, renderer, warm_up_steps)?.0)
+}
+
+/// Like [`measure`], and hands back the engine for further checks.
+pub fn measure_and_keep(
+    session: &Session,
+    link: &Link,
+    name: &str,
+    scene: Scene,
+    renderer: Renderer,
+    warm_up_steps: u32,
+) -> Result<(Measurement, Engine)> {
+    session.gl()?;
+    let started = Instant::now();
+    let mut engine = engine(link, scene, renderer, SIZE)?;
+    engine.simulation().advance(warm_up_steps.min(1))?;
+    let start_ms = started.elapsed().as_secs_f64() * 1e3;
+    engine.simulation().advance(warm_up_steps.saturating_sub(1))?;
+    let measurement = timed(session, &mut engine, name, 1)?.detail("start ms", start_ms);
+    Ok((measurement.checked(check_light(session, &mut engine)), engine))
+}
+
+/// Exposure follows the count, so a picture that has every particle in it holds the same light,
+/// in the same place, as the CPU engine's picture of a few.
+pub fn check_light(session: &Session, engine: &mut Engine) -> Result<()> {
+    let mut scene = engine.scene().clone();
+    (scene.look.ground, scene.look.sky) = (0.0, 0.0);
+    engine.edit(scene.clone())?;
+    engine.frame(&Frame::of_steps(1), &mut || true)?;
+    let (light, centre) = engine.light();
+
+    scene.set_count(scene.particles.min(REFERENCE_COUNT));
+    let small = (SIZE.0 / 8, SIZE.1 / 8);
+    let mut reference =
+        self::engine(&Link::cpu(Some(session.gl()?)), scene, Renderer::Splat, small)?;
+    reference.frame(&Frame::of_steps(engine.steps() as u32), &mut || true)?;
+    let (expected, expected_centre) = reference.light();
+    // OpenGL adds points up in half floats, which lose some of a crowded pixel's light.
+    let tolerance = if engine.report().renderer == "points" { 0.25 } else { 0.04 };
+    ensure!(
+        (light / expected - 1.0).abs() < tolerance,
+        "the picture holds {light:.4} of light, not {expected:.4}"
+    );
+    ensure!(
+        centre.distance(expected_centre) < 0.03,
+        "the light is at {centre:.3}, not {expected_centre:.3}"
+    );
+    Ok(())
+}
+
+pub fn lorenz(session: &mut Session) -> Result<()> {
+    // By then the particles have spread over the whole attractor, the splat's hardest case.
+    scene_frames(
+        session,
+        "lorenz",
+        session.sized(300_000_000, 20_000_000, 500_000),
+        session.sized(3000, 3000, 500),
+    )
+}
+
+pub fn curl(session: &mut Session) -> Result<()> {
+    scene_frames(session, "curl", session.sized(100_000_000, 10_000_000, 300_000), 320)
+}
+
+fn scene_frames(session: &mut Session, name: &str, count: u64, warm_up_steps: u32) -> Result<()> {
+    let mut scene = builtin::scene(name, &[])?;
+    scene.set_count(count);
+    let measurement = measure(session, &session.link, name, scene, Renderer::Splat, warm_up_steps)?;
+    session.record(measurement);
+    Ok(())
+}
