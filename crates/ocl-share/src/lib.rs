@@ -1,4 +1,4 @@
-//! Share buffers and textures between OpenCL and OpenGL.
+#![doc = include_str!("../README.md")]
 
 mod compute;
 mod device;
