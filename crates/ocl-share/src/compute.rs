@@ -213,16 +213,12 @@ impl Compute {
 ///
 /// Never blocks: it is `None` until the command has completed, and if the driver cannot tell.
 pub fn event_time(event: &ocl::Event) -> Option<Range<u64>> {
-    let event = raw::event_handle(event)?;
-    // SAFETY: the event is alive, and `raw::value` passes room for `size` bytes.
-    let state = raw::value::<i32>("clGetEventInfo", |size, value, written| unsafe {
-        ffi::clGetEventInfo(event, ffi::CL_EVENT_COMMAND_EXECUTION_STATUS, size, value, written)
-    });
-    if state.ok()? != ffi::CL_COMPLETE {
+    if !raw::is_complete(event).ok()? {
         return None;
     }
+    let event = raw::event_handle(event)?;
     let time = |name| {
-        // SAFETY: as above.
+        // SAFETY: the event is alive, and `raw::value` passes room for `size` bytes.
         raw::value::<u64>("clGetEventProfilingInfo", |size, value, written| unsafe {
             ffi::clGetEventProfilingInfo(event, name, size, value, written)
         })

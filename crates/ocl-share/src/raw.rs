@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use bytemuck::Pod;
+use ocl::ffi;
 
 use crate::status::{INVALID_OPERATION, check};
 use crate::{Error, Result};
@@ -77,5 +78,15 @@ pub(crate) fn event_handle(event: &ocl::Event) -> Option<*mut c_void> {
 pub(crate) fn wait(event: &ocl::Event) -> Result<()> {
     let Some(handle) = event_handle(event) else { return Ok(()) };
     // SAFETY: there is one live event.
-    check("clWaitForEvents", unsafe { ocl::ffi::clWaitForEvents(1, &handle) })
+    check("clWaitForEvents", unsafe { ffi::clWaitForEvents(1, &handle) })
+}
+
+/// Whether a command has completed, without waiting. One that has failed gives its error.
+pub(crate) fn is_complete(event: &ocl::Event) -> Result<bool> {
+    let Some(handle) = event_handle(event) else { return Ok(true) };
+    // SAFETY: the event is alive, and `value` passes room for `size` bytes.
+    let state: i32 = value("clGetEventInfo", |size, value, written| unsafe {
+        ffi::clGetEventInfo(handle, ffi::CL_EVENT_COMMAND_EXECUTION_STATUS, size, value, written)
+    })?;
+    check("a queued command", state.min(0)).map(|()| state == ffi::CL_COMPLETE)
 }

@@ -94,6 +94,7 @@ macro_rules! functions {
 
 functions! {
     GetError() -> u32;
+    Flush();
     GetString(name: u32) -> *const c_char;
     GetStringi(name: u32, index: u32) -> *const c_char;
     GetIntegerv(name: u32, value: *mut i32);
@@ -126,6 +127,14 @@ functions! {
     CreateMemoryObjectsEXT(count: i32, objects: *mut u32);
     DeleteMemoryObjectsEXT(count: i32, objects: *const u32);
     ImportMemoryFdEXT(object: u32, size: u64, handle_type: u32, descriptor: i32);
+
+    GenSemaphoresEXT(count: i32, semaphores: *mut u32);
+    DeleteSemaphoresEXT(count: i32, semaphores: *const u32);
+    ImportSemaphoreFdEXT(semaphore: u32, handle_type: u32, descriptor: i32);
+    SignalSemaphoreEXT(semaphore: u32, buffer_count: u32, buffers: *const u32,
+        texture_count: u32, textures: *const u32, layouts: *const u32);
+    WaitSemaphoreEXT(semaphore: u32, buffer_count: u32, buffers: *const u32,
+        texture_count: u32, textures: *const u32, layouts: *const u32);
 }
 
 impl Functions {

@@ -3,9 +3,11 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use glium::backend::Facade;
 use ocl::ffi::{cl_command_queue, cl_context, cl_event, cl_mem};
 
-use super::vulkan::{Allocation, Vulkan};
+use super::semaphores::Semaphores;
+use super::vulkan::{self, Allocation, Vulkan};
 use crate::gl::{GlObject, names, with_imported_storage};
 use crate::{Compute, Device, Error, Gl, Result, library, raw};
 
@@ -70,8 +72,18 @@ impl External {
         }
     }
 
+    /// `None` where the drivers cannot share semaphores; the host then does the waiting.
+    pub(crate) fn semaphores(&self, gl: &Gl, compute: &Compute) -> Option<Semaphores> {
+        Semaphores::new(self.vulkan, gl, compute).ok()
+    }
+
     /// Allocates memory, and imports it into OpenGL.
     pub(crate) fn allocate(&self, gl: &Gl, bytes: usize) -> Result<Memory> {
+        // Once NVIDIA's driver has run out of this memory it may go on refusing after some is
+        // freed, so it is not asked for more than it says it has.
+        if gl.get_context().get_free_video_memory().is_some_and(|free| (1..bytes).contains(&free)) {
+            return Err(Error::OutOfMemory("the device's memory is full; ask for less".into()));
+        }
         let mut memory = Memory {
             gl: gl.clone(),
             object: 0,
@@ -106,15 +118,10 @@ impl External {
         let imported = raw::create("clCreateBufferWithProperties", |code| unsafe {
             (self.import)(context, properties.as_ptr(), flags, bytes, ptr::null_mut(), code)
         });
-        #[cfg(unix)]
-        if imported.is_err() {
-            // SAFETY: only a successful import takes the descriptor.
-            drop(unsafe {
-                <std::os::fd::OwnedFd as std::os::fd::FromRawFd>::from_raw_fd(descriptor)
-            });
-        }
+        // SAFETY: only a successful import takes the descriptor.
+        let imported = imported.inspect_err(|_| unsafe { vulkan::close(descriptor) })?;
         // SAFETY: the buffer has just been made, and its one reference is ours.
-        compute.adopt(unsafe { ocl::core::Mem::from_raw_create_ptr(imported?) }, bytes)
+        compute.adopt(unsafe { ocl::core::Mem::from_raw_create_ptr(imported) }, bytes)
     }
 
     pub(crate) fn acquire(&self, compute: &Compute, objects: &[cl_mem]) -> Result<ocl::Event> {

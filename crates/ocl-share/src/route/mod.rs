@@ -3,6 +3,7 @@
 mod choice;
 pub(crate) mod external;
 pub(crate) mod gl_sharing;
+pub(crate) mod semaphores;
 mod vulkan;
 
 use std::fmt;

@@ -1,4 +1,4 @@
-//! Vulkan, used only to allocate memory that the other two can import.
+//! Vulkan, used only to make the memory and semaphores that the other two can import.
 //!
 //! The instance and its devices last as long as the process. NVIDIA's Vulkan and OpenGL are one
 //! library, and tearing down the first leaves the current context of the second unusable.
@@ -11,6 +11,9 @@ use crate::{Error, Result};
 
 const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 
+const SEMAPHORE_FD: vk::ExternalSemaphoreHandleTypeFlags =
+    vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
+
 static INSTANCE: LazyLock<Result<Instance>> = LazyLock::new(Instance::open);
 static DEVICES: Mutex<Vec<&Vulkan>> = Mutex::new(Vec::new());
 
@@ -19,6 +22,8 @@ pub(super) struct Vulkan {
     exporter: ash::khr::external_memory_fd::Device,
     memory: vk::PhysicalDeviceMemoryProperties,
     uuid: [u8; 16],
+    semaphore_exporter: Option<ash::khr::external_semaphore_fd::Device>,
+    queue: Mutex<vk::Queue>,
 }
 
 struct Instance(ash::Instance);
@@ -29,6 +34,13 @@ pub(super) struct Allocation {
     memory: vk::DeviceMemory,
     /// At least the size that was asked for.
     pub size: u64,
+}
+
+/// An exportable binary semaphore.
+pub(super) struct Semaphore {
+    vulkan: &'static Vulkan,
+    exporter: &'static ash::khr::external_semaphore_fd::Device,
+    handle: vk::Semaphore,
 }
 
 impl Vulkan {
@@ -42,7 +54,13 @@ impl Vulkan {
         let physical = instance.find(uuid)?;
 
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[0.0])];
-        let extensions = [ash::khr::external_memory_fd::NAME.as_ptr()];
+        // SAFETY: the device is the instance's own.
+        let offered = unsafe { instance.0.enumerate_device_extension_properties(physical) };
+        let semaphores = ash::khr::external_semaphore_fd::NAME;
+        let has_semaphores =
+            offered.iter().flatten().any(|it| it.extension_name_as_c_str() == Ok(semaphores));
+        let mut extensions = vec![ash::khr::external_memory_fd::NAME.as_ptr()];
+        extensions.extend(has_semaphores.then_some(semaphores.as_ptr()));
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions);
@@ -53,6 +71,10 @@ impl Vulkan {
             exporter: ash::khr::external_memory_fd::Device::new(&instance.0, &device),
             // SAFETY: the device is the instance's own.
             memory: unsafe { instance.0.get_physical_device_memory_properties(physical) },
+            semaphore_exporter: has_semaphores
+                .then(|| ash::khr::external_semaphore_fd::Device::new(&instance.0, &device)),
+            // SAFETY: the device was made with this queue.
+            queue: Mutex::new(unsafe { device.get_device_queue(0, 0) }),
             device,
             uuid,
         }));
@@ -79,6 +101,22 @@ impl Vulkan {
         let memory = unsafe { self.device.allocate_memory(&info, None) };
         let memory = memory.map_err(failed("vkAllocateMemory"))?;
         Ok(Allocation { vulkan: self, memory, size: needs.size })
+    }
+
+    pub(super) fn semaphore(&'static self) -> Result<Semaphore> {
+        let exporter = self
+            .semaphore_exporter
+            .as_ref()
+            .ok_or_else(|| Error::Unsupported("Vulkan cannot export semaphores".into()))?;
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(SEMAPHORE_FD);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut export);
+        // SAFETY: the description is complete, and outlives the call.
+        let handle = unsafe { self.device.create_semaphore(&info, None) };
+        Ok(Semaphore {
+            vulkan: self,
+            exporter,
+            handle: handle.map_err(failed("vkCreateSemaphore"))?,
+        })
     }
 
     /// What a buffer of this size would need.
@@ -148,6 +186,48 @@ impl Drop for Allocation {
         // SAFETY: Vulkan never used the memory, and each importer holds a reference of its own.
         unsafe { self.vulkan.device.free_memory(self.memory, None) }
     }
+}
+
+impl Semaphore {
+    /// A new file descriptor for the semaphore. Each import consumes one.
+    pub(super) fn export(&self) -> Result<i32> {
+        let info =
+            vk::SemaphoreGetFdInfoKHR::default().semaphore(self.handle).handle_type(SEMAPHORE_FD);
+        // SAFETY: the semaphore was made for export with this handle type.
+        unsafe { self.exporter.get_semaphore_fd(&info) }.map_err(failed("vkGetSemaphoreFdKHR"))
+    }
+
+    /// Signals in the place of an importer that never will. If this fails too the whole device is
+    /// lost, which ends every wait.
+    pub(super) fn signal(&self) {
+        let (device, handles) = (&self.vulkan.device, [self.handle]);
+        let queue = self.vulkan.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let submit = vk::SubmitInfo::default().signal_semaphores(&handles);
+        // SAFETY: the queue is locked, and is idle again before the semaphore can be destroyed.
+        let _ = unsafe {
+            device
+                .queue_submit(*queue, &[submit], vk::Fence::null())
+                .and_then(|()| device.queue_wait_idle(*queue))
+        };
+    }
+}
+
+impl Drop for Semaphore {
+    fn drop(&mut self) {
+        // SAFETY: no submission refers to it, and each importer holds a reference of its own.
+        unsafe { self.vulkan.device.destroy_semaphore(self.handle, None) }
+    }
+}
+
+/// Closes an exported descriptor that was not imported.
+///
+/// # Safety
+/// The descriptor is open, and nothing else owns it.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub(super) unsafe fn close(descriptor: i32) {
+    #[cfg(unix)]
+    // SAFETY: the caller vouches for the descriptor.
+    drop(unsafe { <std::os::fd::OwnedFd as std::os::fd::FromRawFd>::from_raw_fd(descriptor) });
 }
 
 fn failed(call: &str) -> impl Fn(vk::Result) -> Error {

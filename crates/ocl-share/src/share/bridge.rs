@@ -11,6 +11,7 @@ use super::object::Object;
 use crate::gl::Pixels;
 use crate::route::external::External;
 use crate::route::gl_sharing;
+use crate::route::semaphores::Semaphores;
 use crate::status::check;
 use crate::{Compute, Device, Flow, Gl, Result, Route, image, raw};
 
@@ -18,6 +19,7 @@ use crate::{Compute, Device, Flow, Gl, Result, Route, image, raw};
 pub(super) struct Bridge {
     /// The end of the last release that was not waited for.
     in_flight: Option<ocl::Event>,
+    semaphores: Option<Semaphores>,
     /// The zero-copy routes whose objects OpenCL holds now.
     held: Vec<Route>,
     /// The route that the OpenCL context was made for.
@@ -30,16 +32,16 @@ pub(super) struct Bridge {
 
 impl Bridge {
     pub(super) fn open(gl: &Gl, device: &Device, route: Route) -> Result<Self> {
-        let external = match route {
-            Route::ExternalMemory => OnceCell::from(Ok(External::open(gl, device)?)),
-            _ => OnceCell::new(),
-        };
+        let external =
+            (route == Route::ExternalMemory).then(|| External::open(gl, device)).transpose()?;
         let compute = match route {
             Route::GlSharing => gl_sharing::open(gl, device)?,
             _ => Compute::new(device)?,
         };
+        let semaphores = external.as_ref().and_then(|external| external.semaphores(gl, &compute));
+        let external = external.map(|external| OnceCell::from(Ok(external))).unwrap_or_default();
         let (held, gl) = (Vec::new(), gl.clone());
-        Ok(Self { in_flight: None, held, route, host_bytes: 0, compute, external, gl })
+        Ok(Self { in_flight: None, semaphores, held, route, host_bytes: 0, compute, external, gl })
     }
 
     pub(super) fn external(&self) -> Result<&External> {
@@ -76,11 +78,7 @@ impl Bridge {
             // SAFETY: no host pointer is passed.
             unsafe { object.drawn.pack(&self.gl, carrier) }
         });
-        let untouched =
-            |object: &&Object| object.route == Route::HostCopy && object.flow == Flow::ToGl;
-        if !objects.iter().all(untouched) && !self.is_implicit(objects) {
-            self.gl.finish();
-        }
+        self.wait_for_gl(objects)?;
         for route in [Route::GlSharing, Route::ExternalMemory] {
             let handles = handles(objects, route);
             if !handles.is_empty() {
@@ -108,7 +106,7 @@ impl Bridge {
         });
         let released = self.let_go(objects, watch);
         let waited = match watch.events.last() {
-            Some(end) if released.is_ok() && self.is_implicit(objects) => self.stay_one_ahead(end),
+            Some(end) if copied.is_ok() && released.is_ok() => self.wait_for_cl(objects, end),
             _ => self.compute.finish(),
         };
         copied.and(released).and(waited)?;
@@ -131,6 +129,40 @@ impl Bridge {
             outcome = outcome.and(released.map(|event| watch.events.push(event)));
         }
         outcome
+    }
+
+    /// Puts what OpenCL is told from here on after all that OpenGL has been told.
+    fn wait_for_gl(&mut self, objects: &[&Object]) -> Result<()> {
+        let untouched =
+            |object: &&Object| object.route == Route::HostCopy && object.flow == Flow::ToGl;
+        if let Some(semaphores) = self.take_semaphores(objects) {
+            semaphores.cl_waits_for_gl(&imported_buffers(objects))?;
+            self.semaphores = Some(semaphores);
+        } else if !objects.iter().all(untouched) && !self.is_implicit(objects) {
+            self.gl.finish();
+        }
+        Ok(())
+    }
+
+    /// The reverse, where `end` is the last command in OpenCL's queue.
+    fn wait_for_cl(&mut self, objects: &[&Object], end: &ocl::Event) -> Result<()> {
+        if let Some(semaphores) = self.take_semaphores(objects) {
+            let signal = semaphores.cl_signals()?;
+            self.stay_one_ahead(&signal)?;
+            semaphores.gl_waits_for(signal, &imported_buffers(objects));
+            self.semaphores = Some(semaphores);
+            Ok(())
+        } else if self.is_implicit(objects) {
+            self.stay_one_ahead(end)
+        } else {
+            self.compute.finish()
+        }
+    }
+
+    /// The semaphores, if they cover all of the objects. They are put back only after success.
+    fn take_semaphores(&mut self, objects: &[&Object]) -> Option<Semaphores> {
+        self.semaphores
+            .take_if(|_| objects.iter().all(|object| object.route == Route::ExternalMemory))
     }
 
     /// With `cl_khr_gl_event`, acquire and release themselves order the two APIs, as long as the
@@ -229,4 +261,8 @@ impl Drop for Bridge {
 fn handles(objects: &[&Object], route: Route) -> Vec<ffi::cl_mem> {
     let on_route = objects.iter().filter(|object| object.route == route);
     on_route.flat_map(|object| object.shared_handles()).collect()
+}
+
+fn imported_buffers(objects: &[&Object]) -> Vec<u32> {
+    objects.iter().map(|object| object.carrier.as_ref().unwrap_or(&object.drawn).name).collect()
 }

@@ -56,6 +56,26 @@ fn every_route_of_the_gpu() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
+fn a_queue_that_fails_after_the_release_does_not_hang_opengl_on_the_gpu() {
+    let gl = Gl::headless().unwrap();
+    let mut share = Share::auto(&gl).unwrap();
+    let points = share.create_buffer::<Point>("points", 5, Flow::ToGl).unwrap();
+    let gate = ocl_share::ocl::Event::user(share.compute().context()).unwrap();
+    let guard = share.acquire(&[points.into()]).unwrap();
+    guard.buffer(points).unwrap().cmd().fill(1, None).ewait(&gate).enq().unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            // SAFETY: the event is a live user event, and a negative status fails it.
+            unsafe { ocl_share::ocl::ffi::clSetUserEventStatus(*gate.as_core().as_ptr_ref(), -5) }
+        });
+        let _ = guard.release();
+    });
+    assert_eq!(share.read(points).unwrap().len(), 40);
+}
+
+#[test]
 fn with_gl_event_a_hand_over_does_not_finish_the_queue() {
     for (switches, finishes) in [("gl-sharing", 3), ("gl-sharing,gl-event", 0)] {
         Driver::new(switches).test(|| {
