@@ -83,7 +83,7 @@ impl Simulation {
                 )
             }
             Start::Checkpoint(reader) => {
-                let mut reader = reader.borrow_mut();
+                let mut reader = reader.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
                 let clock = Clock::new(reader.header.step, reader.header.time, dt);
                 (host_from(link, scene, output, &clock, &mut |range| reader.read(range))?, clock)
             }

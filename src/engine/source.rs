@@ -4,7 +4,7 @@ use crate::formats::{self, Kind, Loaded, ReadOptions, checkpoint};
 use crate::scene::{self, Scene, builtin, count, framing};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The largest scene file, in bytes.
 const LARGEST_SCENE: u64 = 1 << 20;
@@ -37,8 +37,8 @@ pub enum Start {
     /// The scene makes it.
     #[default]
     Fresh,
-    File(Rc<Loaded>),
-    Checkpoint(Rc<std::cell::RefCell<checkpoint::Reader>>),
+    File(Arc<Loaded>),
+    Checkpoint(Arc<Mutex<checkpoint::Reader>>),
 }
 
 #[derive(Clone)]
@@ -90,7 +90,7 @@ impl Source {
                 let same_model = saved.model.kind() == scene.model.kind();
                 ensure!(same_model, "a checkpoint's model cannot be changed; open a scene instead");
                 fix_count(&mut scene, reader.header.count, overrides)?;
-                Ok(Self { start: Start::Checkpoint(Rc::new(reader.into())), ..scene.into() })
+                Ok(Self { start: Start::Checkpoint(Arc::new(reader.into())), ..scene.into() })
             }
         }
     }
@@ -109,7 +109,7 @@ impl Source {
     fn of_file(mut scene: Scene, mut loaded: Loaded, overrides: &Overrides) -> Result<Self> {
         fix_count(&mut scene, loaded.particles.len(), overrides)?;
         let notes = std::mem::take(&mut loaded.notes);
-        Ok(Self { scene, scene_file: None, start: Start::File(Rc::new(loaded)), notes })
+        Ok(Self { scene, scene_file: None, start: Start::File(Arc::new(loaded)), notes })
     }
 
     /// The source of an edited scene that has to start again.
@@ -141,7 +141,9 @@ impl Source {
         match &self.start {
             Start::Fresh => [0.0; 3],
             Start::File(loaded) => loaded.origin,
-            Start::Checkpoint(reader) => reader.borrow().header.origin,
+            Start::Checkpoint(reader) => {
+                reader.lock().unwrap_or_else(PoisonError::into_inner).header.origin
+            }
         }
     }
 }
