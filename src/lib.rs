@@ -3,6 +3,7 @@
 //! This library is the `sparkfield` program, and offers only its [`main`]. To share memory between
 //! OpenCL and OpenGL in a program of your own, use the `ocl-share` crate.
 
+mod app;
 mod bench;
 mod cli;
 mod compute;
@@ -16,6 +17,7 @@ mod scene;
 mod setup;
 mod stats;
 mod step;
+mod ui;
 mod verify;
 
 pub use cli::main;

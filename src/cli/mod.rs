@@ -11,6 +11,7 @@ mod render;
 mod scenes;
 mod simulate;
 mod verify;
+mod window;
 
 use crate::engine::BadOverride;
 use anyhow::Result;
@@ -25,6 +26,8 @@ use std::process::ExitCode;
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    window: window::Args,
 }
 
 #[derive(Subcommand)]
@@ -51,10 +54,10 @@ enum Command {
 
 fn run(cli: Cli) -> Result<()> {
     match cli.command {
-        None => anyhow::bail!("name a command; `sparkfield --help` lists them"),
         Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Completions { shell }) => manual::completions(shell),
         Some(Command::Manual { folder }) => manual::pages(&folder),
+        None => window::run(&cli.window),
         Some(Command::Scenes(args)) => scenes::run(&args),
         Some(Command::Render(args)) => render::run(&args),
         Some(Command::Verify(args)) => verify::run(&args),

@@ -3,6 +3,7 @@
 mod bloom;
 mod ground;
 mod light;
+pub mod overlay;
 pub mod pass;
 mod points;
 mod targets;

@@ -1,0 +1,223 @@
+//! Carries out what the user asks. A failure is shown, and what was running carries on.
+
+use super::capture::{Recorder, fresh_path};
+use super::session::Session;
+use super::settings::Picks;
+use super::{Document, Loaded, document, input, machine, say};
+use crate::engine::{Options, Overrides, Source};
+use crate::formats::pattern::Pattern;
+use crate::formats::video::save_png;
+use crate::formats::{atomic, extension};
+use crate::scene::{Scene, count};
+use crate::step::Pointer;
+use crate::ui::Command;
+use anyhow::Result;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use winit::window::Fullscreen;
+
+impl Session {
+    pub(super) fn obey(&mut self, command: Command, pointer: &mut Pointer) {
+        let player = &mut self.player;
+        match command {
+            Command::TogglePause => player.set_paused(!player.is_paused()),
+            Command::Step => player.single_step(),
+            Command::Reset => self.attempt(|session| {
+                session.player.reset()?;
+                session.overlay.settle();
+                Ok(())
+            }),
+            Command::Camera(change) => {
+                input::move_camera(player.engine.camera_mut(), change, self.document.home);
+                player.stale = true;
+            }
+            Command::Hand(hand) => *pointer = input::pointer(hand, player.engine.scene()),
+            Command::Edit(scene) => self.attempt(|session| session.edit(*scene)),
+            Command::Count(particles) => {
+                self.later(
+                    format!("Making {} particles", count::short(particles)),
+                    move |session| {
+                        let mut scene = session.player.engine.scene().clone();
+                        scene.set_count(particles);
+                        session.edit(scene)
+                    },
+                );
+            }
+            Command::Open(path) => self.open(path),
+            Command::Save(path) => {
+                self.later(format!("Saving {}", file_name(&path)), move |it| it.save(&path));
+            }
+            Command::Device(place) => self.switch(move |session, options, picks| {
+                session.catalogue.pick_device(place, options, picks);
+            }),
+            Command::Route(place) => {
+                self.switch(move |_, options, picks| machine::pick_route(place, options, picks));
+            }
+            Command::Renderer(place) => {
+                self.switch(move |_, options, picks| machine::pick_renderer(place, options, picks));
+            }
+            Command::MeasureEnergy => {
+                self.later("Measuring the energy".into(), |it| it.player.measure_energy());
+            }
+            Command::Screenshot => {
+                let path = fresh_path(dirs::picture_dir(), &self.document.name, "png");
+                self.attempt(|session| session.save(&path));
+            }
+            Command::ToggleRecording if player.recorder.is_some() => player.recorder = None,
+            Command::ToggleRecording => self.attempt(Self::record_anywhere),
+            Command::ToggleFullscreen => {
+                let window = &self.screen.window;
+                window.set_fullscreen(
+                    window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)),
+                );
+            }
+            Command::Quit => self.done = true,
+        }
+    }
+
+    pub(super) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<()>) {
+        if let Err(error) = action(self) {
+            self.complain(&error);
+        }
+    }
+
+    /// Says something in the window and on the terminal.
+    pub(super) fn tell(&mut self, news: String) {
+        say(&news);
+        self.overlay.notices.tell(news);
+    }
+
+    pub(super) fn complain(&mut self, error: &anyhow::Error) {
+        let problem = format!("{error:#}");
+        if self.overlay.notices.problem() != Some(&problem) {
+            say(format_args!("error: {problem}"));
+            self.overlay.notices.complain(problem);
+        }
+    }
+
+    /// Does slow work after the next frame, which says what the wait is for.
+    fn later(&mut self, words: String, job: impl FnOnce(&mut Self) -> Result<()> + 'static) {
+        self.errands.slow.push((words + "…", Box::new(job)));
+    }
+
+    /// Takes in a change that the engine has accepted.
+    fn changed(&mut self) {
+        let machine = self.catalogue.describe(&self.player.engine);
+        let known = std::mem::replace(&mut self.machine, machine).notes;
+        for note in self.machine.notes.clone().into_iter().filter(|note| !known.contains(note)) {
+            self.tell(note);
+        }
+        self.overlay.settle();
+    }
+
+    fn edit(&mut self, scene: Scene) -> Result<()> {
+        self.player.edit(scene)?;
+        self.changed();
+        Ok(())
+    }
+
+    fn switch(&mut self, pick: impl FnOnce(&Self, &mut Options, &mut Picks) + 'static) {
+        self.later("Switching".into(), |session| {
+            let mut options = session.player.engine.options().clone();
+            let mut picks = session.store.settings.picks.clone();
+            pick(session, &mut options, &mut picks);
+            session.player.engine.switch(&options)?;
+            session.player.restart_measuring();
+            session.store.settings.picks = picks;
+            session.changed();
+            Ok(())
+        });
+    }
+
+    pub(super) fn open(&mut self, path: PathBuf) {
+        let errands = &mut self.errands;
+        errands.ticket += 1;
+        errands.reading = Some(format!("Opening {}…", file_name(&path)));
+        document::read(path, Overrides::default(), false, errands.ticket, self.waker.clone());
+    }
+
+    pub(super) fn reload(&mut self) {
+        if self.errands.reading.is_none() {
+            self.errands.ticket += 1;
+            self.document.read_again(self.errands.ticket, &self.waker);
+        }
+    }
+
+    pub(super) fn loaded(&mut self, Loaded { ticket, path, again, source }: Loaded) {
+        if ticket != self.errands.ticket {
+            return;
+        }
+        self.errands.reading = None;
+        match source {
+            Err(error) => self.complain(&error),
+            Ok(source) if again => self.attempt(|session| {
+                let scene = session.document.merge(source.scene, session.player.engine.scene());
+                session.edit(scene)?;
+                session.tell(format!("Reloaded {}", file_name(&path)));
+                Ok(())
+            }),
+            Ok(source) => {
+                self.later(format!("Opening {}", file_name(&path)), move |it| {
+                    it.run(&path, source)
+                });
+            }
+        }
+    }
+
+    fn run(&mut self, path: &Path, source: Source) -> Result<()> {
+        let scene_file = source.scene_file.clone();
+        let document = Document::new(path, Overrides::default(), &source.scene, scene_file);
+        self.player.engine.open(source)?;
+        self.player.opened();
+        self.changed();
+        self.adopt(document)
+    }
+
+    fn adopt(&mut self, document: Document) -> Result<()> {
+        self.document = document;
+        self.document.home = self.player.engine.scene().camera;
+        self.errands.reload_at = None;
+        self.document.follow(&self.waker)
+    }
+
+    fn save(&mut self, path: &Path) -> Result<()> {
+        let engine = &mut self.player.engine;
+        match extension(path).as_str() {
+            "mp4" | "webm" | "gif" => return self.record(path),
+            "png" if Pattern::parse(path).is_some() => return self.record(path),
+            "png" => save_png(path, &engine.picture()?)?,
+            "toml" => {
+                let scene = engine.scene().clone();
+                atomic::write(path, |file| Ok(file.write_all(scene.to_toml().as_bytes())?))?;
+                self.adopt(Document::new(path, Overrides::default(), &scene, Some(path.into())))?;
+            }
+            _ => engine.simulation().save(path)?,
+        }
+        self.tell(format!("Saved {}", path.display()));
+        Ok(())
+    }
+
+    /// Records an MP4, or a GIF where that cannot be done.
+    fn record_anywhere(&mut self) -> Result<()> {
+        let [mp4, gif] =
+            ["mp4", "gif"].map(|kind| fresh_path(dirs::video_dir(), &self.document.name, kind));
+        if let Err(error) = self.record(&mp4) {
+            self.record(&gif)?;
+            self.tell(format!("That is a GIF because: {error:#}"));
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, path: &Path) -> Result<()> {
+        let (recorder, encoder) = Recorder::start(path, self.render_size(), self.waker.clone())?;
+        self.player.recorder = Some(recorder);
+        self.errands.encoders.push(encoder);
+        self.player.set_paused(false);
+        self.tell(format!("Recording {}; V stops", path.display()));
+        Ok(())
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}

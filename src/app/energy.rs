@@ -1,0 +1,70 @@
+//! Follows the drift in total energy, without letting the measuring slow the window.
+
+use crate::ui::state::Drift;
+use std::time::{Duration, Instant};
+
+const MOST_SAMPLES: usize = 400;
+const SHORTEST_GAP: Duration = Duration::from_millis(200);
+/// A measurement that takes longer than this would be felt, so it is left to the user to ask.
+const LONGEST_MS: f64 = 100.0;
+
+#[derive(Default)]
+pub struct Energy {
+    pub drift: Drift,
+    first: Option<f64>,
+    next: Option<Instant>,
+    cost_ms: f64,
+}
+
+impl Energy {
+    /// Starts from zero, for when energy has been put in or taken out on purpose.
+    pub fn restart(&mut self) {
+        self.first = None;
+        self.drift.samples.clear();
+    }
+
+    /// Whether to measure unasked. A measurement costs about as much as a step.
+    pub fn is_due(&mut self, time: f64, step_ms: f64) -> bool {
+        self.drift.on_request = step_ms.max(self.cost_ms) > LONGEST_MS;
+        let is_new = self.drift.samples.last().is_none_or(|[last, _]| *last != time);
+        is_new && !self.drift.on_request && self.next.is_none_or(|next| Instant::now() >= next)
+    }
+
+    pub fn add(&mut self, time: f64, total: f64, cost: Duration) {
+        // The first measurement may build a kernel, which says nothing of the later ones.
+        if self.next.is_some() {
+            self.cost_ms = 1000.0 * cost.as_secs_f64();
+        }
+        let gap = Duration::from_secs_f64(0.02 * self.cost_ms).max(SHORTEST_GAP);
+        self.next = Some(Instant::now() + gap);
+        let first = *self.first.get_or_insert(total);
+        let samples = &mut self.drift.samples;
+        if samples.len() == MOST_SAMPLES {
+            *samples = samples.iter().copied().step_by(2).collect();
+        }
+        samples.push([time, if first == 0.0 { 0.0 } else { (total - first) / first.abs() }]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drift_is_relative_to_the_first_sample_and_the_plot_keeps_its_start() {
+        let mut energy = Energy::default();
+        for sample in 0..=1000 {
+            energy.add(f64::from(sample), -4.0 + f64::from(sample) / 1000.0, Duration::ZERO);
+        }
+        let samples = &energy.drift.samples;
+        assert_eq!((samples[0], samples[samples.len() - 1]), ([0.0, 0.0], [1000.0, 0.25]));
+        assert!(samples.len() <= MOST_SAMPLES);
+    }
+
+    #[test]
+    fn a_slow_measurement_waits_to_be_asked() {
+        let mut energy = Energy::default();
+        assert!(energy.is_due(0.0, 5.0) && !energy.drift.on_request);
+        assert!(!energy.is_due(0.0, 500.0) && energy.drift.on_request);
+    }
+}

@@ -1,0 +1,161 @@
+//! The window: the winit loop, input and the clock.
+
+mod capture;
+mod clock;
+mod commands;
+mod document;
+mod energy;
+mod faults;
+mod input;
+mod machine;
+mod meter;
+mod player;
+mod screen;
+mod session;
+mod settings;
+mod watch;
+
+use crate::engine::{Options, Overrides, Report, Source};
+use crate::stats::Summary;
+use anyhow::{Context, Result, anyhow};
+use document::{Document, Loaded};
+use session::Session;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::platform::run_on_demand::EventLoopExtRunOnDemand;
+use winit::window::WindowId;
+
+/// What the command line asks of the window.
+pub struct Launch {
+    /// The name of a built-in scene, or a file.
+    pub scene: PathBuf,
+    pub overrides: Overrides,
+    pub options: Options,
+    pub named: Named,
+    /// In pixels.
+    pub size: Option<(u32, u32)>,
+    /// Take one step a frame, quit after this many, and leave the remembered settings aside.
+    pub frames: Option<u64>,
+    pub screenshot: Option<PathBuf>,
+    pub vsync: bool,
+    pub prefer_egl: bool,
+}
+
+/// Which options the command line gave, even as `auto`. The rest may be remembered ones.
+#[derive(Clone, Copy, Default)]
+pub struct Named {
+    pub device: bool,
+    pub route: bool,
+    pub renderer: bool,
+}
+
+/// What the window had done by the time it closed.
+#[derive(serde::Serialize)]
+pub struct Outcome {
+    #[serde(flatten)]
+    pub report: Report,
+    /// Frames in which the simulation was running.
+    pub frames: u64,
+    pub frame_ms: Summary,
+}
+
+/// News from another thread.
+enum Wake {
+    Loaded(Box<Loaded>),
+    SceneFileChanged,
+    RecordingEnded(Result<PathBuf>),
+    Interrupted,
+}
+
+type Waker = Arc<dyn Fn(Wake) + Send + Sync>;
+
+/// Opens the window, and returns when it has closed.
+pub fn run(launch: Launch) -> Result<Outcome> {
+    let source = Source::open(&launch.scene, &launch.overrides)?;
+    let mut event_loop = faults::contain(|| EventLoop::<Wake>::with_user_event().build())?
+        .map_err(|error| faults::no_display(&error))?;
+    let proxy = event_loop.create_proxy();
+    // Once the loop has ended there is nobody left to tell.
+    let waker: Waker = Arc::new(move |wake| drop(proxy.send_event(wake)));
+    let mut handler =
+        Handler { start: Some((launch, source, waker)), session: None, failure: None };
+    // This leaves the connection to the display open until the session has been dropped.
+    let ended = faults::contain(|| event_loop.run_app_on_demand(&mut handler));
+    let ended = ended.and_then(|ended| ended.context("the connection to the display was lost"));
+    match (handler.failure.map_or(ended, Err), handler.session) {
+        (Ok(()), Some(session)) => session.finish(),
+        (Ok(()), None) => Err(anyhow!("the display closed before the window opened")),
+        (Err(error), _) => Err(error),
+    }
+}
+
+struct Handler {
+    start: Option<(Launch, Source, Waker)>,
+    session: Option<Session>,
+    failure: Option<anyhow::Error>,
+}
+
+impl Handler {
+    fn with_session(&mut self, action: impl FnOnce(&mut Session) -> Result<()>) {
+        if let Some(session) = self.session.as_mut().filter(|session| !session.done)
+            && let Err(error) = action(session)
+        {
+            (session.done, self.failure) = (true, Some(error));
+        }
+    }
+}
+
+impl ApplicationHandler<Wake> for Handler {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        let Some((launch, source, waker)) = self.start.take() else { return };
+        match Session::start(event_loop, launch, source, waker.clone()) {
+            Ok(session) => self.session = Some(session),
+            Err(error) => self.failure = Some(error),
+        }
+        on_interrupt(waker);
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.with_session(|session| session.window_event(&event));
+    }
+
+    fn user_event(&mut self, _: &ActiveEventLoop, wake: Wake) {
+        self.with_session(|session| {
+            session.wake(wake);
+            Ok(())
+        });
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        match self.session.as_mut().filter(|session| !session.done) {
+            None => event_loop.exit(),
+            Some(session) => event_loop.set_control_flow(match session.poll(Instant::now()) {
+                Some(next) => ControlFlow::WaitUntil(next),
+                None => ControlFlow::Wait,
+            }),
+        }
+    }
+}
+
+/// Writes a line on the terminal, if anything is still reading it.
+fn say(text: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// Ctrl-C closes the window as its button does. A second one does not wait for that.
+fn on_interrupt(waker: Waker) {
+    let mut asked = false;
+    let handler = move || {
+        if std::mem::replace(&mut asked, true) {
+            std::process::exit(1);
+        }
+        waker(Wake::Interrupted);
+    };
+    // Without a handler Ctrl-C still ends the program.
+    let _ = ctrlc::set_handler(handler);
+}

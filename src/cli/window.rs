@@ -1,0 +1,64 @@
+//! `sparkfield` with no command: the window.
+
+use super::args::{DeviceArgs, PictureArgs, SceneArgs};
+use super::output::print_json;
+use crate::app::{self, Launch};
+use crate::formats::{atomic, extension};
+use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use std::path::PathBuf;
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Take one step in each frame, quit after N, and leave the remembered settings aside
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+
+    /// Save the last frame as a PNG, overlay included
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(png))]
+    screenshot: Option<PathBuf>,
+
+    /// Run as fast as possible
+    #[arg(long)]
+    no_vsync: bool,
+
+    /// On X11, try EGL before GLX
+    #[arg(long)]
+    egl: bool,
+
+    /// Print one JSON object on quitting
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    scene: SceneArgs,
+    #[command(flatten)]
+    picture: PictureArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+fn png(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if extension(&path) == "png" { Ok(path) } else { Err("a screenshot's name must end in .png") }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    args.screenshot.as_deref().map_or(Ok(()), atomic::check)?;
+    let outcome = app::run(Launch {
+        scene: args.scene.scene.clone(),
+        overrides: args.scene.overrides(args.picture.filter),
+        options: args.device.options(),
+        named: app::Named {
+            device: args.device.device.is_some(),
+            route: args.device.route.is_some(),
+            renderer: args.device.renderer.is_some(),
+        },
+        size: args.picture.size,
+        frames: args.frames,
+        screenshot: args.screenshot.clone(),
+        vsync: !args.no_vsync,
+        prefer_egl: args.egl,
+    })?;
+    if args.json { print_json(&outcome) } else { Ok(()) }
+}

@@ -1,0 +1,165 @@
+//! The card in the corner: what is running, on what and how fast, and one panel below that.
+
+use super::icons::Icon;
+use super::keys::{Action, DIGITS};
+use super::theme::{self, ACCENT, BRIGHT, DIM, MARGIN};
+use super::{Command, Overlay, Panel, State, bar, device, editor, plots, widgets};
+use crate::scene::{builtin, count};
+use egui::{Align, Area, Button, ComboBox, Context, Id, Label, Margin, RichText, ScrollArea};
+use egui::{Slider, Ui, vec2};
+use std::sync::LazyLock;
+
+const WIDTH: f32 = 264.0;
+/// The width that the card takes from the left of the window.
+pub const ROOM: f32 = WIDTH + 26.0 + MARGIN;
+
+/// The title and description of each built-in scene.
+static SCENES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+    let scenes = builtin::ALL.iter().map(|(name, _)| builtin::scene(name, &[]).unwrap_or_default());
+    scenes.map(|scene| (scene.title, scene.about)).collect()
+});
+
+pub fn show(
+    context: &Context,
+    overlay: &mut Overlay,
+    state: &State,
+    out: &mut Vec<Command>,
+) -> Option<Action> {
+    let area = Area::new(Id::unique("card")).fixed_pos([MARGIN, MARGIN]).constrain(false);
+    let contents = |ui: &mut Ui| {
+        ui.set_width(WIDTH);
+        let action = ui.horizontal(|ui| title(ui, state, out)).inner;
+        status(ui, state);
+        let count =
+            |ui: &mut Ui| particles(ui, &mut overlay.sliding_count, state.scene.particles, out);
+        ui.add_enabled_ui(state.scene.file.is_empty(), count)
+            .response
+            .on_disabled_hover_text("The file sets the count");
+        ui.add_space(2.0);
+        ui.horizontal(|ui| tabs(ui, &mut overlay.preferences.panel));
+        if overlay.preferences.panel != Panel::None {
+            panel(ui, overlay, state, out);
+        }
+        action
+    };
+    area.fade_in(false).show(context, |ui| theme::glass().show(ui, contents).inner).inner
+}
+
+fn title(ui: &mut Ui, state: &State, out: &mut Vec<Command>) -> Option<Action> {
+    let title = if state.scene.title.is_empty() { state.name } else { &state.scene.title };
+    widgets::cell(ui, WIDTH - 56.0, Align::Min, |ui| {
+        ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
+        ui.spacing_mut().button_padding.x = 0.0;
+        let picker = ComboBox::from_id_salt("scene").width(0.0).truncate();
+        let picker = picker.selected_text(RichText::new(title).heading().color(BRIGHT));
+        picker.show_ui(ui, |ui| scene_list(ui, state, out)).response.accessible_name("Scenes");
+    });
+    let buttons = [(Icon::Open, Action::Open), (Icon::Save, Action::Save)];
+    let clicked = buttons.map(|(icon, it)| bar::button(ui, icon, 24.0, it, false).then_some(it));
+    clicked.into_iter().flatten().next()
+}
+
+fn scene_list(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
+    ui.set_width(200.0);
+    for (index, ((name, _), (title, about))) in builtin::ALL.iter().zip(&*SCENES).enumerate() {
+        let key = DIGITS.get(index).map_or("", |digit| digit.name());
+        let button = Button::selectable(*name == state.name, title.as_str()).shortcut_text(key);
+        if ui.add(button.min_size(vec2(0.0, 24.0))).on_hover_text(about).clicked() {
+            out.push(Command::Open(name.into()));
+        }
+    }
+}
+
+fn status(ui: &mut Ui, state: &State) {
+    let machine = state.machine;
+    let device = machine.devices.get(machine.device).map_or("", |device| &device.name);
+    ui.add(Label::new(RichText::new(device).small().color(DIM)).truncate());
+    ui.add_space(-3.0);
+    ui.horizontal(|ui| {
+        let path = format!("{} · {}", machine.routes.in_use, machine.renderers.in_use);
+        ui.label(RichText::new(path).small().color(DIM));
+        widgets::cell(ui, ui.available_width(), Align::Max, |ui| rate(ui, state));
+    });
+}
+
+fn rate(ui: &mut Ui, state: &State) {
+    let frame = state.plots.frame.median;
+    if state.paused {
+        ui.label(RichText::new("paused").small().color(ACCENT));
+    } else if frame > 0.0 {
+        let rate = 1000.0 / frame;
+        let text = format!("{rate:.*} fps", usize::from(rate < 10.0));
+        ui.label(RichText::new(text).small().color(BRIGHT));
+        if state.pace < 0.9 {
+            let text = format!("{}× speed", widgets::figures(state.pace.into(), 1));
+            let help = "The steps take longer than real time, so the simulation runs slower. \
+                        Fewer particles or a longer dt would let it keep up.";
+            ui.label(RichText::new(text).small().color(ACCENT)).on_hover_text(help);
+        }
+    }
+}
+
+/// The count changes when the handle is let go, since each change allocates.
+fn particles(ui: &mut Ui, sliding: &mut Option<u64>, running: u64, out: &mut Vec<Command>) {
+    let mut wanted = sliding.unwrap_or(running);
+    let held = ui.horizontal(|ui| {
+        ui.name_inputs("particles", |ui| {
+            let slider = Slider::new(&mut wanted, 1_000..=1_000_000_000).logarithmic(true);
+            let slider = widgets::slider(ui, slider, 108.0);
+            let speed = 0.01 * wanted as f64;
+            let field = widgets::field(&mut wanted, 1..=count::MAX, 108.0)
+                .speed(speed)
+                .suffix(" particles")
+                .custom_formatter(|value, _| spell(value as u64))
+                .custom_parser(|text| count::parse(text).ok().map(|count| count as f64));
+            let field = ui.add(field).on_hover_text("Drag, or type a count such as 250k or 1.5M");
+            slider.is_pointer_button_down_on() || field.dragged()
+        })
+    });
+    *sliding = held.inner.then_some(wanted);
+    if !held.inner && wanted != running {
+        out.push(Command::Count(wanted));
+    }
+}
+
+/// The short form of a count where that is exact.
+fn spell(particles: u64) -> String {
+    let short = count::short(particles);
+    let exact = particles >= 1_000_000 && count::parse(&short) == Ok(particles);
+    if exact { short } else { count::grouped(particles) }
+}
+
+fn tabs(ui: &mut Ui, open: &mut Panel) {
+    let size = vec2((WIDTH - 2.0 * ui.spacing().item_spacing.x) / 3.0, 22.0);
+    for (panel, name) in
+        [(Panel::Scene, "Scene"), (Panel::Device, "Device"), (Panel::Plots, "Plots")]
+    {
+        if ui.add_sized(size, Button::new(name).selected(*open == panel)).clicked() {
+            *open = if *open == panel { Panel::None } else { panel };
+        }
+    }
+}
+
+fn panel(ui: &mut Ui, overlay: &mut Overlay, state: &State, out: &mut Vec<Command>) {
+    let window = ui.content_rect();
+    let beside_bar = window.width() > 2.0 * ROOM + 400.0;
+    let floor = window.bottom() - if beside_bar { 0.0 } else { bar::ROOM };
+    let height = (floor - ui.cursor().top() - 2.0 * MARGIN).max(40.0);
+    // The scroll bar lies in the card's margin, clear of the contents.
+    let gutter = egui::Frame::new().outer_margin(Margin { right: -8, ..Margin::ZERO });
+    let scroll = ScrollArea::vertical().id_salt(overlay.preferences.panel as u8);
+    gutter.show(ui, |ui| {
+        scroll.max_height(height).min_scrolled_height(height).auto_shrink([false, true]).show(
+            ui,
+            |ui| {
+                ui.set_width(WIDTH);
+                match overlay.preferences.panel {
+                    Panel::Scene => editor::show(ui, &mut overlay.draft, state.scene, out),
+                    Panel::Device => device::show(ui, &mut overlay.preferences, state.machine, out),
+                    Panel::Plots => plots::show(ui, state, out),
+                    Panel::None => {}
+                }
+            },
+        );
+    });
+}

@@ -1,0 +1,64 @@
+//! What the overlay asks the application to do.
+
+use crate::scene::Scene;
+use glam::Vec2;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    TogglePause,
+    /// Pauses, and takes one step.
+    Step,
+    Reset,
+    Camera(Move),
+    /// Sent in every frame in which the hand is in the scene.
+    Hand(Hand),
+    Edit(Box<Scene>),
+    Count(u64),
+    /// The name of a built-in scene, or a file.
+    Open(PathBuf),
+    /// The extension says what to save: the scene, the particles, a picture or a recording.
+    Save(PathBuf),
+    /// A place in `Machine::devices`, or none to leave the choice to the engine.
+    Device(Option<usize>),
+    /// A place in `Machine::routes`.
+    Route(usize),
+    /// A place in `Machine::renderers`.
+    Renderer(usize),
+    MeasureEnergy,
+    Screenshot,
+    ToggleRecording,
+    ToggleFullscreen,
+    Quit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Move {
+    /// Degrees of yaw and pitch.
+    Orbit(Vec2),
+    /// Half picture heights, right and up.
+    Pan(Vec2),
+    /// A factor on the distance.
+    Zoom(f32),
+    /// Back to where the scene put the camera.
+    Home,
+}
+
+/// What dragging with the main button does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tool {
+    #[default]
+    Orbit,
+    Attract,
+    Repel,
+    Stir,
+}
+
+/// A tool held on the picture. Lengths are in half picture heights.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hand {
+    pub tool: Tool,
+    /// Right and up from the picture's centre.
+    pub at: Vec2,
+    pub reach: f32,
+}

@@ -1,0 +1,76 @@
+//! The panel that shows every device and the route in use, and switches them.
+
+use super::state::{Device, Machine, Picker};
+use super::theme::{ACCENT, DIM, TEXT};
+use super::{Command, Preferences, widgets};
+use egui::text::{LayoutJob, TextFormat};
+use egui::{Button, FontId, Label, RichText, Ui, vec2};
+
+const RENDER_SCALES: [u32; 7] = [25, 35, 50, 75, 100, 150, 200];
+
+pub fn show(ui: &mut Ui, preferences: &mut Preferences, machine: &Machine, out: &mut Vec<Command>) {
+    widgets::heading(ui, "Compute");
+    for (index, device) in machine.devices.iter().enumerate() {
+        let in_use = index == machine.device;
+        if device_button(ui, device, in_use) && !in_use {
+            out.push(Command::Device(Some(index)));
+        }
+    }
+    let mut automatic = machine.automatic;
+    let help = "Otherwise the device picked here is remembered for the next start";
+    if ui.checkbox(&mut automatic, "Choose automatically").on_hover_text(help).changed() {
+        out.push(Command::Device((!automatic).then_some(machine.device)));
+    }
+    for note in &machine.notes {
+        ui.add(Label::new(RichText::new(note).small().color(ACCENT)).wrap());
+    }
+
+    widgets::heading(ui, "Sharing");
+    let help = "How OpenCL's memory reaches OpenGL; auto takes the best route that works";
+    out.extend(pick(ui, "route", help, &machine.routes).map(Command::Route));
+    for (object, route) in &machine.objects {
+        widgets::note(ui, &format!("{object}: {route}"));
+    }
+    for (route, reason) in &machine.skipped_routes {
+        widgets::note(ui, &format!("Not {route}: {reason}"));
+    }
+
+    widgets::heading(ui, "Drawing");
+    widgets::note(ui, &machine.gl_renderer);
+    let help = "points draws a shared vertex buffer; splat has the kernel add up the light";
+    out.extend(pick(ui, "renderer", help, &machine.renderers).map(Command::Renderer));
+    let help = "The size at which the scene is drawn, beside the window's; less is faster";
+    widgets::row(ui, "render scale", help, |ui| render_scale(ui, &mut preferences.render_scale));
+    let help = "Draws no faster than the display shows, which saves power";
+    widgets::row(ui, "vsync", help, |ui| {
+        ui.add(egui::Checkbox::without_text(&mut preferences.vsync))
+    });
+}
+
+fn device_button(ui: &mut Ui, device: &Device, in_use: bool) -> bool {
+    let display = if device.drives_display { " · drives the display" } else { "" };
+    let mut text = LayoutJob::default();
+    let style = |size, color| TextFormat::simple(FontId::proportional(size), color);
+    text.append(&device.name, 0.0, style(13.0, if in_use { ACCENT } else { TEXT }));
+    text.append(&format!("\n{}{display}", device.platform), 0.0, style(11.5, DIM));
+    let button = Button::new(text).selected(in_use).wrap();
+    ui.add(button.min_size(vec2(ui.available_width(), 38.0))).clicked()
+}
+
+fn pick(ui: &mut Ui, name: &str, help: &str, picker: &Picker) -> Option<usize> {
+    let shown = match picker.names.get(picker.asked) {
+        Some(asked) if *asked != picker.in_use => format!("{asked} ({})", picker.in_use),
+        _ => picker.in_use.clone(),
+    };
+    let mut chosen = picker.asked;
+    widgets::row(ui, name, help, |ui| widgets::choice(ui, &mut chosen, &picker.names, &shown))
+        .then_some(chosen)
+}
+
+fn render_scale(ui: &mut Ui, percent: &mut u32) {
+    let names = RENDER_SCALES.map(|scale| format!("{scale}%"));
+    let mut chosen = RENDER_SCALES.iter().position(|scale| scale == percent).unwrap_or(usize::MAX);
+    if widgets::choice(ui, &mut chosen, &names, &format!("{percent}%")) {
+        *percent = RENDER_SCALES[chosen];
+    }
+}

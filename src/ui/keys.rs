@@ -1,0 +1,122 @@
+//! The keys. One table serves the keyboard, the buttons' tooltips and the help.
+
+use super::{Command, Move, Tool};
+use crate::scene::builtin;
+use egui::{Context, Event, Key, Modifiers};
+use glam::Vec2;
+
+/// What a key or a button does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Pause,
+    Step,
+    Reset,
+    Home,
+    Use(Tool),
+    Open,
+    Save,
+    Screenshot,
+    Record,
+    Fullscreen,
+    Hide,
+    Help,
+    Back,
+    Quit,
+}
+
+pub struct Binding {
+    pub action: Action,
+    pub name: &'static str,
+    /// With Ctrl, or Cmd on a Mac.
+    command: bool,
+    /// The help names the first.
+    keys: &'static [Key],
+}
+
+const fn plain(action: Action, name: &'static str, keys: &'static [Key]) -> Binding {
+    Binding { action, name, command: false, keys }
+}
+
+const fn command(action: Action, name: &'static str, keys: &'static [Key]) -> Binding {
+    Binding { action, name, command: true, keys }
+}
+
+pub const BINDINGS: &[Binding] = &[
+    plain(Action::Pause, "Pause or play", &[Key::Space]),
+    plain(Action::Step, "Single step", &[Key::N, Key::Period]),
+    plain(Action::Reset, "Reset", &[Key::R]),
+    plain(Action::Home, "Camera back to the start", &[Key::C, Key::Home]),
+    plain(Action::Use(Tool::Orbit), "Orbit", &[Key::O]),
+    plain(Action::Use(Tool::Attract), "Attract", &[Key::A]),
+    plain(Action::Use(Tool::Repel), "Repel", &[Key::D]),
+    plain(Action::Use(Tool::Stir), "Stir", &[Key::W]),
+    command(Action::Open, "Open a file", &[Key::O]),
+    command(Action::Save, "Save or export", &[Key::S]),
+    plain(Action::Screenshot, "Screenshot", &[Key::S, Key::F12]),
+    plain(Action::Record, "Record", &[Key::V]),
+    plain(Action::Fullscreen, "Fullscreen", &[Key::F, Key::F11]),
+    plain(Action::Hide, "Hide the overlay", &[Key::H]),
+    plain(Action::Help, "Help", &[Key::F1, Key::Questionmark]),
+    plain(Action::Back, "Close or leave", &[Key::Escape]),
+    command(Action::Quit, "Quit", &[Key::Q, Key::W]),
+];
+
+impl Binding {
+    pub fn of(action: Action) -> Option<&'static Self> {
+        BINDINGS.iter().find(|binding| binding.action == action)
+    }
+
+    /// The keys as they are written on this system.
+    pub fn label(&self, context: &Context) -> String {
+        let modifier = match self.command {
+            true if context.os().is_mac() => "Cmd+",
+            true => "Ctrl+",
+            false => "",
+        };
+        format!("{modifier}{}", self.keys[0].name())
+    }
+}
+
+/// The digit keys in their order on the keyboard, which is that of the built-in scenes.
+pub const DIGITS: [Key; 10] = {
+    use Key::*;
+    [Num1, Num2, Num3, Num4, Num5, Num6, Num7, Num8, Num9, Num0]
+};
+
+/// This frame's key presses. Unless the keyboard is `free`, only the one that quits counts.
+pub fn read(context: &Context, free: bool, out: &mut Vec<Command>) -> Vec<Action> {
+    let mut actions = Vec::new();
+    for event in context.input(|input| input.events.clone()) {
+        let Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { continue };
+        actions.extend(bound(key, modifiers).filter(|&action| {
+            (free || action == Action::Quit) && (!repeat || action == Action::Step)
+        }));
+        if free && !modifiers.command && !modifiers.alt {
+            out.extend(camera_move(key, modifiers).map(Command::Camera));
+            let scene =
+                DIGITS.iter().zip(builtin::ALL).find(|(digit, _)| **digit == key && !repeat);
+            out.extend(scene.map(|(_, (name, _))| Command::Open(name.into())));
+        }
+    }
+    actions
+}
+
+fn bound(key: Key, modifiers: Modifiers) -> Option<Action> {
+    let fits = |binding: &&Binding| {
+        binding.keys.contains(&key) && binding.command == modifiers.command && !modifiers.alt
+    };
+    BINDINGS.iter().find(fits).map(|binding| binding.action)
+}
+
+fn camera_move(key: Key, modifiers: Modifiers) -> Option<Move> {
+    let way = match key {
+        Key::ArrowLeft => Vec2::NEG_X,
+        Key::ArrowRight => Vec2::X,
+        Key::ArrowUp => Vec2::Y,
+        Key::ArrowDown => Vec2::NEG_Y,
+        Key::Plus | Key::Equals => return Some(Move::Zoom(1.0 / 1.1)),
+        Key::Minus => return Some(Move::Zoom(1.1)),
+        _ => return None,
+    };
+    Some(if modifiers.shift { Move::Pan(way * 0.05) } else { Move::Orbit(way * 3.0) })
+}

@@ -1,0 +1,130 @@
+//! What the overlay is told.
+
+use crate::scene::Scene;
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+
+pub struct State<'a> {
+    pub scene: &'a Scene,
+    /// The built-in scene's name, or the stem of the open file's.
+    pub name: &'a str,
+    pub machine: &'a Machine,
+    pub plots: &'a Plots,
+    /// Given for models that conserve energy.
+    pub energy: Option<&'a Drift>,
+    pub steps: u64,
+    pub time: f64,
+    /// The share of the scene's own speed that the simulation keeps up.
+    pub pace: f32,
+    pub paused: bool,
+    pub fullscreen: bool,
+    /// Seconds recorded so far.
+    pub recording: Option<f64>,
+    /// Slow work that is under way, in words.
+    pub busy: Option<&'a str>,
+}
+
+/// What there is to run on, and what is in use.
+#[derive(Clone, Debug, Default)]
+pub struct Machine {
+    pub devices: Vec<Device>,
+    /// The place in `devices` of the one in use.
+    pub device: usize,
+    /// The engine chose that device, not the user.
+    pub automatic: bool,
+    pub gl_renderer: String,
+    pub routes: Picker,
+    pub renderers: Picker,
+    /// Each shared object and its route.
+    pub objects: Vec<(String, String)>,
+    /// Each better route and why it was passed over.
+    pub skipped_routes: Vec<(String, String)>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Device {
+    pub name: String,
+    pub platform: String,
+    pub drives_display: bool,
+}
+
+/// A choice that may be left to the engine.
+#[derive(Clone, Debug, Default)]
+pub struct Picker {
+    pub names: Vec<String>,
+    pub asked: usize,
+    pub in_use: String,
+}
+
+/// The parts of a frame, and the whole, in milliseconds.
+#[derive(Clone, Debug, Default)]
+pub struct Plots {
+    /// In the order of [`Plots::PARTS`].
+    pub parts: [Series; 5],
+    pub frame: Series,
+}
+
+impl Plots {
+    /// Each part's name and meaning.
+    pub const PARTS: [(&str, &str); 5] = [
+        ("acquire", "OpenCL takes the shared memory from OpenGL"),
+        ("kernel", "The frame's steps, and the splat if there is one"),
+        ("release", "OpenCL hands the memory back; on the host-copy route this is the copy"),
+        ("draw", "OpenGL draws the scene and its bloom"),
+        ("overlay", "OpenGL draws this overlay"),
+    ];
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Series {
+    /// The oldest comes first.
+    pub recent: VecDeque<f64>,
+    pub median: f64,
+    pub p99: f64,
+}
+
+impl Series {
+    /// The most frames in a plot.
+    pub const LEN: usize = 160;
+}
+
+/// How far the total energy has strayed.
+#[derive(Clone, Debug, Default)]
+pub struct Drift {
+    /// The simulated time, and the change as a share of the first measurement.
+    pub samples: Vec<[f64; 2]>,
+    /// Measuring would stall the window, so it waits to be asked.
+    pub on_request: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Panel {
+    None,
+    Scene,
+    Device,
+    #[default]
+    Plots,
+}
+
+/// The choices that the overlay makes itself, and that are remembered.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    pub panel: Panel,
+    /// The size at which the scene is drawn, in percent of the window's.
+    pub render_scale: u32,
+    pub vsync: bool,
+}
+
+impl Preferences {
+    pub const RENDER_SCALES: RangeInclusive<u32> = 25..=200;
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        Self { panel: Panel::default(), render_scale: 100, vsync: true }
+    }
+}
