@@ -5,7 +5,7 @@ use crate::formats::Loaded;
 use crate::particles::Particles;
 use crate::scene::Scene;
 use anyhow::{Context, Result};
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub struct Lab(pub Link);
 
@@ -22,7 +22,7 @@ impl Lab {
     /// A scene from these particles, which also set its count.
     pub fn start_from(&self, scene: &Scene, particles: &Particles) -> Result<Run> {
         let loaded = Loaded { particles: particles.clone(), ..Loaded::default() };
-        let mut source = Source { start: Start::File(Rc::new(loaded)), ..scene.clone().into() };
+        let mut source = Source { start: Start::File(Arc::new(loaded)), ..scene.clone().into() };
         source.scene.set_count(particles.len() as u64);
         Ok(Run(Simulation::new(&self.0, source)?))
     }
