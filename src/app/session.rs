@@ -298,7 +298,7 @@ impl Session {
             energy: player.conserves_energy().then_some(&player.energy.drift),
             steps: player.engine.steps(),
             time: player.engine.time(),
-            pace: player.meter.pace(),
+            pace: if self.launch.frames.is_some() { 1.0 } else { player.meter.pace() },
             paused: player.is_paused(),
             fullscreen: self.screen.window.fullscreen().is_some(),
             recording: player.recorder.as_ref().map(|recorder| recorder.seconds()),

@@ -47,9 +47,11 @@ pub fn show(
 
 fn title(ui: &mut Ui, state: &State, out: &mut Vec<Command>) -> Option<Action> {
     let title = if state.scene.title.is_empty() { state.name } else { &state.scene.title };
-    widgets::cell(ui, WIDTH - 56.0, Align::Min, |ui| {
+    // The title lines up with the text below it, so its button reaches into the margin.
+    ui.add_space(-5.0);
+    widgets::cell(ui, WIDTH - 51.0, Align::Min, |ui| {
         ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
-        ui.spacing_mut().button_padding.x = 0.0;
+        ui.spacing_mut().button_padding.x = 5.0;
         let picker = ComboBox::from_id_salt("scene").width(0.0).truncate();
         let picker = picker.selected_text(RichText::new(title).heading().color(BRIGHT));
         picker.show_ui(ui, |ui| scene_list(ui, state, out)).response.accessible_name("Scenes");

@@ -3,8 +3,8 @@
 use super::icons::{self, Icon};
 use super::theme::{ACCENT, DIM};
 use super::{Command, widgets};
-use crate::scene::Scene;
 use crate::scene::schema::{Code, Describe, Key, List, Visitor};
+use crate::scene::{Scene, palette};
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
 use egui::{Align, Checkbox, DragValue, Label, Response, RichText, Sense, Slider, TextEdit, Ui};
 use egui::{Role, WidgetInfo};
@@ -143,7 +143,11 @@ impl Visitor for Editor<'_> {
     fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]) {
         let shown = names[*chosen];
         widgets::row(self.ui, &spaced(key), &help(key), |ui| {
-            widgets::choice(ui, chosen, names, shown)
+            if names == palette::NAMES {
+                palettes(ui, chosen)
+            } else {
+                _ = widgets::choice(ui, chosen, names, shown)
+            }
         });
     }
 
@@ -210,6 +214,19 @@ impl Visitor for Editor<'_> {
             value.grow();
         }
     }
+}
+
+/// A list that shows each palette's colours beside its name.
+fn palettes(ui: &mut Ui, chosen: &mut usize) {
+    let list = egui::ComboBox::from_id_salt("choice").width(ui.available_width());
+    list.selected_text(palette::NAMES[*chosen]).show_ui(ui, |ui| {
+        for (index, name) in palette::NAMES.iter().enumerate() {
+            let row = ui.selectable_value(chosen, index, *name).rect.shrink(5.0);
+            let colors =
+                palette::table(index).map(|it| egui::Rgba::from_rgb(it.x, it.y, it.z).into());
+            widgets::swatch(ui, row.with_min_x(row.center().x - 10.0), &colors);
+        }
+    });
 }
 
 fn spaced(key: Key) -> String {

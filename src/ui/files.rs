@@ -167,8 +167,18 @@ impl Dialog {
         let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
         if !ui.is_sizing_pass() && (std::mem::take(&mut self.wants_focus) || entered) {
             field.request_focus();
+            self.select_stem(ui, field.id);
         }
         entered
+    }
+
+    /// So that typing replaces the name and keeps the format.
+    fn select_stem(&self, ui: &Ui, field: Id) {
+        let stem =
+            self.kind().and(self.name.rsplit_once('.')).map_or(&*self.name, |(stem, _)| stem);
+        let mut state = TextEdit::load_state(ui, field).unwrap_or_default();
+        state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all_str(stem)));
+        state.store(ui, field);
     }
 
     fn advice(&self, ui: &mut Ui) {
@@ -195,6 +205,8 @@ impl Dialog {
             self.enter(&path);
         } else if !self.saving && !path.exists() {
             self.problem = Some(format!("There is no {}", path.display()));
+        } else if self.saving && path.extension().is_none() {
+            self.problem = Some("Add an extension, or pick a format above".into());
         } else if self.saving && path.exists() && self.replacing.as_ref() != Some(&path) {
             self.problem = Some(format!("{} exists already. Replace it?", typed.display()));
             self.replacing = Some(path);

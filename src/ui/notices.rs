@@ -1,8 +1,8 @@
 //! Messages over the picture: news that goes by itself, and a problem that stays.
 
-use super::card;
 use super::icons::{self, Icon};
 use super::theme::{self, ALARM, BRIGHT, GLASS, MARGIN};
+use super::{bar, card};
 use egui::{Align2, Area, Context, FontId, Id, Label, LayerId, Order, RichText, ScrollArea, Ui};
 
 const MOST_NEWS: usize = 4;
@@ -99,8 +99,9 @@ fn problem(ui: &mut Ui, text: &str, width: f32) -> bool {
 /// Painted with no layout, which would take a frame: this may be the last frame for a while.
 fn banner(context: &Context, text: &str) {
     let painter = context.layer_painter(LayerId::new(Order::Tooltip, Id::unique("banner")));
-    let text = painter.layout_no_wrap(text.into(), FontId::proportional(15.0), BRIGHT);
-    let rect = Align2::CENTER_CENTER.anchor_size(context.content_rect().center(), text.size());
-    painter.rect_filled(rect.expand2(egui::vec2(18.0, 12.0)), 10, GLASS);
+    let text = painter.layout_no_wrap(text.into(), FontId::proportional(14.0), BRIGHT);
+    let above_bar = context.content_rect().center_bottom() - egui::vec2(0.0, bar::ROOM + 18.0);
+    let rect = Align2::CENTER_BOTTOM.anchor_size(above_bar, text.size());
+    painter.rect_filled(rect.expand2(egui::vec2(16.0, 9.0)), 10, GLASS);
     painter.galley(rect.min, text, BRIGHT);
 }

@@ -99,6 +99,8 @@ fn paint(style: &mut Style) {
     visuals.selection.bg_fill = ACCENT.gamma_multiply(0.2);
     visuals.selection.stroke = Stroke::new(1.0, ACCENT);
     visuals.text_cursor.stroke = Stroke::new(1.5, ACCENT);
+    // A blinking cursor would keep a paused window drawing.
+    visuals.text_cursor.blink = false;
     visuals.weak_text_color = Some(DIM);
     visuals.extreme_bg_color = Color32::from_black_alpha(130);
     visuals.window_fill = SOLID;

@@ -63,6 +63,16 @@ pub fn choice(ui: &mut Ui, chosen: &mut usize, names: &[impl AsRef<str>], shown:
     *chosen != before
 }
 
+/// Fills a rectangle with colours, from left to right.
+pub fn swatch(ui: &Ui, rect: egui::Rect, colors: &[egui::Color32]) {
+    let mut stripes = egui::Mesh::default();
+    let edge = |index: usize| egui::lerp(rect.x_range(), index as f32 / colors.len() as f32);
+    for (index, &color) in colors.iter().enumerate() {
+        stripes.add_colored_rect(rect.with_min_x(edge(index)).with_max_x(edge(index + 1)), color);
+    }
+    ui.painter().add(stripes);
+}
+
 /// A field to drag or type in. Typing takes effect on Enter, so that half a number never does.
 pub fn field<N: Numeric>(value: &mut N, range: RangeInclusive<N>, width: f32) -> DragValue<'_> {
     DragValue::new(value)
