@@ -157,18 +157,8 @@ kernel void inspect(global const float4 *bodies, global const float4 *velocities
     if (i < count && !all(isfinite(bodies[i]) & isfinite(velocities[i]))) atomic_or(flag, 1u);
 }
 
-// A vertex's level is how crowded the body is, judged by its nearness to a sample of the others.
 kernel void publish(global const float4 *bodies, global const float4 *velocities,
-                    global const uint *tints, uint count, uint samples, float reach,
-                    global Vertex *vertices) {
+                    global const uint *tints, uint count, global Vertex *vertices) {
     uint i = get_global_id(0);
-    if (i >= count) return;
-    float3 position = bodies[i].xyz;
-    float nearness = 0.0f;
-    for (uint sample = 0; sample < samples; sample++) {
-        float3 offset = (bodies[sample * (count / samples)].xyz - position) * (1.0f / reach);
-        nearness += native_recip(1.0f + dot(offset, offset));
-    }
-    float level = fmin(sqrt(2.0f * nearness / samples), 1.0f);
-    store_vertex(vertices + i, position, level, velocities[i].xyz, tints[i]);
+    if (i < count) store_vertex(vertices + i, bodies[i].xyz, 1.0f, velocities[i].xyz, tints[i]);
 }

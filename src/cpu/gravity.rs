@@ -3,7 +3,7 @@
 use super::{CpuSolver, pointer};
 use crate::particles::{Particles, Vertex};
 use crate::scene::Scene;
-use crate::setup::gravity::{self, Tuning, Units};
+use crate::setup::gravity::{self, Units};
 use crate::setup::{self, Carried};
 use crate::step::{Progress, Solver, Step};
 use anyhow::{Context, Result};
@@ -19,7 +19,7 @@ const THREAD_PAIRS: usize = 1 << 16;
 
 pub struct Gravity {
     units: Units,
-    tuning: Tuning,
+    softening_squared: f32,
     bodies: Vec<Vec4>,
     velocities: Vec<Vec4>,
     accelerations: Vec<Vec3>,
@@ -40,7 +40,9 @@ impl Gravity {
         let units = Units::new(&bodies);
         Ok(Self {
             units,
-            tuning: Tuning::new(scene, &units).context("the scene's model is not gravity")?,
+            softening_squared: units
+                .softening_squared(scene)
+                .context("the scene's model is not gravity")?,
             velocities: gravity::velocities(particles),
             accelerations: vec![Vec3::ZERO; bodies.len()],
             sources: bodies.iter().map(|&body| units.source(body)).collect(),
@@ -97,11 +99,11 @@ struct Targets {
 }
 
 impl Targets {
-    fn new(targets: &[Vec4], tuning: &Tuning) -> Self {
+    fn new(targets: &[Vec4], softening_squared: f32) -> Self {
         let [x, y, z] = [0, 1, 2].map(|axis| {
             Vec4::from_array(std::array::from_fn(|lane| targets[lane.min(targets.len() - 1)][axis]))
         });
-        Self { x, y, z, softening_squared: Vec4::splat(tuning.softening_squared) }
+        Self { x, y, z, softening_squared: Vec4::splat(softening_squared) }
     }
 
     /// The offsets to a source along each axis, and 1/r, which is 0 at the same place.
@@ -159,7 +161,9 @@ impl Solver for Gravity {
         let (range, least) = self.slice(self.pulled);
         let sums = self.accelerations[range.clone()].par_chunks_mut(LANES);
         sums.zip(self.sources[range.clone()].par_chunks(LANES)).with_min_len(least).for_each(
-            |(sums, targets)| Targets::new(targets, &self.tuning).pull(&self.sources, sums),
+            |(sums, targets)| {
+                Targets::new(targets, self.softening_squared).pull(&self.sources, sums)
+            },
         );
         self.pulled = if range.end < self.bodies.len() { range.end } else { 0 };
         if self.pulled > 0 || !std::mem::replace(&mut self.primed, true) {
@@ -170,11 +174,11 @@ impl Solver for Gravity {
     }
 
     fn retune(&mut self, scene: &Scene) -> Result<bool> {
-        let Some(tuning) = Tuning::new(scene, &self.units) else { return Ok(false) };
-        if tuning.softening_squared != self.tuning.softening_squared {
+        let Some(squared) = self.units.softening_squared(scene) else { return Ok(false) };
+        if squared != self.softening_squared {
             (self.primed, self.energy) = (false, (0, 0.0));
         }
-        self.tuning = tuning;
+        self.softening_squared = squared;
         Ok(true)
     }
 
@@ -192,7 +196,7 @@ impl Solver for Gravity {
         let firsts = range.clone().into_par_iter().step_by(LANES).with_min_len(least);
         let energies = firsts.map(|first| {
             let sources = &self.sources[first..];
-            let depths = Targets::new(sources, &self.tuning).depths(sources);
+            let depths = Targets::new(sources, self.softening_squared).depths(sources);
             let bodies = self.bodies[first..].iter().zip(depths);
             bodies.map(|(body, depth)| f64::from(body.w) * depth).sum()
         });
@@ -210,24 +214,13 @@ impl Solver for Gravity {
 
 impl CpuSolver for Gravity {
     fn publish(&mut self, vertices: &mut [Vertex]) {
-        let count = self.bodies.len();
-        let samples = gravity::crowd_samples(count);
-        let sample: Vec<_> =
-            (0..samples).map(|k| self.bodies[k * (count / samples)].truncate()).collect();
-        let per_reach = 1.0 / self.tuning.reach;
-        let bodies = (vertices, &self.bodies, &self.velocities, &self.tints).into_par_iter();
-        bodies.with_min_len(1024).for_each(|(vertex, body, velocity, &tint)| {
-            let position = body.truncate();
-            let nearness =
-                |&other: &Vec3| 1.0 / (1.0 + ((other - position) * per_reach).length_squared());
-            let level =
-                (2.0 * sample.iter().map(nearness).sum::<f32>() / samples as f32).sqrt().min(1.0);
+        for (index, vertex) in vertices.iter_mut().enumerate() {
             *vertex = Vertex {
-                position: position.into(),
-                level,
-                velocity: velocity.truncate().into(),
-                tint,
+                position: self.bodies[index].truncate().into(),
+                level: 1.0,
+                velocity: self.velocities[index].truncate().into(),
+                tint: self.tints[index],
             };
-        });
+        }
     }
 }

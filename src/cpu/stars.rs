@@ -119,8 +119,8 @@ fn plummer(body: &Body, count: usize, random: impl Fn(usize) -> Random) -> Vec<S
             position: direction(random) * radius,
             velocity: direction(random) * (of_escape * (2.0 / radius.hypot(1.0)).sqrt()),
             mass,
-            color: body.old_color.lerp(body.color, (1.6 * youth).min(1.0))
-                * (0.55 + 0.45 * youth.sqrt()),
+            color: body.old_color.lerp(body.color, (2.5 * youth - 0.75).clamp(0.0, 1.0))
+                * (0.25 + 0.75 * youth),
         }
     };
     (0..count).map(star).collect()
@@ -227,7 +227,7 @@ impl<'a> Galaxy<'a> {
             let star = self.disc_star(radius, rotation.at(radius), random);
             stars.push(Star { mass: self.disc.max(1e-9) / counts[0] as f32, ..star });
         }
-        let spheres = [(body.bulge, BULGE, body.old_color), (body.halo, HALO, HALO_COLOR)];
+        let spheres = [(body.bulge, BULGE, 0.45 * body.old_color), (body.halo, HALO, HALO_COLOR)];
         for ((mass, (scale, edge), color), &count) in spheres.into_iter().zip(&counts[1..]) {
             let dispersion = self.dispersion((scale, edge));
             let mut twin = (Vec3::ZERO, Vec3::ZERO);
@@ -274,15 +274,15 @@ impl<'a> Galaxy<'a> {
         // Random motion bears some of the weight, so the mean rotation is a little slower.
         let speed = rotation * (1.0 - stir * stir * radius).max(0.0).sqrt();
         let color = match young {
-            true if random.unit() < 0.08 => NEBULA_COLOR,
+            true if random.unit() < 0.1 => NEBULA_COLOR,
             true => body.color,
-            false => body.old_color.lerp(body.color, 0.8 * outer) * 0.8,
+            false => body.old_color.lerp(body.color, 0.8 * outer) * 0.75,
         };
         Star {
             position: outward * radius + Vec3::Z * (THICKNESS * normal(random).x),
             velocity: outward * kick.x + forward * (speed + kick.y) + Vec3::Z * kick.z,
             mass: 1.0,
-            color: color * (0.6 + 0.4 * random.unit()),
+            color: color * (0.5 + 0.5 * random.unit().powi(3)),
         }
     }
 }

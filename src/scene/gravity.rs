@@ -80,8 +80,8 @@ impl Default for Body {
             halo: 0.72,
             dispersion: 0.13,
             arms: 2,
-            color: Vec3::new(0.55, 0.72, 1.0),
-            old_color: Vec3::new(1.0, 0.8, 0.55),
+            color: Vec3::new(0.48, 0.66, 1.0),
+            old_color: Vec3::new(1.0, 0.76, 0.48),
         }
     }
 }

@@ -45,35 +45,14 @@ impl Units {
     pub fn source(&self, body: Vec4) -> Vec4 {
         body.with_w(body.w * self.scale) * self.scale
     }
-}
 
-/// The settings that may change while the simulation runs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tuning {
-    /// In the scaled units. A softening too small to keep m/r³ finite counts as none.
-    pub softening_squared: f32,
-    /// The distance within which bodies count as crowding each other, for colouring.
-    pub reach: f32,
-}
-
-impl Tuning {
-    /// `None` if the scene has another model.
-    pub fn new(scene: &Scene, units: &Units) -> Option<Self> {
+    /// The square of the scene's softening, in the scaled units; `None` for another model.
+    /// One too small to keep m/r³ finite counts as 0, for which the sums test r first.
+    pub fn softening_squared(&self, scene: &Scene) -> Option<f32> {
         let Model::Gravity(gravity) = &scene.model else { return None };
-        let softening = (gravity.softening * units.scale).min(1e18);
-        let heaviest = units.source(Vec4::W * units.heaviest).w.max(1.0);
-        let finite = f64::from(heaviest) < 1e37 * f64::from(softening).powi(3);
-        let softening_squared = if finite { softening * softening } else { 0.0 };
-        Some(Self { softening_squared, reach: scene.look.extent / 16.0 })
+        let softening = (gravity.softening * self.scale).min(1e18);
+        let heaviest = self.source(Vec4::W * self.heaviest).w.max(1.0);
+        let is_finite = f64::from(heaviest) < 1e37 * f64::from(softening).powi(3);
+        Some(if is_finite { softening * softening } else { 0.0 })
     }
-
-    /// Whether r can be 0, which needs a test of its own.
-    pub fn is_sharp(&self) -> bool {
-        self.softening_squared == 0.0
-    }
-}
-
-/// How many evenly spaced bodies a vertex's crowding is judged by.
-pub fn crowd_samples(count: usize) -> usize {
-    count.min(64)
 }

@@ -8,7 +8,7 @@ use super::gpu::sources;
 use super::{DeviceSolver, Gpu};
 use crate::particles::Particles;
 use crate::scene::Scene;
-use crate::setup::gravity::{self, Tuning, Units};
+use crate::setup::gravity::{self, Units};
 use crate::setup::{self, Carried};
 use crate::step::{Progress, Solver, Step};
 use anyhow::{Context, Result, ensure};
@@ -34,9 +34,9 @@ struct Kernels {
 
 impl Kernels {
     /// Builds the kernels, and lowers the appetite's work-group sizes to what they allow.
-    fn new(gpu: &Gpu, tuning: &Tuning, appetite: &mut Appetite) -> Result<Self> {
+    fn new(gpu: &Gpu, is_sharp: bool, appetite: &mut Appetite) -> Result<Self> {
         let files = sources!("vertex", "pointer", "gravity", "gravity_mutual");
-        let sharp = ("SHARP", usize::from(tuning.is_sharp()));
+        let sharp = ("SHARP", usize::from(is_sharp));
         let (program, pull) = loop {
             let Some((group, held)) = appetite.mutual else {
                 let program = gpu.program(&files[..3], &[sharp])?;
@@ -68,7 +68,7 @@ pub struct Gravity {
     gpu: Gpu,
     kernels: Kernels,
     units: Units,
-    tuning: Tuning,
+    softening_squared: f32,
     count: u32,
     stride: usize,
     bodies: Buffer<u8>,
@@ -106,8 +106,9 @@ impl Gravity {
         );
         let bodies = gravity::bodies(particles);
         let units = Units::new(&bodies);
-        let tuning = Tuning::new(scene, &units).context("the scene's model is not gravity")?;
-        let kernels = Kernels::new(gpu, &tuning, &mut appetite)?;
+        let softening_squared =
+            units.softening_squared(scene).context("the scene's model is not gravity")?;
+        let kernels = Kernels::new(gpu, softening_squared == 0.0, &mut appetite)?;
 
         // The plain kernels' tile is a power of two, and the stride must hold whole tiles of both.
         let mutual_tile = appetite.mutual.map_or(1, |(group, held)| group * held);
@@ -125,7 +126,7 @@ impl Gravity {
             gpu: gpu.clone(),
             kernels,
             units,
-            tuning,
+            softening_squared,
             count: count as u32,
             stride,
             bodies: gpu.upload(&bodies)?,
@@ -153,7 +154,7 @@ impl Gravity {
             Arg::buffer(&self.sources),
             Arg::buffer(&self.planes),
             Arg::value(&slice.launch),
-            Arg::value(&self.tuning.softening_squared),
+            Arg::value(&self.softening_squared),
         ];
         self.gpu.run_groups(kernel, slice.groups, group, &arguments)
     }
@@ -218,15 +219,15 @@ impl Solver for Gravity {
     }
 
     fn retune(&mut self, scene: &Scene) -> Result<bool> {
-        let same_kernels = |tuning: &Tuning| tuning.is_sharp() == self.tuning.is_sharp();
-        let Some(tuning) = Tuning::new(scene, &self.units).filter(same_kernels) else {
+        let same_kernels = |&squared: &f32| (squared == 0.0) == (self.softening_squared == 0.0);
+        let Some(squared) = self.units.softening_squared(scene).filter(same_kernels) else {
             return Ok(false);
         };
-        if tuning.softening_squared != self.tuning.softening_squared {
+        if squared != self.softening_squared {
             self.primed = false;
             self.forget_energy();
         }
-        self.tuning = tuning;
+        self.softening_squared = squared;
         Ok(true)
     }
 
@@ -267,14 +268,11 @@ impl Solver for Gravity {
 
 impl DeviceSolver for Gravity {
     fn publish(&mut self, vertices: &Buffer<u8>) -> Result<()> {
-        let samples = gravity::crowd_samples(self.count as usize) as u32;
         let arguments = [
             Arg::buffer(&self.bodies),
             Arg::buffer(&self.velocities),
             Arg::buffer(&self.tints),
             Arg::value(&self.count),
-            Arg::value(&samples),
-            Arg::value(&self.tuning.reach),
             Arg::buffer(vertices),
         ];
         self.for_each_body(&self.kernels.publish, &arguments)

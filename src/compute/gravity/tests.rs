@@ -214,8 +214,7 @@ fn vertices_match_the_twin() {
         let mut twin = vec![Vertex::default(); count];
         cpu::gravity::Gravity::new(&scene, &start).unwrap().publish(&mut twin);
         for (index, got) in gpu.read::<Vertex>(&buffer, 0..count).unwrap().into_iter().enumerate() {
-            assert!((got.level - twin[index].level).abs() < 1e-3);
-            assert_eq!(Vertex { level: twin[index].level, ..got }, twin[index]);
+            assert_eq!(got, twin[index]);
             assert_eq!((got.position, got.tint), (start.position[index], [index as u8, 7, 200, 0]));
         }
     }
