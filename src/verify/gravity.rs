@@ -1,8 +1,9 @@
 //! Gravity against orbits that are known, and against sums in `f64`.
 
 use super::{Check, Lab};
+use crate::cpu;
 use crate::particles::Particles;
-use crate::scene::{Scene, builtin};
+use crate::scene::{Model, Scene, builtin};
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
@@ -123,34 +124,38 @@ pub fn plummer(lab: &Lab) -> Result<Vec<Check>> {
     ])
 }
 
-/// With enough bodies that the device sums them as it does a large scene's.
+/// One step from rest, with enough bodies that the device sums them as it does a large scene's.
 pub fn forces(lab: &Lab) -> Result<Vec<Check>> {
     let mut scene = builtin::scene("galaxy", &[])?;
     scene.set_count(if lab.is_gpu() { 100_003 } else { 4099 });
-    Ok(vec![Check::near("error / RMS, against f64", 0.0, force_error(lab, &scene)?, 1e-5)])
+    let start = Particles { velocity: Vec::new(), ..cpu::start(&scene)? };
+    let mut run = lab.start_from(&scene, &start)?;
+    let before = run.read()?;
+    run.advance(1)?;
+    let error = force_error(&scene, &before, &run.read()?);
+    Ok(vec![Check::near("error / RMS, against f64", 0.0, error, 1e-5)])
 }
 
-/// How far the accelerations in a scene's starting state are from sums in `f64`, beside their
-/// RMS, over a sample of the bodies. They are the velocities after a tiny step from rest.
-pub fn force_error(lab: &Lab, scene: &Scene) -> Result<f64> {
-    const SAMPLES: usize = 256;
-    const DT: f32 = 1e-12;
-    let crate::scene::Model::Gravity(gravity) = &scene.model else { return Ok(f64::NAN) };
-    let start = Particles { velocity: Vec::new(), ..crate::cpu::start(scene)? };
-    let mut run = lab.start_from(&Scene { dt: DT, ..scene.clone() }, &start)?;
-    run.advance(1)?;
-    let velocities = run.read()?.velocity;
+/// How far the accelerations of one step were from sums in `f64`, beside their RMS, over a sample
+/// of the bodies. The step changes a velocity by the mean of the accelerations at its two ends.
+pub fn force_error(scene: &Scene, before: &Particles, after: &Particles) -> f64 {
+    const SAMPLES: usize = 128;
+    let Model::Gravity(gravity) = &scene.model else { return f64::NAN };
     let softening = f64::from(gravity.softening);
-    let sample = (0..start.len()).into_par_iter().step_by((start.len() / SAMPLES) | 1);
-    let squares = sample.map(|target| {
+    let acceleration = |state: &Particles, target: usize| -> DVec3 {
         let pull = |source: usize| {
-            let offset = wide(start.position[source]) - wide(start.position[target]);
+            let offset = wide(state.position[source]) - wide(state.position[target]);
             let squared = offset.length_squared() + softening * softening;
-            offset * (f64::from(start.mass[source]) / (squared * squared.sqrt()))
+            offset * (f64::from(state.mass[source]) / (squared * squared.sqrt()))
         };
-        let exact: DVec3 = (0..start.len()).filter(|&source| source != target).map(pull).sum();
-        (exact.distance_squared(wide(velocities[target]) / f64::from(DT)), exact.length_squared())
+        (0..state.len()).filter(|&source| source != target).map(pull).sum()
+    };
+    let sample = (0..before.len()).into_par_iter().step_by((before.len() / SAMPLES) | 1);
+    let squares = sample.map(|target| {
+        let exact = 0.5 * (acceleration(before, target) + acceleration(after, target));
+        let change = wide(after.velocity[target]) - wide(before.velocity[target]);
+        (exact.distance_squared(change / f64::from(scene.step())), exact.length_squared())
     });
     let (error, size) = squares.reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
-    Ok((error / size).sqrt())
+    (error / size).sqrt()
 }

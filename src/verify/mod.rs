@@ -5,12 +5,13 @@
 mod check;
 mod flow;
 mod fountain;
-pub mod gravity;
+mod gravity;
 mod lab;
 mod reruns;
 mod sharing;
 
 pub use check::{Check, LeftOut};
+pub use gravity::force_error;
 pub use lab::Lab;
 
 use anyhow::Result;

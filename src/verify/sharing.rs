@@ -154,7 +154,9 @@ fn round_trips(
 /// beside the built-in engine's.
 fn frames(link: &Link, renderer: Renderer, name: &str) -> Result<Vec<Check>> {
     const STEPS: u32 = 60;
-    let scene = builtin::scene("fountain", &["particles=5003", "look.ground=0", "look.sky=0"])?;
+    let mut scene = builtin::scene("fountain", &["look.ground=0", "look.sky=0"])?;
+    // With millions, the splat renderer packs the state into 16 bits.
+    scene.set_count(if link.is_gpu() && renderer == Renderer::Splat { 2_000_003 } else { 5003 });
     let draw = |link: &Link| -> Result<_> {
         let options = Options { renderer, ..Options::default() };
         let mut engine = Engine::on(link, scene.clone().into(), &options, (160, 120))?;
