@@ -4,6 +4,7 @@ mod bandwidth;
 pub mod compare;
 mod fountain;
 mod frames;
+mod gravity;
 pub mod html;
 mod ratios;
 mod record;
@@ -44,6 +45,7 @@ pub const SUITE: &[Case] = &[
     case("frame-splat", true, fountain::frame_splat),
     case("capacity-points", true, fountain::capacity_points),
     case("capacity-splat", true, fountain::capacity_splat),
+    case("gravity", true, gravity::run),
     case("zoomed-out", false, fountain::zoomed_out),
     case("lorenz", false, frames::lorenz),
     case("curl", false, frames::curl),
