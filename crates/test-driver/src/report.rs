@@ -13,6 +13,8 @@ pub(crate) const VARIABLE: &str = "TEST_DRIVER_REPORT";
 pub struct Launch {
     /// The kernel's name.
     pub kernel: String,
+    /// The file that it is in, by the `#line` directive before it. Empty if there is none.
+    pub file: String,
     /// The product of the global work sizes.
     pub items: u64,
 }
@@ -67,9 +69,13 @@ impl Process {
                 "fault" => process.faults.push(rest.to_owned()),
                 "host-bytes" => process.host_bytes += rest.parse().unwrap_or(0),
                 "launch" => {
-                    let (kernel, items) = rest.split_once(' ').unwrap_or((rest, ""));
-                    let items = items.parse().unwrap_or(0);
-                    process.launches.push(Launch { kernel: kernel.to_owned(), items });
+                    let mut words = rest.splitn(3, ' ').map(str::to_owned);
+                    let [kernel, items, file] = [(); 3].map(|()| words.next().unwrap_or_default());
+                    process.launches.push(Launch {
+                        kernel,
+                        file,
+                        items: items.parse().unwrap_or(0),
+                    });
                 }
                 "created" => {
                     let alive = process.alive.entry(rest.to_owned()).or_default();

@@ -66,6 +66,7 @@ pub struct Switches {
     pub no_images: bool,
     pub no_3d_writes: bool,
     pub opencl_1_2: bool,
+    pub image_arguments: bool,
 
     pub work_group: Option<usize>,
     pub kernel_work_group: Option<usize>,
@@ -77,6 +78,7 @@ pub struct Switches {
     pub set_locale: bool,
 
     pub lose_after: Option<u64>,
+    pub lose_after_kernel: Option<String>,
     pub fail_call: Option<(u64, i32)>,
     pub mishaps: Vec<(String, Mishap)>,
 }
@@ -127,6 +129,7 @@ impl Switches {
             "no-images" => self.no_images = flag?,
             "no-3d-writes" => self.no_3d_writes = flag?,
             "opencl-1.2" => self.opencl_1_2 = flag?,
+            "image-arguments" => self.image_arguments = flag?,
             "work-group" => self.work_group = Some(value.parse().ok()?),
             "kernel-work-group" => self.kernel_work_group = Some(value.parse().ok()?),
             "local-memory" => self.local_memory = Some(value.parse().ok()?),
@@ -136,6 +139,7 @@ impl Switches {
             "watchdog" => self.watchdog_ms = Some(value.parse().ok()?),
             "set-locale" => self.set_locale = flag?,
             "lose-after" => self.lose_after = Some(value.parse().ok()?),
+            "lose-after-kernel" => self.lose_after_kernel = Some(value.to_owned()),
             "fail-call" => {
                 let (number, code) = with_code(value, OUT_OF_RESOURCES)?;
                 self.fail_call = Some((number.parse().ok()?, code));

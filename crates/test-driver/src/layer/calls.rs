@@ -285,7 +285,7 @@ calls! {
     40 clGetKernelWorkGroupInfo(kernel: Handle, device: Handle, name: u32, size: usize, value: Raw, len: Len)
         = |go| kernels::group_info(Query::new(name, size, value, len), go);
     101 clGetKernelArgInfo(kernel: Handle, index: u32, name: u32, size: usize, value: Raw, len: Len)
-        = |go| check(go());
+        = |go| kernels::describe_argument(kernel, index, Query::new(name, size, value, len), go);
     59 clEnqueueNDRangeKernel(queue: Handle, kernel: Handle, axes: u32, offset: Sizes, global: Sizes,
         local: Sizes, n: u32, waits: List, done: Done)
         = |go| kernels::launch(queue, kernel, list(axes, global), list(axes, local), events(n, waits, done), go);

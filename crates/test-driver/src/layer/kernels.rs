@@ -39,6 +39,19 @@ fn type_name(kernel: Handle, index: u32) -> Option<[u8; 256]> {
     argument_info(kernel, index, ARG_TYPE_NAME)
 }
 
+pub fn describe_argument(
+    kernel: Handle,
+    index: u32,
+    query: Query,
+    forward: impl FnOnce() -> i32,
+) -> Outcome {
+    let is_pointer = || type_name(kernel, index).is_some_and(|name| name.contains(&b'*'));
+    if SWITCHES.image_arguments && query.name == ARG_TYPE_NAME && is_pointer() {
+        return check(query.answer_text("image2d_t"));
+    }
+    check(forward())
+}
+
 pub fn writes_3d_image(kernel: Handle) -> bool {
     (0..ask::<u32>(below::clGetKernelInfo, kernel, NUM_ARGS)).any(|index| {
         let access = argument_info(kernel, index, ARG_ACCESS_QUALIFIER).map(u32::from_ne_bytes);
@@ -123,6 +136,16 @@ fn check_limits(kernel: Handle, device: Handle, name: &str, local: &[usize]) -> 
     Ok(())
 }
 
+/// The file that the last `#line` directive before the kernel names.
+fn file(kernel: Handle, name: &str) -> Option<String> {
+    const KERNEL_PROGRAM: u32 = 0x1194;
+    const PROGRAM_SOURCE: u32 = 0x1164;
+    let program = ask(below::clGetKernelInfo, kernel, KERNEL_PROGRAM);
+    let source = ask_text(below::clGetProgramInfo, program, PROGRAM_SOURCE);
+    let (before, _) = source.split_once(&format!("void {name}("))?;
+    Some(before.rsplit_once("#line 1 \"")?.1.split_once('"')?.0.to_owned())
+}
+
 pub fn launch(
     queue: Handle,
     kernel: Handle,
@@ -141,7 +164,17 @@ pub fn launch(
         unsafe { below::clFinish(queue) };
         return Err(gate::lose_device(format_args!("the device was lost before {name}")));
     }
-    log::record("launch", format_args!("{name} {}", global.iter().product::<usize>()));
+    let items: usize = global.iter().product();
+    log::record(
+        "launch",
+        format_args!("{name} {items} {}", file(kernel, &name).unwrap_or_default()),
+    );
+    if SWITCHES.lose_after_kernel.as_ref() == Some(&name) {
+        memory::command(&[], 0, events, forward)?;
+        work_done(queue);
+        gate::lose_device(format_args!("the device was lost after {name}"));
+        return Ok(());
+    }
     let Some(limit) = SWITCHES.watchdog_ms else {
         return memory::command(&[], 0, events, forward);
     };
