@@ -6,6 +6,7 @@ mod commands;
 mod document;
 mod energy;
 mod faults;
+mod hidden;
 mod input;
 mod machine;
 mod meter;
@@ -14,6 +15,8 @@ mod screen;
 mod session;
 mod settings;
 mod watch;
+
+pub use hidden::with_hidden_window;
 
 use crate::engine::{Options, Overrides, Report, Source};
 use crate::stats::Summary;

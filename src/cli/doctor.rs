@@ -1,13 +1,12 @@
 //! `sparkfield doctor`.
 
 use super::output::{print, print_json};
-use crate::engine::choice::probe::{Tried, WithWindow};
+use crate::app::with_hidden_window;
+use crate::engine::choice::probe::Tried;
 use crate::engine::choice::{Examined, Survey, Verdict};
 use anyhow::Result;
 use ocl_share::Gl;
 use std::fmt::{self, Display, Formatter};
-
-pub const WITH_WINDOW: WithWindow = |_, _| anyhow::bail!("this build has no window");
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -25,12 +24,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    // Oclgrind crashes beside llvmpipe unless it is loaded first.
-    _ = ocl_share::platforms();
     let (mut survey, mut problems) = (None, Vec::new());
     if !args.headless {
-        let opened =
-            WITH_WINDOW(args.egl, &mut |gl| survey = Some(Survey::take(Some(gl), Vec::new())));
+        let opened = with_hidden_window(args.egl, &mut |gl| {
+            survey = Some(Survey::take(Some(gl), Vec::new()))
+        });
         problems.extend(opened.err().map(|error| format!("{error:#}")));
     }
     let survey = survey.unwrap_or_else(|| {

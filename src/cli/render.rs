@@ -109,7 +109,8 @@ pub fn run(args: &Args) -> Result<()> {
     let replaces = args.output.exists();
     let mut sink = Sink::create(&args.output, size.into(), fps)?;
     let interrupt = Interrupt::watch()?;
-    let gl = Gl::headless()?;
+    let gl = Gl::headless()
+        .map_err(|error| anyhow::anyhow!("{error}; `sparkfield simulate` needs no OpenGL"))?;
     let mut engine = Engine::new(&gl, source, &args.device.options(), size)?;
     say_notes(&engine.report().notes);
     let canvas = Canvas::new(&gl, size)?;

@@ -9,10 +9,10 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
 /// Runs an action with the context of a hidden window, which is EGL's if that is asked for.
-pub type WithWindow = fn(egl: bool, action: &mut dyn FnMut(&Gl)) -> Result<()>;
+type WithWindow = fn(egl: bool, action: &mut dyn FnMut(&Gl)) -> Result<()>;
 
 /// The formats of the app's own textures.
-const USED_FORMATS: &[Format] = &[Format::Rgba8, Format::Rgba16F];
+const USED_FORMATS: &[Format] = &[Format::Rgba8, Format::Rgba16F, Format::Rgba32F];
 
 /// Does the job that this process was started for, if it is a probe. The program calls this first.
 pub fn serve(with_window: WithWindow) -> Option<ExitCode> {

@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use wait_timeout::ChildExt;
 
-pub use super::child::{WithWindow, serve};
+pub use super::child::serve;
 
 /// Holds the [`Job`] of a child.
 pub(super) const JOB: &str = "SPARKFIELD_PROBE";
