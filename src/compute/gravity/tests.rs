@@ -5,6 +5,7 @@ use crate::particles::Vertex;
 use crate::scene::builtin;
 use crate::step::Pointer;
 use glam::{DVec3, Vec3};
+use ocl_share::Device;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -217,6 +218,48 @@ fn vertices_match_the_twin() {
             assert_eq!(got, twin[index]);
             assert_eq!((got.position, got.tint), (start.position[index], [index as u8, 7, 200, 0]));
         }
+    }
+}
+
+/// The test device, describing itself as a GPU.
+fn posing(gpu: &Gpu, vendor: &str, units: usize, group: usize, local_memory: u64) -> Device {
+    let mut device = gpu.device().clone();
+    (device.is_gpu, device.vendor, device.compute_units) = (true, vendor.into(), units);
+    (device.max_group_size, device.local_memory) = (group, local_memory);
+    device
+}
+
+#[test]
+fn work_sizes_follow_the_count_and_the_limits() {
+    let gpu = Gpu::for_tests();
+    let shape = |group, local_memory, count| {
+        Appetite::of(&posing(&gpu, "NVIDIA Corporation", 132, group, local_memory), count).mutual
+    };
+    assert_eq!(shape(1024, 49_152, 540_672), Some((128, 12)));
+    assert_eq!(shape(1024, 49_152, 20_480), Some((32, 8)));
+    assert_eq!(shape(1024, 49_152, 1000), None);
+    assert_eq!(shape(100, 49_152, 540_672), Some((64, 8)));
+    assert_eq!(shape(1024, 1024, 540_672), Some((32, 8)));
+    assert_eq!(shape(16, 49_152, 540_672), None);
+}
+
+#[test]
+fn the_work_sizes_of_gpus_give_the_twins_answers() {
+    const COUNT: usize = 6151;
+    let (gpu, scene, start) = (Gpu::for_tests(), scene(0.05), swarm(COUNT, 7));
+    let mut twin = cpu::gravity::Gravity::new(&scene, &start).unwrap();
+    let (want, energy) =
+        (run(&mut twin, 1, COUNT, HAND), twin.potential_energy().unwrap().unwrap());
+    for (device, planned_for) in [
+        (posing(&gpu, "NVIDIA Corporation", 132, 1024, 49_152), 540_672),
+        (posing(&gpu, "Intel", 2, 256, 65_536), COUNT),
+    ] {
+        let appetite = Appetite::of(&device, planned_for);
+        let mut solver = Gravity::with_appetite(&gpu, &scene, &start, appetite).unwrap();
+        let got = run(&mut solver, 1, COUNT, HAND).velocity;
+        let mut pairs = got.as_flattened().iter().zip(want.velocity.as_flattened());
+        assert!(pairs.all(|(got, want)| (got - want).abs() < 1e-6), "{appetite:?}");
+        assert!((solver.potential_energy().unwrap().unwrap() / energy - 1.0).abs() < 1e-6);
     }
 }
 
