@@ -115,9 +115,9 @@ fn wrong_bytes(link: &Link, object: Object) -> Result<usize> {
             })?;
             round_trips(link, made.id.into(), |guard, len| {
                 let (image, bytes) = (guard.image(made.id)?, gpu.buffer::<u8>(len)?);
-                guard.compute().copy_from_image(image, &bytes, ImageCopy::new())?;
+                _ = guard.compute().copy_from_image(image, &bytes, ImageCopy::new())?;
                 stamp(gpu, &bytes)?;
-                guard.compute().copy_to_image(&bytes, image, ImageCopy::new())?;
+                _ = guard.compute().copy_to_image(&bytes, image, ImageCopy::new())?;
                 Ok(())
             })
         }
