@@ -57,6 +57,7 @@ pub(crate) fn describe(code: i32) -> String {
         -3 => "this driver has no kernel compiler; install its compiler, or try another device",
         -4 | -6 | -61 => "there is not enough memory; ask for less",
         -5 => "the device ran out of resources or was lost; ask for less, or try another device",
+        -7 => "the command has not finished, or its queue was made without profiling",
         -10 | -39 => "the driver does not support this image format; try another format",
         -14 => "an earlier command failed, or the device was lost; try another device",
         -34 => "the driver refused the context; try another device or route",

@@ -1,0 +1,6 @@
+// The height of a ball that was thrown straight up. Work item i works out moment i.
+kernel void heights(global float *metres, float speed, float seconds_apart) {
+    int i = get_global_id(0);
+    float t = i * seconds_apart;
+    metres[i] = speed * t - 0.5f * GRAVITY * t * t;
+}
