@@ -24,15 +24,21 @@ typedef struct {
 // The roost's range is this many times wider than it is high.
 #define FLATNESS 2.0f
 
+// The Arnold-Beltrami-Childress field: it has no divergence, and stretches a flock into sheets.
+float3 eddies(float3 angle) {
+    return sin(angle.zxy) + cos(angle.yzx);
+}
+
 // The acceleration that has nothing to do with other birds.
 float3 surroundings(Flock flock, float3 position) {
     // The pull home grows as the cube of the distance, so the middle of the range is free.
     float3 away = position * (float3)(1.0f, 1.0f, FLATNESS) / flock.range;
     float3 home = -away * (flock.homing * dot(away, away));
 
-    // The Arnold-Beltrami-Childress field: it has no divergence, and stretches a flock to sheets.
-    float3 angle = position * flock.phases.w + flock.phases.xyz;
-    float3 gust = (sin(angle.zxy) + cos(angle.yzx)) * flock.gusts;
+    float3 angle = position * flock.phases.w;
+    float3 broad = eddies(angle + flock.phases.xyz);
+    float3 fine = eddies(2.7f * angle + 2.0f * flock.phases.yzx);
+    float3 gust = (broad + 0.7f * fine) * flock.gusts;
 
     float3 from_hawk = (position - flock.hawk.xyz) / flock.hawk.w;
     float alarm = fmax(1.0f - dot(from_hawk, from_hawk), 0.0f);

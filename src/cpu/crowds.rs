@@ -1,6 +1,6 @@
 //! The states that water, grains and flocks start from.
 
-use super::random::{Random, on_sphere};
+use super::random::{Random, mix_bits, on_sphere};
 use crate::particles::Particles;
 use crate::scene::Scene;
 use crate::scene::{flock::Flock, fluid::Fluid, grains::Grains};
@@ -10,26 +10,27 @@ use glam::Vec3;
 /// How far water starts out of line, in spacings, so that the lattice's planes break up.
 const JITTER: f32 = 0.01;
 
-/// The colours of the block's strata, from the bottom, in sRGB.
-const STRATA: [[u8; 3]; 9] = [
-    [40, 96, 122],
-    [86, 170, 160],
+/// The colours of the block's strata from the bottom, in sRGB. Neighbours are alike, so that
+/// they stay clear where they mix.
+const STRATA: [[u8; 3]; 8] = [
+    [30, 74, 110],
+    [44, 128, 140],
+    [120, 190, 168],
     [244, 232, 200],
-    [238, 180, 84],
-    [214, 92, 56],
-    [244, 232, 200],
-    [86, 170, 160],
-    [238, 180, 84],
-    [190, 62, 62],
+    [244, 196, 100],
+    [230, 134, 62],
+    [198, 72, 56],
+    [140, 40, 66],
 ];
 
 /// The places of a lattice, a layer at a time from the bottom, in units of its pitch. The
-/// particles of a top layer that is not full are spread over all of it.
+/// particles of a top layer that is not full are scattered over all of it.
 fn lattice_place([columns, rows, layers]: [usize; 3], count: usize, id: usize) -> Vec3 {
     let area = columns * rows;
     let (layer, mut spot) = (id / area, id % area);
     if layer + 1 == layers {
-        spot = (2 * spot + 1) * area / (2 * (count - layer * area));
+        let [first, end] = [spot, spot + 1].map(|spot| spot * area / (count - layer * area));
+        spot = first + mix_bits(id as u32) as usize % (end - first);
     }
     Vec3::new((spot % columns) as f32, (spot / columns) as f32, layer as f32) + 0.5
 }
@@ -64,10 +65,14 @@ pub fn grains(scene: &Scene, grains: &Grains) -> Particles {
     for id in 0..count {
         let mut random = Random::new(scene.seed as u32, id as u32, 0);
         let place = lattice_place(lattice, count, id);
-        let position = tank.block_low + place * pitch + random.in_cube() * slack;
+        // Each layer has its own shift along y, and each of its rows along x.
+        let stagger = |row| Random::new(scene.seed as u32, place.z as u32, row).unit();
+        let shift = Vec3::new(stagger(2 + place.y as u32), stagger(1), 0.0);
+        let position = tank.block_low + (place + shift) * pitch + random.in_cube() * slack;
         particles.position.push(position.clamp(tank.low, tank.high).into());
-        let stratum =
-            STRATA[(place.z / lattice[2] as f32 * STRATA.len() as f32) as usize % STRATA.len()];
+        // Strata thin out towards the top, since that is what covers the heap.
+        let height = place.z / lattice[2] as f32;
+        let stratum = STRATA[(0.5 * (height + height.powi(4)) * STRATA.len() as f32) as usize];
         let color = Vec3::from(stratum.map(f32::from)) * (0.82 + 0.18 * random.unit());
         particles.color.push(color.to_array().map(|channel| channel as u8));
     }

@@ -17,8 +17,10 @@ impl Flock {
         let away = position * Vec3::new(1.0, 1.0, FLATNESS) / self.range;
         let home = -away * (self.homing * away.length_squared());
 
-        let angle = position * self.phases.w + self.phases.truncate();
-        let gust = (angle.zxy().map(f32::sin) + angle.yzx().map(f32::cos)) * self.gusts;
+        let eddies = |angle: Vec3| angle.zxy().map(f32::sin) + angle.yzx().map(f32::cos);
+        let (angle, phases) = (position * self.phases.w, self.phases.truncate());
+        let (broad, fine) = (eddies(angle + phases), eddies(2.7 * angle + 2.0 * phases.yzx()));
+        let gust = (broad + 0.7 * fine) * self.gusts;
 
         let from_hawk = (position - self.hawk.truncate()) / self.hawk.w;
         let alarm = (1.0 - from_hawk.length_squared()).max(0.0);

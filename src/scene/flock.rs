@@ -26,17 +26,17 @@ pub struct Flock {
 impl Default for Flock {
     fn default() -> Self {
         Self {
-            separation: 0.3,
-            alignment: 1.0,
-            cohesion: 0.3,
+            separation: 1.0,
+            alignment: 1.2,
+            cohesion: 1.1,
             neighbours: 10.0,
             cruise: 20.0,
-            homing: 20.0,
-            gusts: 5.0,
-            fear: 40.0,
+            homing: 16.0,
+            gusts: 10.0,
+            fear: 60.0,
             range: 100.0,
             spread: 0.8,
-            disorder: 0.3,
+            disorder: 0.5,
         }
     }
 }

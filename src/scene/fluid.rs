@@ -5,9 +5,9 @@ use super::tank::Tank;
 use super::{Scene, Settings};
 
 /// The most spacings that sound may travel in a step.
-const COURANT: f32 = 0.7;
+const COURANT: f32 = 1.0;
 /// The viscosity that calms the particles' own noise, over sound speed times spacing.
-const CALMING: f32 = 0.008;
+const CALMING: f32 = 0.007;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fluid {
@@ -20,10 +20,10 @@ pub struct Fluid {
 impl Default for Fluid {
     fn default() -> Self {
         Self {
-            tank: Tank::new([[0.0, 0.0, 0.0], [5.0, 1.5, 4.0]], [[0.0, 0.0, 0.0], [1.0, 1.5, 2.0]]),
-            sound_speed: 44.0,
+            tank: Tank::new([[0.0, 0.0, 0.0], [5.0, 1.5, 3.0]], [[0.0, 0.0, 0.0], [1.0, 1.5, 2.0]]),
+            sound_speed: 55.0,
             viscosity: 1e-6,
-            wall_drag: 0.01,
+            wall_drag: 0.15,
         }
     }
 }
@@ -49,7 +49,8 @@ impl Describe for Fluid {
         let sound =
             "Sets the stiffness and the step; ten times the flow's speed compresses it by 1%";
         v.number(key("sound_speed", "m/s", sound), &mut self.sound_speed, 0.01..=1e5);
-        let viscosity = key("viscosity", "m²/s", "Kinematic: 0.000001 is water, and 0.1 is syrup");
+        let viscosity =
+            key("viscosity", "m²/s", "Kinematic: 0.000001 is water, and 0.3 flows like syrup");
         v.number(viscosity, &mut self.viscosity, 0.0..=1e3);
         let drag =
             key("wall_drag", "", "The walls' coefficient of quadratic drag; at 0 water slips");

@@ -8,6 +8,9 @@ use std::f32::consts::SQRT_2;
 
 /// A grain's diameter beside the spacing at the start. The rest is room to be out of line.
 const FILL: f64 = 0.9;
+/// Rows start out of line by up to this, in pitches. Grains that cannot roll would otherwise stay
+/// standing in strings, or lock into a crystal.
+const STAGGER: DVec3 = DVec3::new(1.0, 1.0, 0.0);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grains {
@@ -24,8 +27,8 @@ impl Default for Grains {
                 [[-2.0, -2.0, 0.0], [2.0, 2.0, 2.5]],
                 [[-0.45, -0.45, 0.0], [0.45, 0.45, 1.8]],
             ),
-            restitution: 0.5,
-            friction: 0.3,
+            restitution: 0.4,
+            friction: 0.5,
             sound_speed: 12.0,
         }
     }
@@ -34,7 +37,8 @@ impl Default for Grains {
 impl Grains {
     /// The distances between grains in the lattice that they start in.
     pub fn pitch(&self, count: usize) -> DVec3 {
-        self.tank.block() / DVec3::from(self.tank.lattice(count).map(|along| along as f64))
+        let along = DVec3::from(self.tank.lattice(count).map(|along| along as f64));
+        self.tank.block() / (along + STAGGER)
     }
 
     pub fn diameter(&self, count: usize) -> f32 {
@@ -66,12 +70,12 @@ impl Describe for Grains {
 
 impl Settings for Grains {
     /// With w the radians that a spring turns through in a step and z its damping ratio, a packed
-    /// pile is stable while w² + 4zw < 0.8. A bounce also gets at least eight steps.
+    /// pile is stable while w² + 4zw < 0.8. A bounce also gets some six steps.
     fn longest_step(&self, count: usize) -> f32 {
         // A fit to the ratio that gives this restitution.
         let ratio = 0.37 * (self.restitution.powf(-0.68) - 1.0);
         let turn = (4.0 * ratio * ratio + 0.8).sqrt() - 2.0 * ratio;
-        turn.min(0.4) / self.frequency(count)
+        turn.min(0.5) / self.frequency(count)
     }
 
     fn radius(&self, count: usize) -> Option<f32> {
