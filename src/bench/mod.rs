@@ -5,6 +5,7 @@ pub mod compare;
 mod fountain;
 mod frames;
 mod gravity;
+mod grid;
 pub mod html;
 mod ratios;
 mod record;
@@ -49,6 +50,9 @@ pub const SUITE: &[Case] = &[
     case("zoomed-out", false, fountain::zoomed_out),
     case("lorenz", false, frames::lorenz),
     case("curl", false, frames::curl),
+    case("fluid", false, grid::fluid),
+    case("grains", false, grid::grains),
+    case("flock", false, grid::flock),
     case("cpu", false, bandwidth::cpu_engine),
 ];
 

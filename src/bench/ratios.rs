@@ -44,5 +44,11 @@ pub fn of(run: &Run) -> Vec<Ratio> {
             add(format!("frame: zoomed out {} / the normal view", far.variant), far, normal);
         }
     }
+    for name in ["fluid", "grains", "flock"] {
+        let tenfold = |few: &Measurement| named(name).find(|it| it.particles == 10 * few.particles);
+        for (few, many) in named(name).filter_map(|few| Some((few, tenfold(few)?))) {
+            add(format!("{name}: {} / {}", short(many.particles), short(few.particles)), many, few);
+        }
+    }
     ratios
 }

@@ -45,9 +45,7 @@ impl Session {
 
     /// Whether the device can take the counts for which the targets are set.
     pub fn is_large_gpu(&self) -> bool {
-        self.link
-            .device()
-            .is_some_and(|it| it.is_gpu && it.compute_units >= 60 && it.memory >= 16_000_000_000)
+        self.link.is_large_gpu()
     }
 
     /// The value for a large GPU, another GPU or a CPU. A quick run takes the next one down.

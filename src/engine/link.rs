@@ -47,6 +47,12 @@ impl Link {
         self.device().is_some_and(|device| device.is_gpu)
     }
 
+    /// Whether the device can take the counts for which the speed targets are set.
+    pub fn is_large_gpu(&self) -> bool {
+        self.device()
+            .is_some_and(|it| it.is_gpu && it.compute_units >= 60 && it.memory >= 16_000_000_000)
+    }
+
     pub fn gl(&self) -> Result<&Gl> {
         self.gl.as_ref().context("there is no OpenGL context to draw with")
     }

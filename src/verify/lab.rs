@@ -36,6 +36,11 @@ impl Run {
         self.0.advance(steps.try_into()?).map(drop)
     }
 
+    /// Goes on to the step that is nearest to a time.
+    pub fn advance_to(&mut self, time: f64) -> Result<()> {
+        self.advance(((time - self.0.time()) / f64::from(self.0.scene().step())).round() as u64)
+    }
+
     pub fn read(&mut self) -> Result<Particles> {
         self.0.read(0..self.0.scene().count())
     }

@@ -3,9 +3,13 @@
 //! `docs/physics.md` describes each case. To add one, write a [`Suite`] and list it in [`SUITES`].
 
 mod check;
+mod flock;
 mod flow;
+pub mod fluid;
 mod fountain;
+mod grains;
 mod gravity;
+mod grid;
 mod lab;
 mod reruns;
 mod sharing;
@@ -30,6 +34,13 @@ const SUITES: &[(&str, Suite)] = &[
     ("figure-eight", gravity::figure_eight),
     ("kepler", gravity::kepler),
     ("plummer", gravity::plummer),
+    ("grid", grid::checks),
+    ("dam-break", fluid::dam_break),
+    ("tank", fluid::tank),
+    ("collision", grains::collision),
+    ("friction", grains::friction),
+    ("pile", grains::pile),
+    ("flock", flock::checks),
     ("reruns", reruns::checks),
 ];
 

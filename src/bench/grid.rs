@@ -1,0 +1,178 @@
+//! Water, grains and flocks: the time of a step at several counts, and their scenes as they play.
+
+use super::{Measurement, Session, frames};
+use crate::cpu;
+use crate::engine::{Engine, Frame, Renderer, Simulation};
+use crate::render::Canvas;
+use crate::scene::{Scene, builtin};
+use crate::stats::Summary;
+use crate::step::Step;
+use crate::verify::fluid::{EXPERIMENT, front, seconds};
+use anyhow::{Result, ensure};
+use glam::Vec3;
+use std::time::Instant;
+
+pub fn fluid(session: &mut Session) -> Result<()> {
+    let counts: &[u64] =
+        session.sized(&[400_000, 1_000_000, 4_000_000], &[20_000, 200_000], &[1000, 10_000]);
+    steps(session, "dam-break", counts, 0.1)?;
+
+    // The first point of the experiment that is past T = 3.
+    let point = EXPERIMENT[13];
+    let count = session.sized(1_000_000, 100_000, 4000);
+    let mut played = play(session, "dam-break", count, seconds(point.0))?;
+    let water = played.engine.simulation().read(0..count as usize)?;
+    let front = front(played.engine.scene(), &water, point);
+    let check = played.check().and_then(|()| {
+        ensure!(front.passed, "the front is at Z = {:.2}, not {}", front.got, front.expected);
+        Ok(())
+    });
+    let frame = played.measurement().checked(check);
+    session.record(frame.clone());
+
+    // Only a run that drew every frame has a wall time.
+    let last = played.times.iter().position(|&time| time >= seconds(3.0));
+    if let Some(last) = last.filter(|_| session.link.is_gpu()) {
+        let wall = played.milliseconds[..=last].iter().sum::<f64>();
+        let whole = Measurement {
+            name: "dam-break".into(),
+            value: wall / 1e3,
+            unit: "s".into(),
+            samples_ms: vec![wall],
+            details: Default::default(),
+            ..frame
+        };
+        session.record(whole.variant("to T = 3").detail("frames", (last + 1) as f64));
+    }
+    Ok(())
+}
+
+pub fn grains(session: &mut Session) -> Result<()> {
+    let counts: &[u64] =
+        session.sized(&[400_000, 2_000_000, 4_000_000], &[20_000, 200_000], &[1000, 10_000]);
+    steps(session, "grains", counts, 0.6)?;
+    let mut played = play(session, "grains", session.sized(2_000_000, 150_000, 4000), 1.2)?;
+    session.record(played.measurement().checked(played.check()));
+    Ok(())
+}
+
+pub fn flock(session: &mut Session) -> Result<()> {
+    let counts: &[u64] = session.sized(&[400_000, 4_000_000], &[40_000, 400_000], &[1000, 10_000]);
+    steps(session, "flock", counts, 3.0)?;
+    let mut played = play(session, "flock", session.sized(4_000_000, 400_000, 4000), 8.0)?;
+    session.record(played.measurement().checked(played.check()));
+    Ok(())
+}
+
+fn scene(name: &str, count: u64) -> Result<Scene> {
+    let mut scene = builtin::scene(name, &[])?;
+    scene.set_count(count);
+    Ok(scene)
+}
+
+/// Times single steps from one moment of a scene. A particle's reach follows the count, so at
+/// that moment it has as many neighbours at every count.
+fn steps(session: &mut Session, name: &str, counts: &[u64], moment: f32) -> Result<()> {
+    for &count in counts {
+        let scene = scene(name, count)?;
+        let (kind, dt) = (scene.model.kind(), scene.step());
+        let mut simulation = Simulation::new(&session.link, scene.into())?;
+        simulation.advance((moment / dt) as u32)?;
+        let samples = session.time(|| simulation.advance(1).map(drop))?;
+        let measurement = Measurement::timed(kind, count, samples);
+        let rate = f64::from(dt) * 1e3 / measurement.value;
+        session
+            .record(measurement.detail("simulated s/s", rate).checked(check_step(&mut simulation)));
+    }
+    Ok(())
+}
+
+/// The next step must change every velocity as the CPU's twin does, from the same state.
+fn check_step(simulation: &mut Simulation) -> Result<()> {
+    simulation.check()?;
+    let (scene, all) = (simulation.scene().clone(), 0..simulation.scene().count());
+    let step = Step {
+        number: simulation.steps(),
+        time: simulation.time(),
+        dt: scene.step(),
+        ..Step::default()
+    };
+    let before = simulation.read(all.clone())?;
+    let mut twin = cpu::solver(&scene, &before)?;
+    twin.step(&step)?;
+    simulation.advance(1)?;
+    let (got, expected) = (simulation.read(all.clone())?.velocity, twin.read(all)?.velocity);
+    let distance = |others: &[[f32; 3]]| {
+        let square = |(&a, &b)| f64::from(Vec3::from(a).distance_squared(Vec3::from(b)));
+        expected.iter().zip(others).map(square).sum::<f64>().sqrt()
+    };
+    let error = distance(&got) / distance(&before.velocity);
+    ensure!(error < 0.01, "a step's accelerations are {:.1}% off the CPU's", 100.0 * error);
+    Ok(())
+}
+
+/// A scene that has been played, and its timed frames.
+struct Played {
+    name: String,
+    engine: Engine,
+    milliseconds: Vec<f64>,
+    /// The simulated time after each.
+    times: Vec<f64>,
+    steps: u32,
+}
+
+/// Plays a scene from its start as the window would at 60 frames a second, but with at least one
+/// step in every frame. Drawing in software is so slow that only some frames are drawn there.
+fn play(session: &Session, name: &str, count: u64, until: f64) -> Result<Played> {
+    let canvas = Canvas::new(session.gl()?, frames::SIZE)?;
+    let scene = scene(name, count)?;
+    let (name, dt) = (format!("frame-{}", scene.model.kind()), f64::from(scene.step()));
+    let (pace, last) = (f64::from(scene.speed) / 60.0 / dt, (until / dt).round() as u64);
+    let mut engine = frames::engine(&session.link, scene, Renderer::Auto, frames::SIZE)?;
+    engine.frame_onto(&canvas, &Frame::of_steps(1))?;
+    let mut played = Played { name, engine, milliseconds: Vec::new(), times: Vec::new(), steps: 0 };
+    for frame in 1_u32.. {
+        let engine = &mut played.engine;
+        let due = ((f64::from(frame) * pace) as u64).max(engine.steps() + 1).min(last);
+        let steps = (due - engine.steps()) as u32;
+        if session.link.is_gpu() || frame % 64 == 0 || due == last {
+            let started = Instant::now();
+            engine.frame_onto(&canvas, &Frame::of_steps(steps))?;
+            played.milliseconds.push(started.elapsed().as_secs_f64() * 1e3);
+            played.times.push(engine.time());
+            played.steps += steps;
+        } else {
+            engine.simulation().advance(steps)?;
+        }
+        if due == last {
+            break;
+        }
+    }
+    Ok(played)
+}
+
+impl Played {
+    fn measurement(&self) -> Measurement {
+        let (report, steps) = (self.engine.report(), f64::from(self.steps));
+        let simulated = steps * f64::from(self.engine.scene().step());
+        let measurement = Measurement {
+            route: Some(report.route),
+            renderer: Some(report.renderer.into()),
+            ..Measurement::timed(&self.name, report.particles, self.milliseconds.clone())
+        };
+        measurement
+            .detail("p99 ms", Summary::of(&self.milliseconds).p99)
+            .detail("draw ms", self.engine.timings().draw.into())
+            .detail("steps/frame", steps / self.milliseconds.len() as f64)
+            .detail("simulated s/s", simulated * 1e3 / self.milliseconds.iter().sum::<f64>())
+    }
+
+    /// The last picture must show the particles, and the next step must be right.
+    fn check(&mut self) -> Result<()> {
+        let picture = self.engine.picture()?;
+        let lit = picture.pixels().filter(|pixel| pixel.0[..3].iter().any(|&value| value > 100));
+        let share = lit.count() as f64 / picture.pixels().len() as f64;
+        ensure!(share > 0.01, "only {:.2}% of the picture is lit", 100.0 * share);
+        check_step(self.engine.simulation())
+    }
+}
