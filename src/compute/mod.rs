@@ -8,9 +8,13 @@ mod grains;
 mod gravity;
 pub mod grid;
 pub mod splat;
+#[cfg(test)]
+mod splat_tests;
 mod stream;
 pub mod stream_points;
 pub mod stream_splat;
+#[cfg(test)]
+mod stream_tests;
 
 pub use gpu::Gpu;
 

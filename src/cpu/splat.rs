@@ -94,7 +94,7 @@ impl<'a> Brush<'a> {
     #[inline]
     pub fn paint(&mut self, body: Body, guise: Guise) {
         let lens = &self.view.lens;
-        if guise.level < 0.0 {
+        if guise.level < 0.0 || guise.level.is_nan() {
             return;
         }
         let tone = lens.tone_base

@@ -11,6 +11,8 @@ mod on_device;
 mod report;
 mod simulation;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use export::Totals;
 pub use link::Link;

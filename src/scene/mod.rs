@@ -15,6 +15,8 @@ pub mod look;
 mod model;
 pub mod palette;
 mod read;
+#[cfg(test)]
+mod reference;
 pub mod schema;
 pub mod tank;
 #[cfg(test)]

@@ -25,7 +25,7 @@ pub fn parse(text: &str, overrides: &[String]) -> Result<Scene> {
     })?;
     for assignment in overrides {
         if assignment.trim_start().starts_with("particles") {
-            table.remove("cpu_particles");
+            table.retain(|key, _| !key.eq_ignore_ascii_case("cpu_particles"));
         }
         assign(&mut table, assignment)?;
     }
@@ -39,7 +39,9 @@ fn read(table: &Table, text: &str, place: impl Fn(&[String]) -> String) -> Resul
     let mut scene = Scene::default();
     match Reader::fill(&mut scene, table, Vec::new(), text) {
         None => Ok(scene),
-        Some((path, problem)) => Err(anyhow!("{}: `{}` {problem}", place(&path), path.join("."))),
+        Some((path, problem)) => {
+            Err(anyhow!("{}: `{}` {problem}", place(&path), path.join(".").escape_debug()))
+        }
     }
 }
 
@@ -55,7 +57,11 @@ fn assign(table: &mut Table, assignment: &str) -> Result<()> {
     let mut slot = &mut root;
     for part in path.split('.') {
         slot = match slot {
-            Value::Table(table) => table.entry(part).or_insert_with(|| Table::new().into()),
+            Value::Table(table) => {
+                let spelt = table.keys().find(|key| key.eq_ignore_ascii_case(part));
+                let key = spelt.map_or(part, String::as_str).to_owned();
+                table.entry(key).or_insert_with(|| Table::new().into())
+            }
             Value::Array(items) => {
                 let last = items.len().saturating_sub(1);
                 let item = part.parse().ok().and_then(|index: usize| items.get_mut(index));

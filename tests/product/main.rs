@@ -1,7 +1,9 @@
 //! Tests that run the real program, as a user would.
 
+mod bench;
 mod files;
 mod harness;
+mod pictures;
 mod render;
 mod simulate;
 mod usage;

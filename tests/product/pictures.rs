@@ -1,0 +1,66 @@
+//! Where the light is in a picture, and that it moves.
+
+use crate::harness::{Sandbox, lit, psnr};
+use image::RgbImage;
+
+fn render(sandbox: &Sandbox, arguments: &str) -> RgbImage {
+    sandbox.run(&format!("render {arguments} --size 320x180 -o out.png")).ok();
+    sandbox.picture("out.png")
+}
+
+#[test]
+fn the_fountain_starts_as_a_ring_and_falls_into_a_column() {
+    let sandbox = Sandbox::new();
+    let (early, [early_x, early_y]) = lit(&render(&sandbox, "fountain --frames 2"));
+    sandbox.run("simulate fountain --steps 120 -o later.spark").ok();
+    let (late, [late_x, late_y]) = lit(&render(&sandbox, "later.spark --frames 1"));
+    assert!(
+        early > 0.01 && late > 1.5 * early && late < 0.3,
+        "{early} then {late} of the picture is lit"
+    );
+    assert!((early_x - 0.5).abs() < 0.02 && (late_x - 0.5).abs() < 0.02);
+    assert!(
+        early_y < 0.45 && late_y > early_y + 0.04,
+        "the light moved from {early_y} to {late_y}"
+    );
+}
+
+#[test]
+fn each_device_and_renderer_gives_the_same_picture() {
+    let sandbox = Sandbox::new();
+    sandbox.run("simulate fountain --steps 120 -o start.spark").ok();
+    let [points, splat, cpu_points, cpu_splat] =
+        [("0", "points"), ("0", "splat"), ("cpu", "points"), ("cpu", "splat")].map(
+            |(device, renderer)| {
+                render(
+                    &sandbox,
+                    &format!("start.spark --frames 3 --device {device} --renderer {renderer}"),
+                )
+            },
+        );
+    assert!(lit(&points).0 > 0.03);
+    assert!(psnr(&points, &cpu_points) > 55.0 && psnr(&splat, &cpu_splat) > 55.0);
+    assert!(psnr(&points, &splat) > 33.0, "{} dB", psnr(&points, &splat));
+}
+
+#[test]
+fn every_builtin_scene_shows_something_with_either_renderer() {
+    let sandbox = Sandbox::new();
+    for scene in sandbox.run("scenes --json").json()["scenes"].as_array().unwrap() {
+        let name = scene["name"].as_str().unwrap();
+        sandbox
+            .run(&format!("simulate {name} -n 1500 --steps 60 --device cpu -o start.spark"))
+            .ok();
+        for renderer in ["points", "splat"] {
+            let look = "--set look.ground=0 --set look.sky=0";
+            let (share, _) = lit(&render(
+                &sandbox,
+                &format!("start.spark --frames 1 --renderer {renderer} {look}"),
+            ));
+            assert!(
+                (0.001..0.7).contains(&share),
+                "{name} with {renderer}: {share} of the picture is lit"
+            );
+        }
+    }
+}
