@@ -1,12 +1,15 @@
 //! OpenCL: the host's side of each kernel. Nothing here knows of OpenGL.
 
 mod cloud;
+pub mod filter;
 mod flock;
 mod fluid;
 pub mod gpu;
 mod grains;
 mod gravity;
 pub mod grid;
+pub mod sky;
+pub mod smoke;
 pub mod splat;
 #[cfg(test)]
 mod splat_tests;
@@ -15,6 +18,7 @@ pub mod stream_points;
 pub mod stream_splat;
 #[cfg(test)]
 mod stream_tests;
+pub mod texels;
 
 pub use gpu::Gpu;
 

@@ -17,6 +17,8 @@ pub enum Output {
     Numbers,
     Points,
     Splat,
+    /// As density in a volume, whichever renderer was asked for.
+    Smoke,
 }
 
 /// What a frame's parts took, before OpenGL drew it.
@@ -25,6 +27,18 @@ pub struct Costs {
     pub acquire: Duration,
     pub kernel: Duration,
     pub release: Duration,
+}
+
+impl std::ops::Add for Costs {
+    type Output = Self;
+
+    fn add(self, more: Self) -> Self {
+        Self {
+            acquire: self.acquire + more.acquire,
+            kernel: self.kernel + more.kernel,
+            release: self.release + more.release,
+        }
+    }
 }
 
 pub trait Host {

@@ -20,7 +20,7 @@ const SHARE: f64 = 0.9;
 pub fn has_vertices(scene: &Scene, output: Output) -> bool {
     match output {
         Output::Numbers => false,
-        Output::Points => true,
+        Output::Points | Output::Smoke => true,
         Output::Splat => plan::Stream::of(scene).is_none(),
     }
 }

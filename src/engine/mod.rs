@@ -2,7 +2,9 @@
 
 pub mod choice;
 mod clock;
+mod effects;
 mod export;
+mod filter;
 mod host;
 mod link;
 mod memory;
@@ -10,9 +12,12 @@ mod on_cpu;
 mod on_device;
 mod report;
 mod simulation;
+mod sky;
+mod smoke;
 mod source;
 #[cfg(test)]
 mod tests;
+pub mod texture;
 
 pub use export::Totals;
 pub use link::Link;
@@ -52,6 +57,7 @@ impl Renderer {
     fn output(self, link: &Link, scene: &Scene) -> Output {
         let most = if link.is_gpu() { MOST_SPRITES } else { MOST_SPRITES_ON_CPU };
         match self {
+            _ if scene.look.style == Style::Smoke => Output::Smoke,
             Self::Auto if scene.look.style != Style::Spheres && scene.count() > most => {
                 Output::Splat
             }
@@ -97,6 +103,7 @@ pub struct Timings {
 /// If one of the methods that change what is running fails, what was running carries on.
 pub struct Engine {
     simulation: Simulation,
+    effects: effects::Effects,
     painter: Painter,
     options: Options,
     costs: Costs,
@@ -116,6 +123,7 @@ impl Engine {
             painter: Painter::new(&gl, size)?,
             simulation: start(link, source, options.renderer)?,
             options: options.clone(),
+            effects: effects::Effects::default(),
             costs: Costs::default(),
             host_bytes: 0,
             gl,
@@ -217,6 +225,9 @@ impl Engine {
         if !stays || output != self.simulation.output {
             self.simulation = self.simulation.moved(&link, self.scene().clone(), output)?;
         }
+        if !stays {
+            self.effects = effects::Effects::default();
+        }
         self.options = options.clone();
         Ok(())
     }
@@ -232,20 +243,27 @@ impl Engine {
     /// Steps and draws, and returns the steps that were finished. `keep_going` is asked between
     /// pieces of work; a slow step that it cuts short is resumed by the next frame.
     pub fn frame(&mut self, frame: &Frame, keep_going: &mut dyn FnMut() -> bool) -> Result<u32> {
-        let crossed =
-            |simulation: &Simulation| simulation.link.share().map_or(0, |it| it.host_bytes());
-        let (steps_before, crossed_before) = (self.steps(), crossed(&self.simulation));
+        let (steps_before, crossed_before) = (self.steps(), self.crossed());
+        self.effects.prepare(&self.simulation.link, self.simulation.scene())?;
         let view = View::new(self.scene(), self.size(), frame.between);
         self.costs = self.simulation.run(frame.steps, frame.pointer, Some(&view), keep_going)?;
         let (scene, painter) = (self.simulation.scene(), &mut self.painter);
-        self.simulation.show(&mut |subject| painter.draw(scene, &view, subject))?;
-        self.host_bytes += crossed(&self.simulation) - crossed_before;
+        self.simulation.show(&mut |subject| self.effects.draw(painter, scene, &view, subject))?;
+        self.host_bytes += self.crossed() - crossed_before;
         Ok((self.steps() - steps_before) as u32)
     }
 
-    /// Tone-maps the last frame onto a surface of any size, encoded for an sRGB display.
+    /// The shared bytes that have crossed the host on this link.
+    fn crossed(&self) -> u64 {
+        self.simulation.link.share().map_or(0, |share| share.host_bytes())
+    }
+
+    /// Tone-maps and filters the last frame onto a surface of any size, encoded for an sRGB display.
     pub fn present(&mut self, surface: &mut impl glium::Surface) -> Result<()> {
-        self.painter.present(surface)
+        let (filter, crossed_before) = (self.scene().look.filter, self.crossed());
+        self.effects.present(&self.simulation.link, filter, &mut self.painter, surface)?;
+        self.host_bytes += self.crossed() - crossed_before;
+        Ok(())
     }
 
     /// The last frame.
@@ -269,10 +287,11 @@ impl Engine {
     }
 
     pub fn timings(&self) -> Timings {
-        let Costs { acquire, kernel, release } = self.costs;
+        let Costs { acquire, kernel, release } = self.costs + self.effects.costs();
         let [acquire, kernel, release] =
             [acquire, kernel, release].map(|part| part.as_secs_f32() * 1e3);
-        Timings { acquire, kernel, release, draw: self.painter.milliseconds() }
+        let draw = self.painter.milliseconds() + self.effects.milliseconds();
+        Timings { acquire, kernel, release, draw }
     }
 }
 

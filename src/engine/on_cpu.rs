@@ -2,6 +2,7 @@
 
 use super::clock::Stint;
 use super::host::{Costs, Host, Output};
+use super::smoke::CpuSmoke;
 use super::{Link, memory};
 use crate::cpu::stream::{Stream, Target};
 use crate::cpu::{self, CpuSolver, splat::Splat};
@@ -32,6 +33,7 @@ pub struct OnCpu {
     buffers: Vec<VertexBuffer<Vertex>>,
     splat: Option<((u32, u32), Splat)>,
     image: Spare,
+    smoke: Option<CpuSmoke>,
     link: Link,
 }
 
@@ -55,6 +57,7 @@ impl OnCpu {
             buffers: pieces(0..drawn, memory::MOST_VERTICES).map(buffer).collect::<Result<_>>()?,
             splat: None,
             image: Spare::default(),
+            smoke: None,
             link: link.clone(),
         })
     }
@@ -100,7 +103,11 @@ impl Host for OnCpu {
         }
         self.is_stale &= !is_published;
         let texels = image.map(|(splat, view)| (splat.resolve(view), view.size()));
-        let kernel = started.elapsed();
+        let mut kernel = started.elapsed();
+        if let Some(view) = view.filter(|_| self.output == Output::Smoke) {
+            let (smoke, gathering) = CpuSmoke::new(self.link.gl()?, &self.vertices, view)?;
+            (self.smoke, kernel) = (Some(smoke), kernel + gathering);
+        }
 
         if let Some((texels, (width, height))) = texels {
             let data = Cow::Borrowed(bytemuck::cast_slice::<_, u16>(texels));
@@ -118,6 +125,9 @@ impl Host for OnCpu {
     }
 
     fn show(&self, draw: &mut dyn FnMut(Subject) -> Result<()>) -> Result<()> {
+        if let Some(smoke) = &self.smoke {
+            return draw(smoke.subject());
+        }
         draw(match self.image.get() {
             Some(image) => Subject::Light(image),
             None => Subject::Points(self.buffers.iter().map(Into::into).collect()),

@@ -3,6 +3,7 @@
 use super::clock::Stint;
 use super::host::{Costs, Host, Output};
 use super::link::Shared;
+use super::smoke::DeviceSmoke;
 use super::{Link, memory};
 use crate::compute::splat::Splat;
 use crate::compute::stream_points::{StreamPoints, Vertices};
@@ -51,6 +52,7 @@ pub struct OnDevice {
     /// The vertices are behind the particles or their settings.
     is_stale: bool,
     image: Option<Image>,
+    smoke: Option<DeviceSmoke>,
     gpu: Gpu,
     store: Store,
 }
@@ -133,7 +135,15 @@ impl OnDevice {
         };
         // Many drivers only find out at first use that memory has run out.
         gpu.finish()?;
-        Ok(Self { motion, output, is_stale: true, image: None, gpu: gpu.clone(), store })
+        Ok(Self {
+            motion,
+            output,
+            is_stale: true,
+            image: None,
+            smoke: None,
+            gpu: gpu.clone(),
+            store,
+        })
     }
 
     fn prepare_image(&mut self, view: &View) -> Result<()> {
@@ -156,7 +166,10 @@ impl Host for OnDevice {
         if let Some(view) = view.filter(|_| self.output == Output::Splat) {
             self.prepare_image(view)?;
         }
-        let Self { motion, gpu, store, image, is_stale, .. } = self;
+        if let Some(view) = view.filter(|_| self.output == Output::Smoke) {
+            DeviceSmoke::prepare(&mut self.smoke, &self.store.link, &self.gpu, view)?;
+        }
+        let Self { motion, gpu, store, image, smoke, is_stale, .. } = self;
         let image = image.as_ref().zip(view);
         let splat = image.map(|(image, view)| (&image.splat, view));
         gpu.take_launches();
@@ -208,6 +221,9 @@ impl Host for OnDevice {
             })?;
             *is_stale &= !touches_vertices;
         }
+        if let Some((smoke, view)) = smoke.as_mut().zip(view) {
+            (costs, _) = store.holding(None, |vertices, _| smoke.fill(vertices, view.palette))?;
+        }
         // This also bounds the frames in flight, where nothing was handed over.
         gpu.finish()?;
         costs.kernel =
@@ -216,6 +232,9 @@ impl Host for OnDevice {
     }
 
     fn show(&self, draw: &mut dyn FnMut(Subject) -> Result<()>) -> Result<()> {
+        if let Some(smoke) = &self.smoke {
+            return smoke.show(draw);
+        }
         let share = self.store.link.share().context("this device is not connected to OpenGL")?;
         if let Some(image) = &self.image {
             return draw(Subject::Light(share.texture_2d(image.texture.id)?));

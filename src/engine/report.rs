@@ -1,7 +1,7 @@
 //! What the engine is running on, for the overlay and for scripts.
 
 use super::host::Output;
-use super::{Engine, Renderer};
+use super::{Engine, Renderer, smoke};
 use crate::scene::schema::Choice;
 use ocl_share::Route;
 use serde::Serialize;
@@ -12,8 +12,9 @@ pub struct Report {
     /// `None` for the built-in engine.
     pub device_index: Option<usize>,
     pub gl_renderer: String,
-    /// That of the particles, or of the image of their light.
+    /// That of the particles, or of the image or volume that is made of them.
     pub route: String,
+    /// `points` or `splat`; or `smoke`, which neither of those draws.
     pub renderer: &'static str,
     pub particles: u64,
     pub objects: Vec<Object>,
@@ -40,11 +41,12 @@ impl Engine {
         let simulation = &self.simulation;
         let link = &simulation.link;
         let (renderer, name) = match simulation.output {
-            Output::Splat => (Renderer::Splat, "splat image"),
-            _ => (Renderer::Points, "particles"),
+            Output::Splat => (Renderer::Splat.name(), "splat image"),
+            Output::Smoke => ("smoke", smoke::OBJECT),
+            _ => (Renderer::Points.name(), "particles"),
         };
         let mut skipped = link.skipped.clone();
-        let (route, objects) = match link.share() {
+        let (route, objects): (_, Vec<_>) = match link.share() {
             Some(share) => {
                 let objects = share.objects();
                 let own = objects.iter().find(|object| object.name == name);
@@ -58,7 +60,8 @@ impl Engine {
                 skipped.extend(
                     better.map(|&route| (route, "the built-in engine computes on the host".into())),
                 );
-                (Route::HostCopy, vec![(name.to_owned(), Route::HostCopy)])
+                let names = [name].into_iter().chain(self.effects.objects());
+                (Route::HostCopy, names.map(|name| (name.to_owned(), Route::HostCopy)).collect())
             }
         };
         let object = |(name, route): (String, Route)| Object { name, route: route.to_string() };
@@ -69,7 +72,7 @@ impl Engine {
             device_index: link.device().map(|device| device.index),
             gl_renderer: self.gl.info().renderer.clone(),
             route: route.to_string(),
-            renderer: renderer.name(),
+            renderer,
             particles: self.scene().particles,
             objects: objects.into_iter().map(object).collect(),
             skipped_routes: skipped.into_iter().map(skip).collect(),

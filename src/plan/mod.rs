@@ -5,6 +5,7 @@
 pub mod emitter;
 pub mod flow;
 pub mod packing;
+pub mod smoke;
 pub mod view;
 
 use crate::scene::{Model, Scene};

@@ -1,5 +1,6 @@
 //! How particles turn into light in one frame. Both renderers work from this, and so agree.
 
+use super::smoke::Smoke;
 use crate::scene::look::ColorBy;
 use crate::scene::{Scene, palette};
 use bytemuck::{Pod, Zeroable};
@@ -51,6 +52,7 @@ pub struct View {
     pub palette: Option<usize>,
     /// The particles are drawn white, and the palette is applied to the light that piles up.
     pub colors_by_pile_up: bool,
+    pub smoke: Smoke,
 }
 
 impl View {
@@ -101,6 +103,7 @@ impl View {
             spots: spots(scene),
             palette: (look.color_by != ColorBy::Own && !colors_by_pile_up).then_some(look.palette),
             colors_by_pile_up,
+            smoke: Smoke::new(scene),
         }
     }
 

@@ -1,11 +1,14 @@
 //! glium: from particles, or an image of their light, to a finished picture. It knows no OpenCL.
 
 mod bloom;
+pub mod filter;
 mod ground;
 mod light;
 pub mod overlay;
 pub mod pass;
 mod points;
+pub mod sky;
+pub mod smoke;
 mod targets;
 mod timer;
 
@@ -29,6 +32,7 @@ pub enum Subject<'a> {
     Points(Vec<VerticesSource<'a>>),
     /// Linear light, already exposed.
     Light(&'a Texture2d),
+    Smoke(smoke::Volume<'a>),
 }
 
 pub struct Painter {
@@ -36,6 +40,8 @@ pub struct Painter {
     points: points::Points,
     light: light::Light,
     ground: ground::Ground,
+    sky: sky::Sky,
+    march: Option<smoke::March>,
     bloom: bloom::Bloom,
     tone_map: Program,
     palette: targets::Palette,
@@ -59,6 +65,8 @@ impl Painter {
             points: points::Points::new(gl)?,
             light: light::Light::new(gl)?,
             ground: ground::Ground::new(gl)?,
+            sky: sky::Sky::default(),
+            march: None,
             bloom: bloom::Bloom::new(gl)?,
             tone_map: pass::screen_program(gl, glsl!("tone_map.frag"))?,
             palette: Default::default(),
@@ -99,11 +107,17 @@ impl Painter {
     }
 
     /// Draws a frame in linear light, with its bloom.
-    pub fn draw(&mut self, scene: &Scene, view: &View, subject: Subject) -> Result<()> {
+    pub fn draw(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        subject: Subject,
+        sky: Option<sky::SkyMaps>,
+    ) -> Result<()> {
         let (gl, mut timer) = (self.gl.clone(), std::mem::take(&mut self.draw_timer));
         let result = timer.time(&gl, |query| {
             let pass = Pass { gl: &gl, query };
-            self.draw_scene(pass, scene, view, subject)?;
+            self.draw_scene(pass, scene, view, subject, sky)?;
             self.leave_trails(pass, scene.look.trails)?;
             self.halo_share = scene.look.bloom;
             self.bloom.spread(pass, self.trails.get().unwrap_or(&self.scene))
@@ -118,6 +132,7 @@ impl Painter {
         scene: &Scene,
         view: &View,
         subject: Subject,
+        sky: Option<sky::SkyMaps>,
     ) -> Result<()> {
         let (gl, size) = (pass.gl, self.size());
         let has_spheres =
@@ -130,12 +145,19 @@ impl Painter {
             None => pass.onto(&self.scene)?,
         };
         target.clear(None, Some((0.0, 0.0, 0.0, 0.0)), false, has_spheres.then_some(1.0), None);
+        if let Some(maps) = sky {
+            self.sky.draw(pass, &mut target, maps, (scene, view))?;
+        }
         self.ground.draw(pass, &mut target, &scene.look, view)?;
 
         let palette = self.palette.get(gl, view.palette)?;
         let pile_up = self.pile_up_palette.get(gl, Some(scene.look.palette))?;
         let pile_up = view.colors_by_pile_up.then_some(pile_up);
         match subject {
+            Subject::Smoke(volume) => {
+                let march = self.march.take().map_or_else(|| smoke::March::new(gl), Ok)?;
+                self.march.insert(march).draw(pass, &mut target, volume, (scene, view))
+            }
             Subject::Light(image) => {
                 self.light.draw(pass, &mut target, image, view.sprite, pile_up, pass::add())
             }

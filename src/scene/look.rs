@@ -55,6 +55,9 @@ pub struct Look {
     pub ground_level: f32,
     pub sky: f32,
     pub filter: Filter,
+    pub smoke_thickness: f32,
+    pub smoke_grid: u64,
+    pub smoke_ray: u64,
 }
 
 impl Default for Look {
@@ -76,6 +79,9 @@ impl Default for Look {
             ground_level: 0.0,
             sky: 0.0,
             filter: Filter::None,
+            smoke_thickness: 1.0,
+            smoke_grid: 0,
+            smoke_ray: 0,
         }
     }
 }
@@ -108,5 +114,11 @@ impl Describe for Look {
         let sky = key("sky", "", "The brightness of the nebula and stars; 0 hides them");
         v.number(sky, &mut self.sky, 0.0..=10.0);
         v.pick(key("filter", "", "A kernel to run over the picture"), &mut self.filter);
+        let thickness = "The smoke's optical depth, were it spread evenly through its cube";
+        v.number(key("smoke_thickness", "", thickness), &mut self.smoke_thickness, 0.0..=100.0);
+        let grid = key("smoke_grid", "", "Voxels along a side of the smoke; 0 suits the device");
+        v.integer(grid, &mut self.smoke_grid, 0..=384);
+        let ray = key("smoke_ray", "px", "The spacing of rays through smoke; 0 suits the grid");
+        v.integer(ray, &mut self.smoke_ray, 0..=8);
     }
 }

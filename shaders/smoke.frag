@@ -1,0 +1,36 @@
+// Marches a ray through the volume that kernels/smoke_shade.cl writes, from front to back. The
+// result is the light gathered, and the share of the background that is hidden. Lengths are in
+// voxels, from the grid's lowest corner.
+in vec2 uv;
+out vec4 color;
+
+uniform sampler3D volume;
+uniform mat3 ray_from_screen;
+uniform vec3 eye;
+uniform vec3 low, high;  // the box outside which there is no smoke
+uniform float brightness;
+
+const float STRIDE = 1.0;
+
+void main() {
+    vec3 ray = normalize(ray_from_screen * vec3(uv * 2.0 - 1.0, 1.0));
+    vec3 slowness = 1.0 / mix(ray, vec3(1e-9), equal(ray, vec3(0.0)));
+    vec3 to_low = (low - eye) * slowness, to_high = (high - eye) * slowness;
+    vec3 entries = min(to_low, to_high), exits = max(to_low, to_high);
+    // Samples lie at whole strides from the eye, so that they stay put as the box changes.
+    float first = ceil(max(max(entries.x, entries.y), max(entries.z, 0.0)) / STRIDE);
+    float last = min(exits.x, min(exits.y, exits.z)) / STRIDE;
+    int samples = int(clamp(last - first + 1.0, 0.0, distance(low, high) / STRIDE + 1.0));
+
+    vec3 size = vec3(textureSize(volume, 0));
+    vec3 advance = ray * STRIDE / size, place = eye / size + advance * first;
+    vec3 light = vec3(0.0);
+    float clear = 1.0;
+    for (int i = 0; i < samples && clear > 0.002; i++, place += advance) {
+        vec4 smoke = textureLod(volume, place, 0.0);
+        float stopped = clear * (1.0 - exp(-smoke.a * STRIDE));
+        light += smoke.rgb * (stopped / max(smoke.a, 1e-6));
+        clear -= stopped;
+    }
+    color = vec4(light * brightness, 1.0 - clear);
+}

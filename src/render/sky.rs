@@ -1,0 +1,79 @@
+//! The nebula and stars behind everything.
+
+use super::pass::{self, Pass, glsl, smooth};
+use crate::plan::view::View;
+use crate::scene::{Camera, Scene};
+use anyhow::Result;
+use glam::{Mat3, Vec4};
+use glium::framebuffer::SimpleFrameBuffer;
+use glium::texture::{
+    ClientFormat, CubeLayer, Cubemap, MipmapsOption, RawImage2d, Texture2d, UncompressedFloatFormat,
+};
+use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter};
+use glium::{Blend, Program, Surface, uniform};
+use ocl_share::Gl;
+use std::borrow::Cow;
+
+/// The two cube maps of `kernels/sky.cl`.
+#[derive(Clone, Copy)]
+pub struct SkyMaps<'a> {
+    pub nebula: &'a Cubemap,
+    pub stars: &'a Cubemap,
+}
+
+/// Its program is built when it is first needed.
+#[derive(Default)]
+pub struct Sky(Option<Program>);
+
+impl Sky {
+    pub fn draw(
+        &mut self,
+        pass: Pass,
+        target: &mut impl Surface,
+        maps: SkyMaps,
+        (scene, view): (&Scene, &View),
+    ) -> Result<()> {
+        let program = match &mut self.0 {
+            Some(program) => program,
+            none => none.insert(pass::screen_program(pass.gl, glsl!("sky.frag"))?),
+        };
+        // Stars are as sharp as 1080 lines allow. With fewer they stay a pixel wide, and dim.
+        let fineness = view.lens.height as f32 / 1080.0;
+        let stars = maps.stars.sampled().minify_filter(MinifySamplerFilter::Nearest);
+        let uniforms = uniform! {
+            nebula: smooth(maps.nebula.sampled()),
+            stars: stars.magnify_filter(MagnifySamplerFilter::Nearest),
+            ray_from_screen: ray_from_screen(&scene.camera, view),
+            brightness: scene.look.sky,
+            star_sharpness: view.focal_pixels / (0.55 * fineness.max(1.0)),
+            star_peak: fineness.min(1.0).powf(1.5),
+            has_ground: scene.look.ground > 0.0,
+        };
+        pass.cover(target, program, &uniforms, Blend::default())
+    }
+}
+
+/// Takes (x, y, 1), with x and y from -1 to 1 across the picture, to a direction in the world.
+pub fn ray_from_screen(camera: &Camera, view: &View) -> [[f32; 3]; 3] {
+    let [right, up, forward] = camera.axes();
+    let aspect = view.lens.width as f32 / view.lens.height as f32;
+    Mat3::from_cols(right * aspect, up, forward * camera.focal_length()).to_cols_array_2d()
+}
+
+/// A cube map of six faces that the host has made, in OpenGL's order.
+pub fn cubemap(gl: &Gl, texels: &[Vec4], side: u32) -> Result<Cubemap> {
+    use CubeLayer::*;
+    let (format, flat) = (UncompressedFloatFormat::F32F32F32F32, MipmapsOption::NoMipmap);
+    let cube = Cubemap::empty_with_format(gl, format, flat, side)?;
+    let layers = [PositiveX, NegativeX, PositiveY, NegativeY, PositiveZ, NegativeZ];
+    // glium cannot write a face, but can copy a texture to one.
+    for (layer, texels) in layers.into_iter().zip(texels.chunks((side * side) as usize)) {
+        let data = Cow::Borrowed(bytemuck::cast_slice::<_, f32>(texels));
+        let raw =
+            RawImage2d { data, width: side, height: side, format: ClientFormat::F32F32F32F32 };
+        let texture = Texture2d::with_format(gl, raw, format, flat)?;
+        let face = SimpleFrameBuffer::new(gl, cube.main_level().image(layer))?;
+        SimpleFrameBuffer::new(gl, &texture)?.fill(&face, MagnifySamplerFilter::Nearest);
+    }
+    Ok(cube)
+}
