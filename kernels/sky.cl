@@ -42,7 +42,7 @@ float clouds(float3 point, uint octaves, uint seed) {
     for (uint octave = 0; octave < octaves; octave++) {
         sum += amplitude * gradient_noise(point, mix_bits(seed + octave));
         point = 2.03f * (float3)(0.8f * point.y + 0.6f * point.z, 0.8f * point.z - 0.6f * point.y, point.x);
-        amplitude *= 0.62f;
+        amplitude *= 0.68f;
     }
     return sum;
 }
@@ -50,22 +50,22 @@ float clouds(float3 point, uint octaves, uint seed) {
 // 1 along the band, and nearly 0 at its poles.
 float band(float3 direction) {
     float height = dot(direction, POLE) / 0.36f;
-    return 1.0f / (1.0f + height * height);
+    return 0.06f + 0.94f * exp(-height * height);
 }
 
 // Glowing gas behind lanes of dust, both swirled by more noise.
 float3 nebula(float3 direction, uint octaves, uint seed) {
     float3 near = direction * 2.5f;
     float3 swirl = (float3)(clouds(near, 2, seed + 16), clouds(near, 2, seed + 32), clouds(near, 2, seed + 48));
-    float gas = clouds(direction * 3.0f + swirl * 0.7f, octaves, seed + 64);
-    float dust = clouds(direction * 4.5f + swirl * 0.9f, octaves, seed + 80);
-    float glow = band(direction + swirl * 0.25f) * exp(2.4f * gas);
+    float gas = clouds(direction * 4.0f + swirl * 0.35f, octaves, seed + 64);
+    float dust = clouds(direction * 6.0f + swirl * 0.5f, octaves, seed + 80);
+    float glow = band(direction + swirl * 0.25f) * exp(1.8f * gas);
 
     const float3 teal = (float3)(0.10f, 0.42f, 0.80f), violet = (float3)(0.62f, 0.17f, 0.72f);
     const float3 amber = (float3)(1.0f, 0.55f, 0.36f), reddening = (float3)(2.0f, 2.3f, 2.5f);
     float3 hue = mix(teal, violet, smoothstep(-0.3f, 0.3f, swirl.x + 0.4f * gas));
-    float3 light = 0.030f * glow * hue + 0.007f * glow * glow * amber;
-    return light * exp(-reddening * smoothstep(-0.1f, 0.55f, dust));
+    float3 light = 0.06f * glow * hue + 0.016f * glow * glow * amber;
+    return light * exp(-reddening * smoothstep(0.0f, 0.7f, dust));
 }
 
 kernel void sky_nebula(TARGET target, uint face, uint side, uint seed) {

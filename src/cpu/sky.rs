@@ -48,27 +48,27 @@ fn clouds(mut point: Vec3, octaves: u32, seed: u32) -> f32 {
         sum += amplitude * gradient_noise(point, mix_bits(seed.wrapping_add(octave)));
         let Vec3 { x, y, z } = point;
         point = 2.03 * Vec3::new(0.8 * y + 0.6 * z, 0.8 * z - 0.6 * y, x);
-        amplitude *= 0.62;
+        amplitude *= 0.68;
     }
     sum
 }
 
 fn band(direction: Vec3) -> f32 {
-    1.0 / (1.0 + (direction.dot(POLE) / 0.36).powi(2))
+    0.06 + 0.94 * (-(direction.dot(POLE) / 0.36).powi(2)).exp()
 }
 
 fn nebula_light(direction: Vec3, octaves: u32, seed: u32) -> Vec3 {
     let clouds = |point, octaves, layer| clouds(point, octaves, seed.wrapping_add(layer));
     let swirl = Vec3::from([16, 32, 48].map(|layer| clouds(direction * 2.5, 2, layer)));
-    let gas = clouds(direction * 3.0 + swirl * 0.7, octaves, 64);
-    let dust = clouds(direction * 4.5 + swirl * 0.9, octaves, 80);
-    let glow = band(direction + swirl * 0.25) * (2.4 * gas).exp();
+    let gas = clouds(direction * 4.0 + swirl * 0.35, octaves, 64);
+    let dust = clouds(direction * 6.0 + swirl * 0.5, octaves, 80);
+    let glow = band(direction + swirl * 0.25) * (1.8 * gas).exp();
 
     let (teal, violet) = (Vec3::new(0.10, 0.42, 0.80), Vec3::new(0.62, 0.17, 0.72));
     let (amber, reddening) = (Vec3::new(1.0, 0.55, 0.36), Vec3::new(2.0, 2.3, 2.5));
     let hue = teal.lerp(violet, smoothstep(-0.3, 0.3, swirl.x + 0.4 * gas));
-    let light = 0.030 * glow * hue + 0.007 * glow * glow * amber;
-    light * (-reddening * smoothstep(-0.1, 0.55, dust)).exp()
+    let light = 0.06 * glow * hue + 0.016 * glow * glow * amber;
+    light * (-reddening * smoothstep(0.0, 0.7, dust)).exp()
 }
 
 /// Six faces in OpenGL's order, from each texel's face, index within it, and centre.
