@@ -12,8 +12,9 @@ typedef struct {
     uint padding[2];
 } Grid;
 
-// Any thicker, and a voxel would be opaque within one step of a ray.
-#define THICKEST 3.0f
+// No voxel is thicker. Real smoke spreads out as it rises, and particles that crowd together do
+// not, so without a limit the source would look solid.
+#define THICKEST 0.6f
 
 // The optical depth across a voxel whose count of mass is this.
 float extinction(uint mass, const Grid *grid) {

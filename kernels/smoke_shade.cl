@@ -15,7 +15,7 @@ kernel void smoke_shade(global const uint4 *counts, global const float *depths, 
     if (sums.w > 0) {
         float to_sun = depths[index], to_zenith = depths[grid.size.w + index];
         // Beer's law, and a longer tail for the light that has been scattered many times.
-        float sun = 0.8f * exp(-to_sun) + 0.2f / (1.0f + 0.6f * to_sun);
+        float sun = 0.88f * exp(-1.5f * to_sun) + 0.12f / (1.0f + to_sun);
         float sky = 0.25f + 0.75f / (1.0f + 0.7f * to_zenith);
         float3 albedo = convert_float3(sums.xyz) / (float)sums.w;
         texel = (float4)(albedo * (SUN * sun + SKY * sky), 1.0f) * extinction(sums.w, &grid);

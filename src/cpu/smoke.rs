@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const MARGIN: f32 = 0.1;
-const THICKEST: f32 = 3.0;
+const THICKEST: f32 = 0.6;
 const SUN: Vec3 = Vec3::new(1.0, 0.90, 0.76);
 const SKY: Vec3 = Vec3::new(0.085, 0.11, 0.165);
 
@@ -106,7 +106,7 @@ fn shade(counts: &[UVec4], grid: &Grid) -> (Vec<Vec4>, Option<[IVec3; 2]>) {
             let sun_ray = (y + z) * (width + height) + x + z;
             let to_sun = cross(&mut slant[sun_ray as usize], extinction * 3f32.sqrt());
             let to_zenith = cross(&mut plumb[(y * width + x) as usize], extinction);
-            let sun = 0.8 * (-to_sun).exp() + 0.2 / (1.0 + 0.6 * to_sun);
+            let sun = 0.88 * (-1.5 * to_sun).exp() + 0.12 / (1.0 + to_sun);
             let sky = 0.25 + 0.75 / (1.0 + 0.7 * to_zenith);
             let albedo = sums.truncate().as_vec3() / sums.w as f32;
             texels[index_of(voxel, grid)] =
