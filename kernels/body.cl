@@ -1,9 +1,16 @@
-// What a stream's model works on. A model (emitter.cl, flow.cl) supplies the types Rule and World
-// and three functions, and stream_points.cl or stream_splat.cl runs them over every particle:
+// What a stream's model works on. A model (emitter.cl, flow.cl) supplies the types Rule, World and
+// Litter and the functions below, and stream_points.cl or stream_splat.cl runs them.
 //
-//     Body  model_start(uint index, const Rule *rule);
-//     void  model_step(Body *body, uint index, const Rule *rule, constant World *world);
-//     Guise model_guise(Body *body, uint index, const Rule *rule);
+// A litter is four particles in a row. What they share is worked out once for all four, which
+// matters where a particle has only a hundred instructions to spend.
+//
+//     Litter model_litter(uint index, const Rule *rule);
+//     bool   model_is_due(Litter litter);  // to start anew, before this step moves it
+//     Body   model_start(uint index, Litter litter, const Rule *rule);
+//     void   model_step(Body *body, Litter litter, const Rule *rule, constant World *world);
+//     Guise  model_guise(Body *body, uint index, Litter litter, const Rule *rule);
+//
+// LITTERS_LOOK_ALIKE says that a litter's guises have the same tint and level.
 
 typedef struct {
     float3 position;

@@ -4,6 +4,8 @@
 //
 //     index  ->  cohort (those born in the same step)  ->  band  ->  turn along the band
 //
+// The four of a litter are born at the same instant, in different places.
+//
 // So neighbours in memory are neighbours in space, which is what makes the splat's cache work.
 //
 // The host defines DRAG, CURL, RAINBOW, ATTRACTORS and COLLIDERS, and what a scene does not use
@@ -52,50 +54,62 @@ typedef struct {
     Collider colliders[MAX_ITEMS];
 } World;
 
-// What a particle's index and the clock say about it.
+#define LITTERS_LOOK_ALIKE true
+
+// What the index and the clock say about a litter.
 typedef struct {
     uint cohort;
-    uint births;  // how many times it has been born
-    int age;      // steps since the one in which it was last born
-    uint noise;   // random bits of its own
-    float turn;   // with depth, its birthplace in the unit square
-    float depth;
-    float lag;    // how late in its step it was born, from 0 to 1
-} Identity;
+    uint births;      // how many times it has been born
+    int age;          // steps since the one in which it was last born
+    bool is_waiting;  // for its first birth
+    uint noise;       // random bits of its own
+    float lag;        // how late in its step it was born, from 0 to 1
+} Litter;
 
-Identity identify(uint index, const Rule *rule) {
-    Identity it;
-    ulong place = index * rule->stride;
-    uint within = (uint)(place >> (COHORT_SHIFT - 32));
-    it.cohort = (uint)(place >> COHORT_SHIFT);
-    it.noise = mix_bits(index ^ rule->seed);
-    it.turn = unit_interval(within * rule->bands + it.cohort * 0x9e3779b9u + rule->seed);
-    it.depth = ((float)mul_hi(within, rule->bands) + unit_interval(it.noise)) * (1.0f / rule->bands);
-    it.lag = (float)(it.noise & 255u) * (1.0f / 256.0f) + 1.0f / 512.0f;
-    it.age = rule->tick - (int)(it.cohort * rule->spacing >> 8);
-    it.births = rule->cycle + (it.age >= 0);
-    if (it.age < 0) it.age += rule->life_steps;
-    return it;
+Litter model_litter(uint index, const Rule *rule) {
+    Litter litter;
+    uint first = index & ~3u;
+    litter.cohort = (uint)(first * rule->stride >> COHORT_SHIFT);
+    litter.noise = mix_bits(first ^ ~rule->seed);
+    litter.lag = (float)(litter.noise & 255u) * (1.0f / 256.0f) + 1.0f / 512.0f;
+    litter.age = rule->tick - (int)(litter.cohort * rule->spacing >> 8);
+    litter.births = rule->cycle + (litter.age >= 0);
+    if (litter.age < 0) litter.age += rule->life_steps;
+    litter.is_waiting = litter.births == 0 && !rule->launch;
+    return litter;
 }
 
-bool is_waiting(Identity it, const Rule *rule) {
-    return it.births == 0 && !rule->launch;
+bool model_is_due(Litter litter) {
+    return litter.age == 0;
+}
+
+// A birthplace in the unit square, which the emitter's shape is mapped from.
+typedef struct { float turn, depth; } Place;
+
+Place birthplace(uint index, Litter litter, const Rule *rule) {
+    uint within = (uint)(index * rule->stride >> (COHORT_SHIFT - 32));
+    float across_band = unit_interval(mix_bits(index ^ rule->seed));
+    Place place;
+    place.turn = unit_interval(within * rule->bands + litter.cohort * 0x9e3779b9u + rule->seed);
+    place.depth = ((float)mul_hi(within, rule->bands) + across_band) / rule->bands;
+    return place;
 }
 
 // Moves a birthplace along the ring, towards the nearest of some sheets that sway and spiral as
 // time passes. Every angle and radius stays as likely as any other.
-float gather_into_ribbons(Identity it, const Rule *rule) {
-    float birth = ((float)it.cohort + it.lag) * rule->cohort_turns;
+float gather_into_ribbons(Place it, Litter litter, const Rule *rule) {
+    float birth = ((float)litter.cohort + litter.lag) * rule->cohort_turns;
     float place = it.turn * rule->ribbons, sheet = floor(place), off = 2.0f * (place - sheet) - 1.0f;
     float squared = off * off, sway = 0.035f * sinpi(6.0f * birth + 3.0f * it.depth);
     return (sheet + 0.5f * off * squared * squared * squared) / rule->ribbons + birth + 0.15f * it.depth + sway;
 }
 
-Body be_born(uint index, Identity it, const Rule *rule) {
-    uint own = random_start(rule->seed, index, it.births);
-    uint burst = random_start(~rule->seed, it.cohort, it.births);
+Body model_start(uint index, Litter litter, const Rule *rule) {
+    Place it = birthplace(index, litter, rule);
+    uint own = random_start(rule->seed, index, litter.births);
+    uint burst = random_start(~rule->seed, litter.cohort, litter.births);
     float inner = rule->position_inner_radius.w, outer = rule->size_radius.w;
-    float turn = rule->ribbons > 0.0f ? gather_into_ribbons(it, rule) : it.turn;
+    float turn = rule->ribbons > 0.0f ? gather_into_ribbons(it, litter, rule) : it.turn;
     float3 outwards = on_sphere(turn, rule->shape == RING ? 0.5f : it.depth);
     if (rule->rays > 0.0f) {
         // Most of a ray's particles are near its tip.
@@ -170,16 +184,9 @@ void collide(Body *body, Collider solid) {
     }
 }
 
-Body model_start(uint index, const Rule *rule) {
-    return be_born(index, identify(index, rule), rule);
-}
-
 // Semi-implicit Euler: first the velocity, then the position from the new velocity.
-void model_step(Body *body, uint index, const Rule *rule, constant World *world) {
-    Identity it = identify(index, rule);
-    if (is_waiting(it, rule)) return;
-    if (it.age == 0) *body = be_born(index, it, rule);
-
+void model_step(Body *body, Litter litter, const Rule *rule, constant World *world) {
+    if (litter.is_waiting) return;
     float dt = rule->gravity_dt.w;
     float3 acceleration = rule->gravity_dt.xyz;
     if (pointer_is_active(rule->pointer)) acceleration += pointer_force(rule->pointer, body->position);
@@ -198,17 +205,16 @@ float ridge(float x) {
     return fabs(2.0f * (x - floor(x)) - 1.0f);
 }
 
-Guise model_guise(Body *body, uint index, const Rule *rule) {
-    Identity it = identify(index, rule);
+Guise model_guise(Body *body, uint index, Litter litter, const Rule *rule) {
     Guise guise;
-    guise.lag = it.lag;
-    guise.noise = it.noise;
-    guise.level = clamp(1.0f - ((float)it.age - it.lag) * rule->life_per_step, 0.0f, 1.0f);
-    if (is_waiting(it, rule)) guise.level = -1.0f;
+    guise.lag = litter.lag;
+    guise.noise = litter.noise + (index & 3);
+    guise.level = clamp(1.0f - ((float)litter.age - litter.lag) * rule->life_per_step, 0.0f, 1.0f);
+    if (litter.is_waiting) guise.level = -1.0f;
 
     guise.tint = rule->color_rainbow.xyz;
     if (RAINBOW) {
-        float hue = unit_interval(random_start(rule->seed, it.births, it.cohort));
+        float hue = unit_interval(random_start(rule->seed, litter.births, litter.cohort));
         float3 pure = (float3)(ridge(hue), ridge(hue + 1.0f / 3.0f), ridge(hue + 2.0f / 3.0f));
         guise.tint *= mix((float3)(1.0f), clamp(3.0f * pure - 1.0f, 0.0f, 1.0f), rule->color_rainbow.w);
     }

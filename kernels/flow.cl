@@ -12,7 +12,18 @@ typedef struct {
     Pointer pointer;
 } Rule;
 
-typedef float World;  // a flow has no surroundings
+// A flow has no surroundings, and its particles share nothing and are never born again.
+typedef float World;
+typedef float Litter;
+#define LITTERS_LOOK_ALIKE false
+
+Litter model_litter(uint index, const Rule *rule) {
+    return 0.0f;
+}
+
+bool model_is_due(Litter litter) {
+    return false;
+}
 
 // The host appends this function, with the scene's code as its body.
 float3 scene_field(float3 p, float a, float b, float c, float t);
@@ -33,7 +44,7 @@ float3 field(float3 p, float t, const Rule *rule) {
     }
 }
 
-Body model_start(uint index, const Rule *rule) {
+Body model_start(uint index, Litter litter, const Rule *rule) {
     uint sequence = random_start(rule->seed, index, 0);
     float3 offset = random_in_ball(&sequence) * rule->start_spread.w;
     Body body = {rule->start_spread.xyz + offset, (float3)(0.0f)};
@@ -41,7 +52,7 @@ Body model_start(uint index, const Rule *rule) {
 }
 
 // The classical fourth-order Runge-Kutta step.
-void model_step(Body *body, uint index, const Rule *rule, constant World *world) {
+void model_step(Body *body, Litter litter, const Rule *rule, constant World *world) {
     float3 p = body->position;
     float dt = rule->parameters_dt.w, t = rule->time;
     float3 k1 = field(p, t, rule);
@@ -56,7 +67,7 @@ void model_step(Body *body, uint index, const Rule *rule, constant World *world)
 
 // Also fills in the velocity. Nothing ages, so the level is a mark that each particle keeps from
 // the start, its height in the starting ball, and colouring by it shows the mixing.
-Guise model_guise(Body *body, uint index, const Rule *rule) {
+Guise model_guise(Body *body, uint index, Litter litter, const Rule *rule) {
     body->velocity = field(body->position, rule->time, rule);
     uint sequence = random_start(rule->seed, index, 0);
     Guise guise = {(float3)(1.0f), random_in_cube(&sequence).y + 0.5f, 0.0f, mix_bits(index)};

@@ -9,8 +9,8 @@
 typedef struct { float4 zero_quantum, offset_inverse; } Scale;
 typedef struct { Scale position, velocity; } Packing;
 
-// A float of 2^23 or a little more holds a whole number in its low bits. Adding or removing that
-// much converts at the speed of an addition; conversion instructions are eight times slower.
+// A float of 2^23 or a little more holds a whole number in its low bits. Taking that much away
+// converts at the speed of an addition, and leaves the slow conversion unit to `pack`.
 #define WHOLE 8388608.0f
 #define WHOLE_BITS 0x4b000000u
 
@@ -18,10 +18,16 @@ float3 unpack(uint3 stored, Scale scale) {
     return (as_float3(stored | WHOLE_BITS) - (scale.zero_quantum.xyz + WHOLE)) * scale.zero_quantum.w;
 }
 
-// The result is in the low 16 bits. What is out of reach stays at the edge.
+// What is out of reach stays at the edge.
 uint3 pack(float3 value, Scale scale) {
-    float3 scaled = value * scale.offset_inverse.w + scale.offset_inverse.xyz;
-    return as_uint3(fmin(fmax(scaled, 0.0f), 65535.0f) + WHOLE);
+    return convert_uint3(convert_ushort3_sat_rte(value * scale.offset_inverse.w + scale.offset_inverse.xyz));
+}
+
+// The packing that rounds to the nearest.
+Packing without_dither(Packing packing) {
+    packing.position.offset_inverse.xyz = packing.position.zero_quantum.xyz;
+    packing.velocity.offset_inverse.xyz = packing.velocity.zero_quantum.xyz;
+    return packing;
 }
 
 Body decode(uint3 first, uint3 second, const Packing *packing) {
@@ -36,10 +42,15 @@ Body decode(uint3 first, uint3 second, const Packing *packing) {
 void encode(Body body, uint3 *first, uint3 *second, const Packing *packing) {
     *first = as_uint3(body.position);
     *second = as_uint3(body.velocity);
-    if (PACKED) {
-        *first = (pack(body.position, packing->position) & 0xffffu)
-               | pack(body.velocity, packing->velocity) << 16;
-    }
+    if (PACKED) *first = pack(body.position, packing->position) | pack(body.velocity, packing->velocity) << 16;
+}
+
+// Stores one particle. `plane` is a plane's length in fours.
+void store_body(global uint *state, size_t plane, uint place, Body body, const Packing *packing) {
+    uint3 first, second;
+    encode(body, &first, &second, packing);
+    uint words[6] = {first.x, first.y, first.z, second.x, second.y, second.z};
+    for (size_t i = 0; i < WORDS; i++) state[i * 4 * plane + place] = words[i];
 }
 
 // Four particles' words.

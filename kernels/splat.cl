@@ -97,17 +97,21 @@ float project(float4 onto, float3 p) {
     return onto.x * p.x + (onto.y * p.y + (onto.z * p.z + onto.w));
 }
 
-void paint(Brush *brush, const Lens *lens, Body body, Guise guise) {
-    if (!(guise.level >= 0.0f)) return;
+// The light that a particle gives off, in counts.
+float3 mix_ink(const Brush *brush, const Lens *lens, Body body, Guise guise) {
     float tone = lens->tone_base + lens->tone_per_level * guise.level;
     if (lens->tone_per_speed != 0.0f) {
         tone += lens->tone_per_speed * native_sqrt(dot(body.velocity, body.velocity));
     }
     float3 color = brush->palette[(uint)(fmin(fmax(tone, 0.0f), 1.0f) * 255.0f + 0.5f)].xyz;
     float strength = FULL_LIGHT * (1.0f - lens->fade + lens->fade * fmin(guise.level, 1.0f));
+    return guise.level >= 0.0f ? color * guise.tint * guise.tint * strength : (float3)(0.0f);
+}
+
+void paint(Brush *brush, const Lens *lens, Body body, Guise guise, float3 ink) {
     // Rounding up at random, with the chance of the fraction, lets the dimmest light add up.
     float chance = unit_interval(guise.noise * 0x9e3779b9u);
-    uint3 light = convert_uint3(color * guise.tint * guise.tint * strength + chance);
+    uint3 light = convert_uint3(ink + chance);
 
     for (int spot = 0; spot < SPOTS; spot++) {
         float behind = guise.lag * lens->dt + (spot + chance) * (lens->streak * (1.0f / SPOTS));

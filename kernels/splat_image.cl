@@ -8,7 +8,8 @@ kernel void splat_vertices(global const Vertex *vertices, uint count, uint round
     for (uint round = 0; round < rounds && place < count; round++, place += get_local_size(0)) {
         float4 tint = convert_float4(as_uchar4(load_tint(&vertices[place]))) * (1.0f / 255.0f);
         Guise guise = {tint.xyz, vertices[place].position_level.w, tint.w, mix_bits(place)};
-        paint(&brush, &lens, body_of(&vertices[place]), guise);
+        Body body = body_of(&vertices[place]);
+        paint(&brush, &lens, body, guise, mix_ink(&brush, &lens, body, guise));
     }
     end_painting(&brush);
 }

@@ -3,30 +3,45 @@
 
 enum { STEP = 1, SPLAT = 2 };
 
-// Does the tasks for this work group's share of the span. The tasks are constants in each kernel.
+// Does the tasks for this work group's share of the span, which begins on a whole litter.
+// The tasks are constants in each kernel.
 static inline __attribute__((always_inline))
 void sweep(int tasks, global uint4 *state, Span span, const Rule *rule, constant World *world,
            const Packing *packing, Brush *brush, const Lens *lens) {
     uint group = get_local_size(0);
-    uint four_place = span.begin / 4 + get_group_id(0) * group * span.rounds + get_local_id(0);
-    for (uint round = 0; round < span.rounds && 4 * four_place < span.end; round++, four_place += group) {
-        Four four;
-        load_four(&four, state + four_place, span.plane);
-#pragma unroll
-        for (uint i = 0; i < 4; i++) {
-            uint place = 4 * four_place + i, index = place + span.to_index;
-            if (place - span.begin >= span.end - span.begin) continue;
-            Body body = decode(four.first[i], four.second[i], packing);
-            if (tasks & STEP) {
-                model_step(&body, index, rule, world);
-                encode(body, &four.first[i], &four.second[i], packing);
-            }
-            if (tasks & SPLAT) {
-                Guise guise = model_guise(&body, index, rule);
-                paint(brush, lens, body, guise);
+    uint first = span.begin + 4 * (get_group_id(0) * group * span.rounds + get_local_id(0));
+    for (uint round = 0; round < span.rounds && first < span.end; round++, first += 4 * group) {
+        uint index = (first + span.to_index) & ~3u;
+        Litter litter = model_litter(index, rule);
+        // Births are rare and long. They go through memory, so that they hold no registers below.
+        if (tasks & STEP && model_is_due(litter)) {
+            Packing exact = without_dither(*packing);
+#pragma unroll 1
+            for (uint i = 0; i < 4; i++) {
+                Body body = model_start(index | i, litter, rule);
+                store_body((global uint *)state, span.plane, first + i, body, &exact);
             }
         }
-        if (tasks & STEP) store_four(&four, state + four_place, span.plane);
+
+        Four four;
+        load_four(&four, state + first / 4, span.plane);
+        float3 ink;
+#pragma unroll
+        for (uint i = 0; i < 4; i++) {
+            // The last litter may be short. Its padding is moved like the rest, but not drawn.
+            Body body = decode(four.first[i], four.second[i], packing);
+            if (tasks & STEP) {
+                model_step(&body, litter, rule, world);
+                encode(body, &four.first[i], &four.second[i], packing);
+            }
+            if (tasks & SPLAT && (i == 0 || first + i < span.end)) {
+                Guise guise = model_guise(&body, index | i, litter, rule);
+                bool shares_ink = LITTERS_LOOK_ALIKE && lens->tone_per_speed == 0.0f;
+                if (i == 0 || !shares_ink) ink = mix_ink(brush, lens, body, guise);
+                paint(brush, lens, body, guise, ink);
+            }
+        }
+        if (tasks & STEP) store_four(&four, state + first / 4, span.plane);
     }
 }
 
@@ -55,18 +70,11 @@ kernel void planes_step_splat(global uint4 *state, Span span, Rule rule, constan
 
 // The rest take one particle a work item: they run once, not in every frame.
 
-void store_body(global uint *state, Span span, uint place, Body body, const Packing *packing) {
-    uint3 first, second;
-    encode(body, &first, &second, packing);
-    uint words[6] = {first.x, first.y, first.z, second.x, second.y, second.z};
-    for (size_t i = 0; i < WORDS; i++) state[i * 4 * span.plane + place] = words[i];
-}
-
 kernel void planes_start(global uint *state, Span span, Rule rule, constant World *world,
                          Packing packing) {
-    uint place = span.begin + get_global_id(0);
+    uint place = span.begin + get_global_id(0), index = place + span.to_index;
     if (place >= span.end) return;
-    store_body(state, span, place, model_start(place + span.to_index, &rule), &packing);
+    store_body(state, span.plane, place, model_start(index, model_litter(index, &rule), &rule), &packing);
 }
 
 // `vertices` holds just the span's particles, here and in planes_export.
@@ -74,7 +82,7 @@ kernel void planes_import(global uint *state, Span span, Rule rule, constant Wor
                           Packing packing, global const Vertex *vertices) {
     uint place = span.begin + get_global_id(0);
     if (place >= span.end) return;
-    store_body(state, span, place, body_of(&vertices[get_global_id(0)]), &packing);
+    store_body(state, span.plane, place, body_of(&vertices[get_global_id(0)]), &packing);
 }
 
 kernel void planes_export(global const uint *state, Span span, Rule rule, constant World *world,
@@ -84,6 +92,7 @@ kernel void planes_export(global const uint *state, Span span, Rule rule, consta
     uint words[6] = {0};
     for (size_t i = 0; i < WORDS; i++) words[i] = state[i * 4 * span.plane + place];
     Body body = decode(vload3(0, words), vload3(1, words), &packing);
-    Guise guise = model_guise(&body, place + span.to_index, &rule);
+    uint index = place + span.to_index;
+    Guise guise = model_guise(&body, index, model_litter(index, &rule), &rule);
     publish(&vertices[get_global_id(0)], body, guise);
 }

@@ -72,7 +72,7 @@ fn frame(
 pub fn handover(session: &mut Session) -> Result<()> {
     let count = if session.link.is_gpu() { 1_000_000 } else { 100_000 };
     for link in session.routes("handover")? {
-        let mut engine = frames::engine(&link, scene(count)?, Renderer::Points, (64, 36))?;
+        let mut engine = frames::engine(&link, scene(count)?, Renderer::Points, (480, 270))?;
         engine.simulation().advance(WARM_UP_STEPS)?;
         let samples = session.sample(|| {
             engine.frame(&Frame::of_steps(1), &mut || true)?;

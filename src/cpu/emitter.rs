@@ -14,70 +14,80 @@ pub struct Emitter<'a> {
     pub plan: &'a Plan,
 }
 
+/// Four particles in a row, which are born at the same instant.
 #[derive(Clone, Copy)]
-struct Identity {
+struct Litter {
     cohort: u32,
     births: u32,
     age: i32,
+    is_waiting: bool,
     noise: u32,
+    lag: f32,
+}
+
+/// A birthplace in the unit square.
+#[derive(Clone, Copy)]
+struct Place {
     turn: f32,
     depth: f32,
-    lag: f32,
 }
 
 impl Emitter<'_> {
     #[inline]
-    fn identify(&self, index: u32) -> Identity {
-        let rule = &self.rule;
-        let place = u64::from(index) * rule.stride;
-        let within = (place >> (COHORT_SHIFT - 32)) as u32;
-        let cohort = (place >> COHORT_SHIFT) as u32;
-        let noise = mix_bits(index ^ rule.seed);
-        let along = u64::from(within) * u64::from(rule.bands);
-        let twist = cohort.wrapping_mul(0x9e37_79b9).wrapping_add(rule.seed);
+    fn litter(&self, index: u32) -> Litter {
+        let (rule, first) = (&self.rule, index & !3);
+        let cohort = ((u64::from(first) * rule.stride) >> COHORT_SHIFT) as u32;
+        let noise = mix_bits(first ^ !rule.seed);
         let age = rule.tick - ((cohort * rule.spacing) >> 8) as i32;
-        Identity {
+        let births = rule.cycle.wrapping_add(u32::from(age >= 0));
+        Litter {
             cohort,
-            births: rule.cycle.wrapping_add(u32::from(age >= 0)),
+            births,
             age: if age < 0 { age + rule.life_steps } else { age },
+            is_waiting: births == 0 && rule.launch == 0,
             noise,
-            turn: unit_interval((along as u32).wrapping_add(twist)),
-            depth: ((along >> 32) as u32 as f32 + unit_interval(noise)) / rule.bands as f32,
             lag: ((noise & 255) as f32 + 0.5) / 256.0,
         }
     }
 
-    #[inline]
-    fn is_waiting(&self, it: Identity) -> bool {
-        it.births == 0 && self.rule.launch == 0
+    fn birthplace(&self, index: u32, litter: Litter) -> Place {
+        let rule = &self.rule;
+        let within = ((u64::from(index) * rule.stride) >> (COHORT_SHIFT - 32)) as u32;
+        let along = u64::from(within) * u64::from(rule.bands);
+        let twist = litter.cohort.wrapping_mul(0x9e37_79b9).wrapping_add(rule.seed);
+        let across_band = unit_interval(mix_bits(index ^ rule.seed));
+        Place {
+            turn: unit_interval((along as u32).wrapping_add(twist)),
+            depth: ((along >> 32) as f32 + across_band) / rule.bands as f32,
+        }
     }
 
     /// The share of its life that a particle has left, as files report it.
     pub fn life(&self, index: u32) -> f32 {
-        let it = self.identify(index);
+        let it = self.litter(index);
         let head_start = if it.births == 0 { it.lag } else { 0.0 };
         let life = 1.0 - (it.age as f32 - head_start) * self.rule.life_per_step;
-        if self.is_waiting(it) { 0.0 } else { life.clamp(f32::EPSILON, 1.0) }
+        if it.is_waiting { 0.0 } else { life.clamp(f32::EPSILON, 1.0) }
     }
 
-    fn gather_into_ribbons(&self, it: Identity) -> f32 {
-        let birth = (it.cohort as f32 + it.lag) * self.rule.cohort_turns;
+    fn gather_into_ribbons(&self, it: Place, litter: Litter) -> f32 {
+        let birth = (litter.cohort as f32 + litter.lag) * self.rule.cohort_turns;
         let place = it.turn * self.rule.ribbons;
         let off = 2.0 * place.fract() - 1.0;
         let sway = 0.035 * (std::f32::consts::PI * (6.0 * birth + 3.0 * it.depth)).sin();
         (place.floor() + 0.5 * off.powi(7)) / self.rule.ribbons + birth + 0.15 * it.depth + sway
     }
 
-    fn be_born(&self, index: u32, it: Identity) -> Body {
-        let rule = &self.rule;
-        let mut own = Random::new(rule.seed, index, it.births);
-        let mut burst = Random::new(!rule.seed, it.cohort, it.births);
+    fn be_born(&self, index: u32, litter: Litter) -> Body {
+        let (rule, it) = (&self.rule, self.birthplace(index, litter));
+        let mut own = Random::new(rule.seed, index, litter.births);
+        let mut burst = Random::new(!rule.seed, litter.cohort, litter.births);
         let is = |shape: Shape| rule.shape == shape as u32;
         let between = |power: i32, share: f32| {
             let inner = rule.inner_radius.powi(power);
             inner + (rule.radius.powi(power) - inner) * share
         };
-        let turn = if rule.ribbons > 0.0 { self.gather_into_ribbons(it) } else { it.turn };
+        let turn = if rule.ribbons > 0.0 { self.gather_into_ribbons(it, litter) } else { it.turn };
         let mut outwards = on_sphere(turn, if is(Shape::Ring) { 0.5 } else { it.depth });
         if rule.rays > 0.0 {
             let aim = Random::new(burst.bits(), (it.turn * rule.rays) as u32, 0).in_cube() + 0.5;
@@ -143,7 +153,7 @@ impl Emitter<'_> {
 
 impl Twin for Emitter<'_> {
     fn start(&self, index: u32) -> Body {
-        self.be_born(index, self.identify(index))
+        self.be_born(index, self.litter(index))
     }
 
     fn step(&self, block: &mut Block, places: Range<usize>, first: u32) {
@@ -151,11 +161,13 @@ impl Twin for Emitter<'_> {
         let mut place = places.start;
         while place < places.end {
             let index = first + (place - places.start) as u32;
-            let it = self.identify(index);
-            let next_cohort = (u64::from(it.cohort + 1) << COHORT_SHIFT).div_ceil(self.rule.stride);
+            let it = self.litter(index);
+            let next_cohort = (u64::from(it.cohort + 1) << COHORT_SHIFT)
+                .div_ceil(self.rule.stride)
+                .next_multiple_of(4);
             let cohort = place..places.end.min(place + (next_cohort - u64::from(index)) as usize);
             place = cohort.end;
-            if self.is_waiting(it) {
+            if it.is_waiting {
                 continue;
             }
             if it.age == 0 {
@@ -170,7 +182,7 @@ impl Twin for Emitter<'_> {
 
     #[inline]
     fn guise(&self, _: &mut Body, index: u32) -> Guise {
-        let (rule, it) = (&self.rule, self.identify(index));
+        let (rule, it) = (&self.rule, self.litter(index));
         let level = (1.0 - (it.age as f32 - it.lag) * rule.life_per_step).clamp(0.0, 1.0);
         let mut tint = rule.color;
         if self.plan.features.rainbow {
@@ -178,8 +190,8 @@ impl Twin for Emitter<'_> {
             let pure = Vec3::new(ridge(hue), ridge(hue + 1.0 / 3.0), ridge(hue + 2.0 / 3.0));
             tint *= Vec3::ONE.lerp((3.0 * pure - 1.0).clamp(Vec3::ZERO, Vec3::ONE), rule.rainbow);
         }
-        let level = if self.is_waiting(it) { -1.0 } else { level };
-        Guise { tint, level, lag: it.lag, noise: it.noise }
+        let level = if it.is_waiting { -1.0 } else { level };
+        Guise { tint, level, lag: it.lag, noise: it.noise.wrapping_add(index & 3) }
     }
 }
 

@@ -109,7 +109,8 @@ impl Simulation {
     /// Takes on an edited scene in place, if it can.
     pub(super) fn retune(&mut self, scene: &Scene) -> Result<bool> {
         let old = &self.source.scene;
-        let same_motion = (&old.model, old.dt, old.speed) == (&scene.model, scene.dt, scene.speed);
+        let same_motion = (&old.model, old.dt, old.speed, old.look.extent)
+            == (&scene.model, scene.dt, scene.speed, scene.look.extent);
         if !same_motion || plan::view::spots(old) != plan::view::spots(scene) {
             self.settle()?;
             if !self.host.retune(scene)? {

@@ -131,18 +131,22 @@ fn the_pointer_draws_particles_towards_its_line() {
 
 #[test]
 fn trails_keep_old_light_without_adding_any() {
-    let picture = |trails: &str| {
+    let pictures = |trails: &str| {
         let mut engine =
             engine("fountain", &["particles=300", trails], &options("cpu", Renderer::Splat));
-        run(&mut engine, 101);
-        (0..6).for_each(|_| run(&mut engine, 3));
-        engine.picture().unwrap()
+        [101, 0, 0, 9].map(|steps| {
+            run(&mut engine, steps);
+            engine.picture().unwrap()
+        })
     };
-    let count = |picture: &image::RgbaImage, above: u8| {
-        picture.pixels().filter(|pixel| pixel[0] > above).count()
+    let apart = |a: &image::RgbaImage, b: &image::RgbaImage| {
+        a.iter().zip(b.iter()).map(|(&a, &b)| f64::from(a.abs_diff(b))).sum::<f64>()
+            / a.len() as f64
     };
-    let (plain, trailed) = (picture("look.trails=0"), picture("look.trails=0.8"));
-    assert!(count(&trailed, 70) > count(&plain, 70) && count(&trailed, 235) < count(&plain, 235));
+    let ([_, _, still, moved], [_, _, still_trailed, trailed]) =
+        (pictures("look.trails=0"), pictures("look.trails=0.8"));
+    assert!(apart(&still, &still_trailed) < 0.1);
+    assert!((0.05..0.5).contains(&(apart(&still, &trailed) / apart(&still, &moved))));
 }
 
 #[test]

@@ -121,7 +121,9 @@ impl Plan {
         let (mut so_far, mut start) = (0.0, 0);
         let sources = model.emitters.iter().zip(0..).map(|(emitter, index)| {
             so_far += share(emitter);
-            let range = start..(so_far / total * scene.particles as f64).round() as usize;
+            // Every emitter begins on a whole litter.
+            let end = (so_far / total * scene.particles as f64).round() as usize;
+            let range = start..end.next_multiple_of(4).min(scene.count());
             start = range.end;
             let seed = mix_bits(mix_bits(scene.seed as u32).wrapping_add(index));
             (range.clone(), rule(model, emitter, range.len().max(1), scene.step(), seed))

@@ -50,11 +50,12 @@ pub fn scene_for(particles: &Particles) -> Result<Scene> {
     set.extend(coloring.map(|assignment| format!("look.{assignment}")));
 
     let mut scene = parse("", &set)?;
-    scene.camera.frame(centre, 1.05 * radius as f32);
+    scene.camera.frame(centre, if has_mass { 1.3 } else { 1.05 } * radius as f32);
     scene.camera.pitch = 35.0;
     scene.look.extent = 2.0 * radius as f32;
     scene.look.ground_level = bounds[2][0];
-    scene.look.bloom = if has_mass { 0.3 } else { 0.05 };
+    (scene.look.bloom, scene.look.brightness, scene.look.size) =
+        if has_mass { (0.3, 0.3, 0.5) } else { (0.05, 1.0, 1.0) };
     Ok(scene)
 }
 
