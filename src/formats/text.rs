@@ -84,6 +84,8 @@ pub(super) struct Blocks {
     /// How much of `buffer` was last handed out.
     given: usize,
     ended: bool,
+    /// May rearrange whole lines, and says how many bytes of them are ready to hand out.
+    pub prepare: fn(&mut [u8]) -> usize,
 }
 
 impl Blocks {
@@ -99,7 +101,14 @@ impl Blocks {
             _ => (Encoding::Bytes, 0),
         };
         file.seek(SeekFrom::Start(mark))?;
-        Ok(Self { file, encoding, buffer: Vec::new(), given: 0, ended: false })
+        Ok(Self {
+            file,
+            encoding,
+            buffer: Vec::new(),
+            given: 0,
+            ended: false,
+            prepare: |lines| lines.len(),
+        })
     }
 
     pub fn next(&mut self) -> Result<Option<&[u8]>> {
@@ -109,7 +118,9 @@ impl Blocks {
             ensure!(self.buffer.len() < BLOCK, "a line is longer than the limit of 1 MiB");
             self.fill()?;
             self.mend_carriage_returns();
-            self.given = memchr::memrchr(b'\n', &self.buffer).map_or(0, |at| at + 1);
+            let lines = memchr::memrchr(b'\n', &self.buffer).map_or(0, |at| at + 1);
+            let lines = if self.ended { self.buffer.len() } else { lines };
+            self.given = (self.prepare)(&mut self.buffer[..lines]);
         }
         if self.ended {
             self.given = self.buffer.len();

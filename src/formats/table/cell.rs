@@ -7,7 +7,7 @@ pub fn comment(line: &[u8]) -> Option<&[u8]> {
     let line = line.trim_ascii_start();
     // A spreadsheet's #N/A or #DIV/0! is a missing value, and its row must not vanish.
     let errors = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
-    if !matches!(line, [b'#' | b'%' | b'!', ..] | [b'/', b'/', ..] | [b'"', b'#', b' ', ..])
+    if !matches!(line, [b'#' | b'%' | b'!' | b'`', ..] | [b'/', b'/', ..] | [b'"', b'#', b' ', ..])
         || errors.iter().any(|error| line.starts_with(error.as_bytes()))
     {
         return None;
@@ -19,6 +19,13 @@ pub fn comment(line: &[u8]) -> Option<&[u8]> {
 /// Whether a line has only white space, empty cells or the old end-of-file mark.
 pub fn is_blank(line: &[u8]) -> bool {
     line.iter().all(|byte| b" \t\r\n,;|\"\x1a".contains(byte))
+}
+
+/// Whether a cell labels the row of sums that a spreadsheet has below its data.
+pub fn is_summary(cell: &[u8]) -> bool {
+    let label = cell.strip_suffix(b":").unwrap_or(cell);
+    let labels = ["total", "totals", "subtotal", "grand total", "sum", "mean", "average"];
+    labels.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(label))
 }
 
 /// The cells of a line, trimmed and unquoted.

@@ -3,6 +3,7 @@
 mod cell;
 mod dialect;
 mod plan;
+mod quotes;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -22,9 +23,14 @@ pub(super) use rows::{Column, RowFormat};
 pub(super) use write::encoder;
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
-    let plan = plan::plan(&text::start(path)?, options)?;
-    let mut loaded = scaling::load(|scaling, extent| {
+    let open = || {
         let mut blocks = Blocks::new(text::open(path)?)?;
+        blocks.prepare = quotes::join_lines;
+        anyhow::Ok(blocks)
+    };
+    let plan = plan::plan(open()?.next()?.unwrap_or_default(), options)?;
+    let mut loaded = scaling::load(|scaling, extent| {
+        let mut blocks = open()?;
         let (mut rows, mut line) = (Rows::default(), 1);
         while let Some(mut block) = blocks.next()? {
             if line == 1 {

@@ -172,18 +172,18 @@ impl RowFormat {
                 true => "; decimal commas need quotes or another separator",
                 false => "",
             };
-            anyhow!(
-                "{} has {found} values where {} are expected{hint}",
-                quote(line),
-                self.columns.len()
-            )
+            anyhow!("{} should have {} values, not {found}{hint}", quote(line), self.columns.len())
         };
         let mut cells = cell::split(line, self.separator);
         let mut first_fault = Ok(());
         for &column in &self.columns {
             let cell = cells.next().ok_or_else(miscounted)?;
             match column {
-                Column::Ignored => {}
+                Column::Ignored => ensure!(
+                    !cell::is_summary(cell),
+                    "the row {} looks like a summary, not a particle; remove or rename it",
+                    quote(cell)
+                ),
                 Column::List => {
                     let count = str::from_utf8(cell).ok().and_then(|text| text.parse().ok());
                     let whole =
@@ -209,7 +209,10 @@ impl RowFormat {
     fn value(&self, cell: &[u8], field: Field, signed_byte: bool) -> Result<f64> {
         let name = field.name();
         let Some(value) = self.spelling.number(cell) else {
-            ensure!(!cell.is_empty(), "{name} is empty; fill it in or remove the row");
+            ensure!(
+                !cell.is_empty(),
+                "{name} is empty; fill it in, or remove the row or the column"
+            );
             ensure!(
                 !(self.has_flags && cell::is_number(cell)),
                 "{name} ({}) does not use the decimal mark of the other rows; correct it, or \

@@ -31,6 +31,8 @@ fn tables_as_people_save_them() {
         "name,x,y,z,note\n\"a, \"\"b\"\"\",1.5,-2,3.25,\n#2,0,0,0,\nc d,4,5.5,1000,9 9\n",
         "x,y,z\n1.5,-2,3.25\nx,y,z\n4,5.5,1000 # joined\n",
         "x [m]  y [m]  z [m]\n 1.5D+00  -2.0D+00  3.25d0\n 4.0D+00 5.5E+00 1.0D+03\n",
+        "a,x,b,y,z\r\n\"one\r\n2,3\",1.5,\"\n\"\"\",-2,3.25\r\n5\" pipe,4,\"\",5.5,1000\r\n",
+        "```csv\nx,y,z\n1.5,-2,3.25\n4,5.5,1000\n```\n",
         // ParaView, CloudCompare, pandas twice, R, and NumPy twice.
         "\"Points:0\",\"Points:1\",\"Points:2\"\n1.5,-2,3.25\n4,5.5,1000\n",
         "//X Y Z Nx\n2\n1.5 -2 3.25 0\n4 5.5 1000 1\n",
@@ -94,17 +96,25 @@ fn bad_rows_are_refused_with_their_line() {
         ("x,y\nNA,NA\n3,4\n", "line 2: x (\"NA\") is not a number"),
         ("x,y\n1,2\n#N/A,4\n", "line 3: x"),
         ("1,oops,3\n4,5,6\n", "line 1: y"),
-        ("1 2\n4 5 6\n7 8 9\n", "line 1: \"1 2\" has 2 values where 3"),
+        ("1 2\n4 5 6\n7 8 9\n", "line 1: \"1 2\" should have 3 values, not 2"),
         ("x,y\n1,2\n\n3,1e39\n", "line 4: y (\"1e39\") is beyond the limit"),
         ("x,y,z\n1,,3\n", "line 2: y is empty"),
-        ("x,y,z\n1,2,3\n4,5", "line 3: \"4,5\" has 2 values where 3"),
+        ("x,y,z\n1,2,3\n4,5", "line 3: \"4,5\" should have 3 values, not 2"),
         ("x,y\n1,5,2,5\n", "decimal commas need quotes"),
         ("x;y\n1,5;2,5\n1.234;4\n", "line 3: x (\"1.234\") does not use the decimal mark"),
         ("x,y,mass\n1,2,-3\n", "line 2: mass (\"-3\") is negative"),
         ("x,y,z\n", "no rows"),
+        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4: the row \"Total\" looks like a summary"),
+        ("x,y,note\n1,2,\"a\n\nb\"\n3,?,\n", "line 5: y"),
     ] {
         assert_refused(text, words);
     }
+}
+
+#[test]
+fn a_cell_of_several_lines_may_straddle_blocks() {
+    let row = format!("1,2,\"{}\"\n", "3,4,5\n".repeat(1000));
+    assert_eq!(load(format!("x,y,note\n{}", row.repeat(200))).unwrap().particles.len(), 200);
 }
 
 #[test]

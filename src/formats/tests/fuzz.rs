@@ -19,6 +19,7 @@ fn seeds() -> Vec<Vec<u8>> {
         "2\nwater\nO 0.0 0.1 1.0D+00\nH 1 2 3\n",
         ",0,1\n0,637012.25,4849028.5\n1,637013.25,4849029.5\n",
         "# x y z r g b\n1 2 3 0.5 0.5 1\n",
+        "x,y,note\r\n1,2,\"a\r\n\"\"b\"\r\n\"3\",4,\n",
         "1 2 3 200 100 0 7\n",
     ];
     let plys = ["ascii", "binary_big_endian"].map(ply::tests::mixed);
