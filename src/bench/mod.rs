@@ -7,6 +7,7 @@ mod frames;
 mod gravity;
 mod grid;
 pub mod html;
+mod load;
 mod ratios;
 mod record;
 mod session;
@@ -54,6 +55,7 @@ pub const SUITE: &[Case] = &[
     case("grains", false, grid::grains),
     case("flock", false, grid::flock),
     case("cpu", false, bandwidth::cpu_engine),
+    case("load", false, load::load),
 ];
 
 /// Checks the name of a case.
