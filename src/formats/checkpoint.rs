@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::atomic::{AtomicFile, cannot_write};
 use super::text::{self, cannot_read};
 use super::writer::put_floats;
-use crate::particles::{CHUNK, Particles};
+use crate::particles::Particles;
 
 /// The high byte and the line ending show up a transfer that treated the file as text.
 pub(super) const MAGIC: &[u8; 8] = b"\x89SPARK\r\n";
@@ -143,12 +143,6 @@ impl Reader {
     /// Reads the whole file once, so that damage is found before any of it is used.
     pub fn open(path: &Path) -> Result<Self> {
         Self::verify(path).with_context(|| cannot_read(path))
-    }
-
-    /// All the particles, in order, at most `CHUNK` at a time.
-    pub fn chunks(&mut self) -> impl Iterator<Item = Result<Particles>> {
-        let count = self.header.count;
-        (0..count).step_by(CHUNK).map(move |start| self.read(start..count.min(start + CHUNK)))
     }
 
     pub fn read(&mut self, range: Range<usize>) -> Result<Particles> {

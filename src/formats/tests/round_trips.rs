@@ -100,7 +100,7 @@ proptest! {
             let checkpoint::Header { scene, step, time, origin, .. } = &reader.header;
             assert_eq!((&**scene, *step, *time, *origin), ("dt = 1\n", 7, 0.1, original.origin));
             assert_eq!(reader.read(1..3).unwrap(), original.particles.slice(1..3));
-            assert_eq!(reader.chunks().next().unwrap().unwrap(), original.particles);
+            assert_eq!(reader.read(0..reader.header.count).unwrap(), original.particles);
         });
     }
 }
