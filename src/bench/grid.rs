@@ -3,6 +3,7 @@
 use super::{Measurement, Session, frames};
 use crate::cpu;
 use crate::engine::{Engine, Frame, Renderer, Simulation};
+use crate::plan::pieces;
 use crate::render::Canvas;
 use crate::scene::{Scene, builtin};
 use crate::stats::Summary;
@@ -11,6 +12,9 @@ use crate::verify::fluid::{EXPERIMENT, front, seconds};
 use anyhow::{Result, ensure};
 use glam::Vec3;
 use std::time::Instant;
+
+/// Particles compared at a time. A grain is read with its contacts, which take 200 bytes.
+const PIECE: usize = 1 << 16;
 
 pub fn fluid(session: &mut Session) -> Result<()> {
     let counts: &[u64] =
@@ -97,16 +101,22 @@ fn check_step(simulation: &mut Simulation) -> Result<()> {
         dt: scene.step(),
         ..Step::default()
     };
-    let before = simulation.read(all.clone())?;
+    let mut before = simulation.read(all.clone())?;
     let mut twin = cpu::solver(&scene, &before)?;
+    before.extra = Vec::new();
     twin.step(&step)?;
     simulation.advance(1)?;
-    let (got, expected) = (simulation.read(all.clone())?.velocity, twin.read(all)?.velocity);
-    let distance = |others: &[[f32; 3]]| {
-        let square = |(&a, &b)| f64::from(Vec3::from(a).distance_squared(Vec3::from(b)));
-        expected.iter().zip(others).map(square).sum::<f64>().sqrt()
-    };
-    let error = distance(&got) / distance(&before.velocity);
+    let (mut wrong, mut change) = (0.0, 0.0);
+    for piece in pieces(all, PIECE) {
+        let expected = twin.read(piece.clone())?.velocity;
+        let squares = |others: &[[f32; 3]]| {
+            let square = |(&a, &b)| f64::from(Vec3::from(a).distance_squared(Vec3::from(b)));
+            expected.iter().zip(others).map(square).sum::<f64>()
+        };
+        wrong += squares(&simulation.read(piece.clone())?.velocity);
+        change += squares(&before.velocity[piece]);
+    }
+    let error = (wrong / change).sqrt();
     ensure!(error < 0.01, "a step's accelerations are {:.1}% off the CPU's", 100.0 * error);
     Ok(())
 }

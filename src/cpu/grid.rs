@@ -189,9 +189,12 @@ impl<T: Twin> OnGrid<T> {
         let (twin, layout) = grid::admit::<T>(scene, particles)?;
         let (mut grid, ids) = (Grid::new(layout, particles), 0..particles.len());
         grid.state.velocities = ids.clone().map(|id| grid::velocity::<T>(particles, id)).collect();
-        let slots = |id| (0..T::SLOTS).map(move |slot| grid::memory::<T>(particles, id, slot));
-        grid.memory =
-            [ids.clone().flat_map(slots).collect(), vec![Vec4::ZERO; ids.len() * T::SLOTS]];
+        grid.memory = [(); 2].map(|()| bytemuck::zeroed_vec(ids.len() * T::SLOTS));
+        grid.memory[0].par_chunks_mut(T::SLOTS.max(1)).enumerate().for_each(|(id, memory)| {
+            for (slot, known) in memory.iter_mut().enumerate() {
+                *known = grid::memory::<T>(particles, id, slot);
+            }
+        });
         Ok(Self {
             twin,
             grid,
@@ -241,6 +244,7 @@ impl<T: Twin> Solver for OnGrid<T> {
     fn read(&mut self, range: Range<usize>) -> Result<Particles> {
         let Grid { state, memory, places, .. } = &self.grid;
         let mut particles = self.carried.slice(range.clone());
+        grid::reserve::<T>(&mut particles, range.len());
         for place in places[range].iter().map(|&place| place as usize) {
             let memory = &memory[0][place * T::SLOTS..][..T::SLOTS];
             grid::push(&mut particles, state.positions[place], state.velocities[place], memory);

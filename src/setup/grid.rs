@@ -166,20 +166,31 @@ pub fn position(particles: &Particles, id: usize) -> Vec4 {
 }
 
 /// A particle's `extra` values, if it has been in this model before: its crowding, then its memory.
+#[inline]
 fn saved<R: Rules>(particles: &Particles, id: usize) -> Option<&[f32]> {
     let width = 1 + 4 * R::SLOTS;
-    (particles.extra_width() == width).then(|| &particles.extra[id * width..][..width])
+    (particles.extra.len() == width * particles.len())
+        .then(|| &particles.extra[id * width..][..width])
 }
 
 /// A particle's velocity and crowding.
+#[inline]
 pub fn velocity<R: Rules>(particles: &Particles, id: usize) -> Vec4 {
     let crowding = saved::<R>(particles, id).map_or(R::CROWDING[1], |extra| extra[0]);
     Vec3::from(particles.velocity.get(id).copied().unwrap_or_default()).extend(crowding)
 }
 
 /// One slot of what a particle remembers.
+#[inline]
 pub fn memory<R: Rules>(particles: &Particles, id: usize, slot: usize) -> Vec4 {
     saved::<R>(particles, id).map_or(Vec4::ZERO, |extra| Vec4::from_slice(&extra[1 + 4 * slot..]))
+}
+
+/// Makes room for `count` more particles.
+pub fn reserve<R: Rules>(particles: &mut Particles, count: usize) {
+    particles.position.reserve(count);
+    particles.velocity.reserve(count);
+    particles.extra.reserve(count * (1 + 4 * R::SLOTS));
 }
 
 /// Appends a particle to the neutral form.

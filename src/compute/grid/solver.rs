@@ -111,6 +111,7 @@ impl<H: Host> Solver for OnGrid<H> {
     fn read(&mut self, range: Range<usize>) -> Result<Particles> {
         let Grid { gpu, count, state, memory, .. } = &self.grid;
         let (width, mut particles) = (2 + H::SLOTS, self.carried.slice(range.clone()));
+        grid::reserve::<H>(&mut particles, range.len());
         let records = gpu.buffer::<Vec4>(width * range.len().min(CHUNK))?;
         for start in range.clone().step_by(CHUNK) {
             let (first, end) = (start as u32, range.end.min(start + CHUNK) as u32);
