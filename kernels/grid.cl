@@ -187,14 +187,14 @@ kernel void grid_check(uint count, float top_speed, global const float4 *positio
     if (!sound) atomic_or(fault, 1u);
 }
 
-// `tints` is indexed by id. `loneliest` is the crowding of a particle that has no neighbours.
-kernel void grid_publish(uint count, float loneliest, uint has_tints,
+// `tints` is indexed by id. `levels` holds the crowdings at which the level is 0 and 1.
+kernel void grid_publish(uint count, float2 levels, uint has_tints,
                          global const float4 *positions, global const float4 *velocities,
                          global const uint *tints, global Vertex *vertices) {
     uint i = get_global_id(0);
     if (i >= count) return;
     float4 position = positions[i], velocity = velocities[i];
-    float level = fmin(fmax((velocity.w - loneliest) / (1.0f - loneliest), 0.0f), 1.0f);
+    float level = fmin(fmax((velocity.w - levels.x) / (levels.y - levels.x), 0.0f), 1.0f);
     uint tint = has_tints ? tints[id_of(position)] : PLAIN_TINT;
     store_vertex(&vertices[i], position.xyz, level, velocity.xyz, tint);
 }

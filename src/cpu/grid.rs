@@ -263,12 +263,12 @@ impl<T: Twin> Solver for OnGrid<T> {
 
 impl<T: Twin> CpuSolver for OnGrid<T> {
     fn publish(&mut self, vertices: &mut [Vertex]) {
-        let (Bodies { positions, velocities }, loneliest) = (&self.grid.state, T::CROWDING[0]);
+        let (Bodies { positions, velocities }, [low, high]) = (&self.grid.state, T::LEVELS);
         let bodies = (vertices, positions, velocities).into_par_iter().with_min_len(16 * BATCH);
         bodies.for_each(|(vertex, &position, velocity)| {
             *vertex = Vertex {
                 position: position.truncate().into(),
-                level: ((velocity.w - loneliest) / (1.0 - loneliest)).clamp(0.0, 1.0),
+                level: ((velocity.w - low) / (high - low)).clamp(0.0, 1.0),
                 velocity: velocity.truncate().into(),
                 tint: self.tints[id_of(position)],
             };

@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3, Vec4};
 use std::f64::consts::TAU;
 
 /// No bird gets further than this many ranges along an axis.
-const CAGE: f32 = 1.4;
+const CAGE: f32 = 1.6;
 /// The mean over a ball of the weight that a neighbour is given.
 const MEAN_WEIGHT: f32 = 0.4;
 /// The proportions of the range.
@@ -48,7 +48,7 @@ impl Flock {
 }
 
 impl Rules for Flock {
-    const CROWDING: [f32; 2] = [0.0, 1.0 / 3.0];
+    const FRESH: f32 = 1.0 / 3.0;
 
     /// The three weights are per crossing of a bird's sight, so that any count flocks alike.
     fn new(scene: &Scene, count: usize) -> Option<(Self, Space)> {

@@ -17,8 +17,10 @@ pub struct Fluid {
 }
 
 impl Rules for Fluid {
-    /// The crowding is the density, of which a particle's own share is 0.404.
-    const CROWDING: [f32; 2] = [0.404, 1.0];
+    /// The crowding is the density.
+    const FRESH: f32 = 1.0;
+    /// Narrow, so that the weight of the water and its impacts show.
+    const LEVELS: [f32; 2] = [0.97, 1.03];
 
     fn new(scene: &Scene, count: usize) -> Option<(Self, Space)> {
         let Model::Fluid(fluid) = &scene.model else { return None };

@@ -19,7 +19,7 @@ pub struct Grains {
 impl Rules for Grains {
     /// No more than twelve equal spheres can touch another.
     const SLOTS: usize = 12;
-    const CROWDING: [f32; 2] = [0.0, 0.0];
+    const FRESH: f32 = 0.0;
 
     fn new(scene: &Scene, count: usize) -> Option<(Self, Space)> {
         let Model::Grains(grains) = &scene.model else { return None };

@@ -22,8 +22,10 @@ const CELLS_PER_PARTICLE: usize = 10;
 pub trait Rules: Pod + Send + Sync {
     /// How many `Vec4`s a particle remembers from one step to the next.
     const SLOTS: usize = 0;
-    /// The crowding of a particle that is alone, and of one that has not yet had a step.
-    const CROWDING: [f32; 2];
+    /// The crowding of a particle that has not yet had a step.
+    const FRESH: f32;
+    /// The crowdings at which a vertex's level is 0 and 1.
+    const LEVELS: [f32; 2] = [0.0, 1.0];
 
     /// `None` if the scene has another model.
     fn new(scene: &Scene, count: usize) -> Option<(Self, Space)>;
@@ -176,7 +178,7 @@ fn saved<R: Rules>(particles: &Particles, id: usize) -> Option<&[f32]> {
 /// A particle's velocity and crowding.
 #[inline]
 pub fn velocity<R: Rules>(particles: &Particles, id: usize) -> Vec4 {
-    let crowding = saved::<R>(particles, id).map_or(R::CROWDING[1], |extra| extra[0]);
+    let crowding = saved::<R>(particles, id).map_or(R::FRESH, |extra| extra[0]);
     Vec3::from(particles.velocity.get(id).copied().unwrap_or_default()).extend(crowding)
 }
 

@@ -145,10 +145,10 @@ impl<H: Host> Solver for OnGrid<H> {
 impl<H: Host> DeviceSolver for OnGrid<H> {
     fn publish(&mut self, vertices: &Buffer<u8>) -> Result<()> {
         let Grid { gpu, count, state, tags, .. } = &self.grid;
-        let (loneliest, has_tints) = (H::CROWDING[0], u32::from(self.tints.is_some()));
+        let (levels, has_tints) = (H::LEVELS, u32::from(self.tints.is_some()));
         let arguments = [
             Arg::value(count),
-            Arg::value(&loneliest),
+            Arg::value(&levels),
             Arg::value(&has_tints),
             Arg::buffer(&state.positions),
             Arg::buffer(&state.velocities),
