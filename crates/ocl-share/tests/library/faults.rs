@@ -136,6 +136,36 @@ fn a_lost_device_is_an_error() {
 }
 
 #[test]
+fn any_call_of_a_hand_over_may_fail() {
+    for call in [
+        "clCreateCommandQueue",
+        "clCreateFromGLTexture",
+        "clCreateImage",
+        "clCreateBufferWithProperties",
+        "clEnqueueAcquireGLObjects",
+        "clEnqueueFillBuffer",
+        "clEnqueueCopyImageToBuffer",
+        "clEnqueueMapBuffer",
+        "clGetImageInfo",
+    ] {
+        Driver::new(&format!("gl-sharing,external-memory,fail={call}:-7777")).test(|| {
+            let (gl, device) = (Gl::headless().unwrap(), devices().unwrap().remove(0));
+            let outcomes = Route::ALL.map(|route| {
+                let mut share = Share::new(&gl, &device, &[route])?;
+                let points = share.create_buffer::<Point>("points", 4, Flow::Both)?;
+                let picture = share.create_texture("t", SMALL, Format::Rgba8, Flow::Both)?;
+                share.acquire(&[points.into(), picture.into()])?.release()
+            });
+            let errors: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
+            assert!(!errors.is_empty());
+            for message in errors.iter().map(ToString::to_string) {
+                assert!(message.contains("error -7777") && !message.contains('\n'), "{message}");
+            }
+        });
+    }
+}
+
+#[test]
 fn a_thousand_objects_leave_nothing_behind() {
     Driver::new("gl-sharing,external-memory").test(|| {
         let descriptors = || std::fs::read_dir("/proc/self/fd").unwrap().count();
