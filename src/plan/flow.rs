@@ -40,7 +40,7 @@ impl Plan {
             dt: scene.step(),
             time: 0.0,
             seed: mix_bits(scene.seed as u32),
-            response: 0.3 * scene.speed,
+            response: 0.1 * scene.look.extent / scene.look.top_speed,
             pointer: Pointer::default(),
         };
         Self { count: scene.count(), field: model.field, code: model.code.clone(), rule }
