@@ -54,10 +54,14 @@ fn explain(fault: &str) -> anyhow::Error {
              libxkbcommon-x11-0, on Fedora or Arch libxkbcommon-x11"
         )
     } else if fault.contains("Window") || fault.contains("Drawable") {
-        anyhow!("the window was destroyed by another program")
+        destroyed()
     } else {
         anyhow!("the window system failed: {}", fault.lines().next().unwrap_or_default())
     }
+}
+
+pub fn destroyed() -> anyhow::Error {
+    anyhow!("the window was destroyed by another program")
 }
 
 pub fn no_display(error: &dyn Display) -> anyhow::Error {

@@ -11,6 +11,7 @@ mod input;
 mod machine;
 mod meter;
 mod player;
+mod schedule;
 mod screen;
 mod session;
 mod settings;

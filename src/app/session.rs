@@ -2,9 +2,10 @@
 
 use super::machine::Catalogue;
 use super::player::Player;
+use super::schedule::Schedule;
 use super::screen::Screen;
 use super::settings::{Settings, Store};
-use super::{Document, Launch, Outcome, Wake, Waker, say};
+use super::{Document, Launch, Outcome, Wake, Waker, faults, say};
 use crate::engine::{BlewUp, Engine, Source};
 use crate::formats::video::save_png;
 use crate::step::Pointer;
@@ -36,6 +37,9 @@ pub struct Session {
     pub(super) waker: Waker,
     launch: Launch,
     schedule: Schedule,
+    /// The time between the display's refreshes.
+    refresh: Duration,
+    occluded: bool,
     /// What the engine, the context and the title were last set to.
     render_size: (u32, u32),
     vsync: Option<bool>,
@@ -62,16 +66,6 @@ impl Drop for Errands {
         // The recorder has been dropped by now, so each of these is finishing its file.
         self.encoders.drain(..).for_each(|encoder| drop(encoder.join()));
     }
-}
-
-struct Schedule {
-    /// When the next frame is wanted. With none, the window sleeps until something happens.
-    next: Option<Instant>,
-    /// No frame is asked for before this, which bounds the rate where a driver ignores vsync.
-    earliest: Instant,
-    refresh: Duration,
-    occluded: bool,
-    destroyed: bool,
 }
 
 impl Session {
@@ -122,18 +116,14 @@ impl Session {
         if settings.maximized && launch.size.is_none() {
             screen.window.set_maximized(true);
         }
-        let (now, refresh) = (Instant::now(), screen.refresh_period());
+
         let mut session = Self {
             done: false,
             player: Player::new(engine, launch.frames.is_some()),
             overlay: Overlay::new(preferences),
-            schedule: Schedule {
-                next: Some(now),
-                earliest: now,
-                refresh,
-                occluded: false,
-                destroyed: false,
-            },
+            schedule: Schedule::default(),
+            refresh: screen.refresh_period(),
+            occluded: false,
             errands: Errands::default(),
             vsync: None,
             title: String::new(),
@@ -148,7 +138,8 @@ impl Session {
         };
         notes.into_iter().for_each(|note| session.tell(note));
         // egui measures a panel in its first frame, and shows it from the second.
-        session.lay_out();
+        session.lay_out(None);
+        session.schedule.draw_in(Duration::ZERO);
         Ok(session)
     }
 
@@ -156,14 +147,14 @@ impl Session {
         match event {
             WindowEvent::RedrawRequested => return self.frame(),
             WindowEvent::CloseRequested => self.done = true,
-            WindowEvent::Destroyed => (self.done, self.schedule.destroyed) = (true, true),
-            WindowEvent::Occluded(occluded) => self.schedule.occluded = *occluded,
-            WindowEvent::Focused(true) => self.schedule.refresh = self.screen.refresh_period(),
+            WindowEvent::Destroyed => return Err(faults::destroyed()),
+            WindowEvent::Occluded(occluded) => self.occluded = *occluded,
+            WindowEvent::Focused(true) => self.refresh = self.screen.refresh_period(),
             WindowEvent::DroppedFile(path) => self.open(path.clone()),
             _ => {}
         }
         if !self.done && self.screen.notice(event) {
-            self.draw_in(Duration::ZERO);
+            self.schedule.draw_in(Duration::ZERO);
         }
         Ok(())
     }
@@ -178,7 +169,7 @@ impl Session {
             }
             Wake::RecordingEnded(Err(error)) => self.overlay.notices.complain(format!("{error:#}")),
         }
-        self.draw_in(Duration::ZERO);
+        self.schedule.draw_in(Duration::ZERO);
     }
 
     /// Starts what is due, and says when to be called again.
@@ -186,21 +177,18 @@ impl Session {
         if self.errands.reload_at.take_if(|at| *at <= now).is_some() {
             self.reload();
         }
-        if self.schedule.next.take_if(|at| *at <= now).is_some() {
+        if self.schedule.take_due(now) {
             self.screen.window.request_redraw();
         }
-        self.schedule.next.into_iter().chain(self.errands.reload_at).min()
+        self.schedule.next().into_iter().chain(self.errands.reload_at).min()
     }
 
     /// Saves what is to be saved, and sums the run up.
     pub fn finish(mut self) -> Result<Outcome> {
-        if !self.schedule.destroyed {
-            super::faults::contain(|| {
-                self.remember_window();
-                self.lay_out();
-            })
-            .unwrap_or(());
-        }
+        faults::contain(|| {
+            self.remember_window();
+            self.lay_out(None);
+        })?;
         if let Err(error) = self.store.save() {
             say(format_args!("note: {error:#}"));
         }
@@ -211,23 +199,21 @@ impl Session {
         Ok(Outcome { report: engine.report(), frames: meter.frames, frame_ms: meter.frame_ms() })
     }
 
-    fn draw_in(&mut self, delay: Duration) {
-        if let Some(at) = Instant::now().checked_add(delay) {
-            let at = at.max(self.schedule.earliest);
-            self.schedule.next = Some(self.schedule.next.map_or(at, |next| next.min(at)));
-        }
-    }
-
     fn frame(&mut self) -> Result<()> {
-        let start = Instant::now();
-        self.schedule.next = None;
+        let vsync = self.overlay.preferences.vsync;
+        self.schedule.begin(match &self.player.recorder {
+            Some(recorder) => Duration::from_secs_f64(recorder.fps.recip()),
+            // A little under the period, so that a real vsync sets the pace.
+            None if vsync || self.player.is_paused() => self.refresh.mul_f32(0.9),
+            None => Duration::ZERO,
+        });
         if !self.is_seen() {
             self.player.interrupt();
-            self.draw_in(MINIMISED_POLL);
+            self.schedule.draw_in(MINIMISED_POLL);
             return Ok(());
         }
         let slow = std::mem::take(&mut self.errands.slow);
-        let (commands, delay) = self.lay_out_saying(slow.first().map(|(words, _)| words.clone()));
+        let (commands, delay) = self.lay_out(slow.first().map(|(words, _)| words.clone()));
         let mut again = !commands.is_empty() || !slow.is_empty();
         let mut pointer = Pointer::default();
         for command in commands {
@@ -236,7 +222,6 @@ impl Session {
         again |= self.follow_preferences();
         self.simulate(pointer)?;
 
-        let vsync = self.overlay.preferences.vsync;
         if vsync && self.launch.frames.is_none() {
             // Wayland then holds the next frame back for as long as the window cannot be seen.
             self.screen.window.pre_present_notify();
@@ -249,13 +234,7 @@ impl Session {
         }
 
         self.done |= self.launch.frames.is_some_and(|frames| self.player.meter.frames >= frames);
-        self.schedule.earliest = start
-            + match &self.player.recorder {
-                Some(recorder) => Duration::from_secs_f64(recorder.fps.recip()),
-                None if vsync || self.player.is_paused() => self.schedule.refresh.mul_f32(0.9),
-                None => Duration::ZERO,
-            };
-        self.draw_in(if again || !self.player.is_idle() { Duration::ZERO } else { delay });
+        self.schedule.draw_in(if again || !self.player.is_idle() { Duration::ZERO } else { delay });
         Ok(())
     }
 
@@ -263,7 +242,7 @@ impl Session {
         let has_size = self.screen.fit();
         let window = &self.screen.window;
         let minimised = || !window.has_focus() && window.is_minimized() == Some(true);
-        self.launch.frames.is_some() || has_size && !self.schedule.occluded && !minimised()
+        self.launch.frames.is_some() || has_size && !self.occluded && !minimised()
     }
 
     /// A blow-up pauses the simulation, unless nobody is there to mend it. All else is fatal.
@@ -276,19 +255,15 @@ impl Session {
             Err(error) if error.is::<BlewUp>() && self.launch.frames.is_none() => {
                 self.player.halt();
                 self.complain(&error);
-                self.draw_in(Duration::ZERO);
+                self.schedule.draw_in(Duration::ZERO);
                 Ok(())
             }
             outcome => outcome,
         }
     }
 
-    fn lay_out(&mut self) {
-        self.lay_out_saying(None);
-    }
-
     /// Gives the user's commands, and how long the overlay can do without a frame.
-    fn lay_out_saying(&mut self, busy: Option<String>) -> (Vec<Command>, Duration) {
+    fn lay_out(&mut self, busy: Option<String>) -> (Vec<Command>, Duration) {
         let player = &self.player;
         let state = State {
             scene: player.engine.scene(),

@@ -28,7 +28,9 @@ pub fn show(
     let area = Area::new(Id::unique("card")).fixed_pos([MARGIN, MARGIN]).constrain(false);
     let contents = |ui: &mut Ui| {
         ui.set_width(WIDTH);
-        let action = ui.horizontal(|ui| title(ui, state, out)).inner;
+        // The title lines up with the text below it, so its button reaches into the margin.
+        let outdent = egui::Frame::new().outer_margin(Margin { left: -5, ..Margin::ZERO });
+        let action = outdent.show(ui, |ui| ui.horizontal(|ui| title(ui, state, out)).inner).inner;
         status(ui, state);
         let count =
             |ui: &mut Ui| particles(ui, &mut overlay.sliding_count, state.scene.particles, out);
@@ -47,8 +49,7 @@ pub fn show(
 
 fn title(ui: &mut Ui, state: &State, out: &mut Vec<Command>) -> Option<Action> {
     let title = if state.scene.title.is_empty() { state.name } else { &state.scene.title };
-    // The title lines up with the text below it, so its button reaches into the margin.
-    ui.add_space(-5.0);
+
     widgets::cell(ui, WIDTH - 51.0, Align::Min, |ui| {
         ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
         ui.spacing_mut().button_padding.x = 5.0;
@@ -109,9 +110,10 @@ fn particles(ui: &mut Ui, sliding: &mut Option<u64>, running: u64, out: &mut Vec
             let slider = Slider::new(&mut wanted, 1_000..=1_000_000_000).logarithmic(true);
             let slider = widgets::slider(ui, slider, 108.0);
             let speed = 0.01 * wanted as f64;
+            let noun = if wanted == 1 { " particle" } else { " particles" };
             let field = widgets::field(&mut wanted, 1..=count::MAX, 108.0)
                 .speed(speed)
-                .suffix(" particles")
+                .suffix(noun)
                 .custom_formatter(|value, _| spell(value as u64))
                 .custom_parser(|text| count::parse(text).ok().map(|count| count as f64));
             let field = ui.add(field).on_hover_text("Drag, or type a count such as 250k or 1.5M");
@@ -146,7 +148,10 @@ fn panel(ui: &mut Ui, overlay: &mut Overlay, state: &State, out: &mut Vec<Comman
     let window = ui.content_rect();
     let beside_bar = window.width() > 2.0 * ROOM + 400.0;
     let floor = window.bottom() - if beside_bar { 0.0 } else { bar::ROOM };
-    let height = (floor - ui.cursor().top() - 2.0 * MARGIN).max(40.0);
+    let height = floor - ui.cursor().top() - 2.0 * MARGIN;
+    if height < widgets::ROW_HEIGHT {
+        return;
+    }
     // The scroll bar lies in the card's margin, clear of the contents.
     let gutter = egui::Frame::new().outer_margin(Margin { right: -8, ..Margin::ZERO });
     let scroll = ScrollArea::vertical().id_salt(overlay.preferences.panel as u8);

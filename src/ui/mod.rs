@@ -90,6 +90,7 @@ impl Overlay {
         let Some(dialog) = &mut self.dialog else { return };
         if !dialog.show(ui, out) {
             self.folder = self.dialog.take().map(files::Dialog::into_folder);
+            ui.memory_mut(egui::Memory::stop_text_input);
             ui.request_repaint();
         }
     }

@@ -301,6 +301,15 @@ fn typing_edits_a_key_and_presses_no_shortcut() {
 }
 
 #[test]
+fn a_key_has_its_unit_and_a_tooltip() {
+    let mut ui = open("fountain", Panel::Scene);
+    ui.get_by_label("m/s²");
+    ui.get_by_role_and_label(Role::Label, "gravity").hover();
+    ui.run_steps(20);
+    ui.get_by_label("gravity: A uniform acceleration.");
+}
+
+#[test]
 fn visiting_a_field_does_not_round_its_value() {
     let mut ui = open("lorenz", Panel::Scene);
     ui.get_by_label("parameters z").focus();
@@ -358,6 +367,13 @@ fn the_dialog_browses_opens_and_asks_before_replacing() {
     assert_eq!(commands(&mut ui), []);
     click(&mut ui, "Replace");
     assert_eq!(commands(&mut ui), [Command::Save(inner.join("fountain.csv"))]);
+
+    // Typing replaces the stem, and the keys work again as soon as the dialog has gone.
+    click(&mut ui, "Save or export");
+    ui.event(Event::Text("mine".into()));
+    ui.key_press(Key::Enter);
+    ui.key_press(Key::N);
+    assert_eq!(commands(&mut ui), [Command::Save(inner.join("mine.toml")), Command::Step]);
 }
 
 #[test]

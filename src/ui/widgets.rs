@@ -18,12 +18,8 @@ pub fn row<R>(ui: &mut Ui, name: &str, help: &str, add: impl FnOnce(&mut Ui) -> 
                     .show_tooltip_when_elided(false),
             )
         });
-        let inner = ui.scope(|ui| ui.name_inputs(name, add));
-        let hovered = label.contains_pointer() || inner.response.contains_pointer();
-        if hovered && !ui.egui_is_using_pointer() && !ui.any_popup_open() {
-            label.on_hover_text(help);
-        }
-        inner.inner
+        label.on_hover_text(help);
+        ui.name_inputs(name, add)
     };
     ui.push_id(name, |ui| ui.horizontal(contents).inner).inner
 }

@@ -8,3 +8,6 @@ mod render;
 mod simulate;
 mod usage;
 mod verify;
+mod window;
+mod window_controls;
+mod xvfb;
