@@ -16,6 +16,19 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use winit::window::Fullscreen;
 
+const EDITING: &str = "Applying the edit";
+
+/// Work that holds the window up.
+pub(super) struct Job {
+    /// What to say meanwhile.
+    pub words: String,
+    /// It needs the particles, which a slow step leaves unreadable until it ends.
+    needs_particles: bool,
+    run: Action,
+}
+
+type Action = Box<dyn FnOnce(&mut Session) -> Result<()>>;
+
 impl Session {
     pub(super) fn obey(&mut self, command: Command, pointer: &mut Pointer) {
         let player = &mut self.player;
@@ -32,7 +45,7 @@ impl Session {
                 player.stale = true;
             }
             Command::Hand(hand) => *pointer = input::pointer(hand, player.engine.scene()),
-            Command::Edit(scene) => self.attempt(|session| session.edit(*scene)),
+            Command::Edit(scene) => self.edit_soon(*scene, None),
             Command::Count(particles) => {
                 self.later(
                     format!("Making {} particles", count::short(particles)),
@@ -45,7 +58,12 @@ impl Session {
             }
             Command::Open(path) => self.open(path),
             Command::Save(path) => {
-                self.later(format!("Saving {}", file_name(&path)), move |it| it.save(&path));
+                let words = format!("Saving {}", file_name(&path));
+                if matches!(extension(&path).as_str(), "toml" | "png" | "mp4" | "webm" | "gif") {
+                    self.later(words, move |it| it.save(&path));
+                } else {
+                    self.between_steps(words, move |it| it.save(&path));
+                }
             }
             Command::Device(place) => self.switch(move |session, options, picks| {
                 session.catalogue.pick_device(place, options, picks);
@@ -57,7 +75,7 @@ impl Session {
                 self.switch(move |_, options, picks| machine::pick_renderer(place, options, picks));
             }
             Command::MeasureEnergy => {
-                self.later("Measuring the energy".into(), |it| it.player.measure_energy());
+                self.between_steps("Measuring the energy".into(), |it| it.player.measure_energy());
             }
             Command::Screenshot => {
                 let path = fresh_path(dirs::picture_dir(), &self.document.name, "png");
@@ -97,7 +115,63 @@ impl Session {
 
     /// Does slow work after the next frame, which says what the wait is for.
     fn later(&mut self, words: String, job: impl FnOnce(&mut Self) -> Result<()> + 'static) {
-        self.errands.slow.push((words + "…", Box::new(job)));
+        self.errands.slow.push_back(Job {
+            words: words + "…",
+            needs_particles: false,
+            run: Box::new(job),
+        });
+    }
+
+    /// Like [`Self::later`], but the window carries on until a slow step has ended.
+    fn between_steps(
+        &mut self,
+        mut words: String,
+        job: impl FnOnce(&mut Self) -> Result<()> + 'static,
+    ) {
+        if self.player.engine.simulation().is_mid_step() {
+            words += " at the end of this step";
+            if !words.starts_with(EDITING) {
+                say(&words);
+            }
+        }
+        self.errands.slow.push_back(Job {
+            words: words + "…",
+            needs_particles: true,
+            run: Box::new(job),
+        });
+    }
+
+    pub(super) fn do_next_job(&mut self) {
+        let mid_step = self.player.engine.simulation().is_mid_step();
+        match self.errands.slow.pop_front_if(|job| !(job.needs_particles && mid_step)) {
+            Some(job) => {
+                self.attempt(job.run);
+                self.player.interrupt();
+            }
+            // Drawing is what carries the step on, paused or not.
+            None => self.player.stale = true,
+        }
+    }
+
+    /// Edits at once, unless the engine would first have to sit out a slow step.
+    fn edit_soon(&mut self, mut scene: Scene, news: Option<String>) {
+        let running = self.player.engine.scene().clone();
+        let retunes = running.starts_like(&scene)
+            && (&running.model, running.dt, running.speed) != (&scene.model, scene.dt, scene.speed);
+        let edit = move |session: &mut Self| {
+            if scene.camera == running.camera {
+                scene.camera = session.player.engine.scene().camera;
+            }
+            session.edit(scene)?;
+            news.into_iter().for_each(|news| session.tell(news));
+            Ok(())
+        };
+        self.errands.slow.retain(|job| !job.words.starts_with(EDITING));
+        if retunes && self.player.engine.simulation().is_mid_step() {
+            self.between_steps(EDITING.into(), edit);
+        } else {
+            self.attempt(edit);
+        }
     }
 
     /// Takes in a change that the engine has accepted.
@@ -117,7 +191,7 @@ impl Session {
     }
 
     fn switch(&mut self, pick: impl FnOnce(&Self, &mut Options, &mut Picks) + 'static) {
-        self.later("Switching".into(), |session| {
+        self.between_steps("Switching".into(), |session| {
             let mut options = session.player.engine.options().clone();
             let mut picks = session.store.settings.picks.clone();
             pick(session, &mut options, &mut picks);
@@ -150,12 +224,10 @@ impl Session {
         self.errands.reading = None;
         match source {
             Err(error) => self.complain(&error),
-            Ok(source) if again => self.attempt(|session| {
-                let scene = session.document.merge(source.scene, session.player.engine.scene());
-                session.edit(scene)?;
-                session.tell(format!("Reloaded {}", file_name(&path)));
-                Ok(())
-            }),
+            Ok(source) if again => {
+                let scene = self.document.merge(source.scene, self.player.engine.scene());
+                self.edit_soon(scene, Some(format!("Reloaded {}", file_name(&path))));
+            }
             Ok(source) => {
                 self.later(format!("Opening {}", file_name(&path)), move |it| {
                     it.run(&path, source)

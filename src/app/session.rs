@@ -1,5 +1,6 @@
 //! An open window: when it draws, and what one frame does.
 
+use super::commands::Job;
 use super::machine::Catalogue;
 use super::player::Player;
 use super::schedule::Schedule;
@@ -12,6 +13,7 @@ use crate::step::Pointer;
 use crate::ui::state::Machine;
 use crate::ui::{Command, Overlay, Preferences, State};
 use anyhow::Result;
+use std::collections::VecDeque;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
@@ -55,11 +57,9 @@ pub(super) struct Errands {
     pub reading: Option<String>,
     pub reload_at: Option<Instant>,
     /// Work that holds the window up, kept until a frame has said so.
-    pub slow: Vec<(String, Job)>,
+    pub slow: VecDeque<Job>,
     pub encoders: Vec<JoinHandle<()>>,
 }
-
-pub(super) type Job = Box<dyn FnOnce(&mut Session) -> Result<()>>;
 
 impl Drop for Errands {
     fn drop(&mut self) {
@@ -138,7 +138,7 @@ impl Session {
         };
         notes.into_iter().for_each(|note| session.tell(note));
         // egui measures a panel in its first frame, and shows it from the second.
-        session.lay_out(None);
+        session.lay_out();
         session.schedule.draw_in(Duration::ZERO);
         Ok(session)
     }
@@ -187,8 +187,14 @@ impl Session {
     pub fn finish(mut self) -> Result<Outcome> {
         faults::contain(|| {
             self.remember_window();
-            self.lay_out(None);
+            self.lay_out();
         })?;
+        for job in &self.errands.slow {
+            say(format_args!(
+                "note: not done before quitting: {}",
+                job.words.trim_end_matches('…')
+            ));
+        }
         if let Err(error) = self.store.save() {
             say(format_args!("note: {error:#}"));
         }
@@ -212,9 +218,9 @@ impl Session {
             self.schedule.draw_in(MINIMISED_POLL);
             return Ok(());
         }
-        let slow = std::mem::take(&mut self.errands.slow);
-        let (commands, delay) = self.lay_out(slow.first().map(|(words, _)| words.clone()));
-        let mut again = !commands.is_empty() || !slow.is_empty();
+        let announced = !self.errands.slow.is_empty();
+        let (commands, delay) = self.lay_out();
+        let mut again = !commands.is_empty() || announced;
         let mut pointer = Pointer::default();
         for command in commands {
             self.obey(command, &mut pointer);
@@ -228,9 +234,8 @@ impl Session {
         }
         self.screen.present(&mut self.player.engine)?;
         self.player.shown(self.screen.overlay_ms());
-        for (_, job) in slow {
-            self.attempt(job);
-            self.player.interrupt();
+        if announced {
+            self.do_next_job();
         }
 
         self.done |= self.launch.frames.is_some_and(|frames| self.player.meter.frames >= frames);
@@ -263,7 +268,7 @@ impl Session {
     }
 
     /// Gives the user's commands, and how long the overlay can do without a frame.
-    fn lay_out(&mut self, busy: Option<String>) -> (Vec<Command>, Duration) {
+    fn lay_out(&mut self) -> (Vec<Command>, Duration) {
         let player = &self.player;
         let state = State {
             scene: player.engine.scene(),
@@ -277,7 +282,12 @@ impl Session {
             paused: player.is_paused(),
             fullscreen: self.screen.window.fullscreen().is_some(),
             recording: player.recorder.as_ref().map(|recorder| recorder.seconds()),
-            busy: busy.as_deref().or(self.errands.reading.as_deref()),
+            busy: self
+                .errands
+                .slow
+                .front()
+                .map(|job| &*job.words)
+                .or(self.errands.reading.as_deref()),
         };
         let title = title(&state);
         if title != self.title {

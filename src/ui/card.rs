@@ -10,6 +10,7 @@ use egui::{Slider, Ui, vec2};
 use std::sync::LazyLock;
 
 const WIDTH: f32 = 264.0;
+const COUNT_WIDTH: f32 = 116.0;
 /// The width that the card takes from the left of the window.
 pub const ROOM: f32 = WIDTH + 26.0 + MARGIN;
 
@@ -108,10 +109,14 @@ fn particles(ui: &mut Ui, sliding: &mut Option<u64>, running: u64, out: &mut Vec
     let held = ui.horizontal(|ui| {
         ui.name_inputs("particles", |ui| {
             let slider = Slider::new(&mut wanted, 1_000..=1_000_000_000).logarithmic(true);
-            let slider = widgets::slider(ui, slider, 108.0);
+            let slider = widgets::slider(ui, slider, COUNT_WIDTH);
             let speed = 0.01 * wanted as f64;
-            let noun = if wanted == 1 { " particle" } else { " particles" };
-            let field = widgets::field(&mut wanted, 1..=count::MAX, 108.0)
+            let noun = match wanted {
+                1 => " particle",
+                _ if spell(wanted).len() > 7 => "",
+                _ => " particles",
+            };
+            let field = widgets::field(&mut wanted, 1..=count::MAX, COUNT_WIDTH)
                 .speed(speed)
                 .suffix(noun)
                 .custom_formatter(|value, _| spell(value as u64))

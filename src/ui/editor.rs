@@ -6,7 +6,7 @@ use super::{Command, widgets};
 use crate::scene::schema::{Code, Describe, Key, List, Visitor};
 use crate::scene::{Scene, palette};
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
-use egui::{Align, Checkbox, DragValue, Label, Response, RichText, Sense, Slider, TextEdit, Ui};
+use egui::{Align, Checkbox, Label, Response, RichText, Sense, Slider, TextEdit, Ui};
 use egui::{Role, WidgetInfo};
 use glam::Vec3;
 use std::ops::RangeInclusive;
@@ -14,6 +14,7 @@ use std::ops::RangeInclusive;
 /// Keys of the scene itself that the card shows, or that mean nothing while it runs.
 const ELSEWHERE: [&str; 3] = ["version", "particles", "cpu_particles"];
 const UNIT_WIDTH: f32 = 26.0;
+const DIGIT_WIDTH: f32 = 7.5;
 
 pub fn show(ui: &mut Ui, draft: &mut Option<Scene>, running: &Scene, out: &mut Vec<Command>) {
     let mut scene = draft.clone().unwrap_or_else(|| running.clone());
@@ -75,6 +76,7 @@ impl Editor<'_> {
         let id = self.ui.make_persistent_id(title.split(" (").next());
         let mut state = CollapsingState::load_with_default_open(self.ui, id, open);
         let header = self.ui.horizontal(|ui| {
+            ui.add_space(8.0 * self.depth as f32);
             let arrow = state.show_toggle_button(ui, paint_default_icon);
             arrow.widget_info(|| {
                 WidgetInfo::labeled(Role::DisclosureTriangle, true, format!("Fold {title}"))
@@ -111,11 +113,11 @@ impl Visitor for Editor<'_> {
         self.row(key, |ui, width| {
             if *range.start() != 0.0 || *range.end() > 1.0 {
                 let size = value.abs();
-                return ui.add(number(value, range, size, width, 5));
+                return number(ui, value, range, size, width);
             }
             let leave = ui.available_width() - width + 44.0;
             let slider = widgets::slider(ui, Slider::new(value, range.clone()), leave);
-            slider | ui.add(number(value, range, 0.5, 44.0, 3))
+            slider | number(ui, value, range, 0.5, 44.0)
         });
     }
 
@@ -125,11 +127,10 @@ impl Visitor for Editor<'_> {
 
     fn vector(&mut self, key: Key, value: &mut Vec3, range: RangeInclusive<f32>) {
         self.row(key, |ui, width| {
-            ui.spacing_mut().button_padding.x = 1.0;
             let width = (width - 2.0 * ui.spacing().item_spacing.x) / 3.0;
             let size = value.abs().max_element();
             let mut field = |part: &mut f32, axis: &str| {
-                let field = ui.add(number(part, range.clone(), size, width, 3));
+                let field = number(ui, part, range.clone(), size, width);
                 field.accessible_name(format!("{} {axis}", spaced(key)))
             };
             field(&mut value.x, "x") | field(&mut value.y, "y") | field(&mut value.z, "z")
@@ -240,22 +241,32 @@ fn help(key: Key) -> String {
 
 /// A field whose drag moves it in proportion to `size`, so that it suits any units.
 fn number(
+    ui: &mut Ui,
     value: &mut f32,
     range: RangeInclusive<f32>,
     size: f32,
     width: f32,
-    figures: usize,
-) -> DragValue<'_> {
+) -> Response {
     // A value that may be zero must be able to leave zero, and to cross it.
     let least = if range.contains(&0.0) { 0.1 } else { 0.0 };
     let speed = (0.01 * size.max(least)).min(0.005 * (range.end() - range.start()));
     let exact = f64::from(*value);
-    let shown = widgets::figures(exact, figures);
-    widgets::field(value, range, width)
+    let fitted = move |value| {
+        let forms = (1..=5).rev().map(|count| widgets::figures(value, count));
+        forms
+            .reduce(|best, next| if best.len() as f32 * DIGIT_WIDTH > width { next } else { best })
+            .unwrap_or_default()
+    };
+    let shown = fitted(exact);
+    let field = widgets::field(value, range, width)
         .speed(speed)
-        .custom_formatter(move |value, _| widgets::figures(value, figures))
+        .custom_formatter(move |value, _| fitted(value))
         // Entering and leaving a field must not round its value to what is shown.
-        .custom_parser(move |text| if text == shown { Some(exact) } else { parse(text) })
+        .custom_parser(move |text| if text == shown { Some(exact) } else { parse(text) });
+    // Placed, not added, so that no number can widen the card.
+    ui.spacing_mut().button_padding.x = 1.0;
+    let (_, slot) = ui.allocate_space(egui::vec2(width, widgets::ROW_HEIGHT));
+    ui.place(slot, field)
 }
 
 /// Reads a finite number, with a decimal point or comma. `1,000` could be either, and is refused.

@@ -268,10 +268,19 @@ fn showing_any_scene_in_the_editor_changes_nothing_and_fits_the_card() {
     let mut ui = open("fountain", Panel::Scene);
     click(&mut ui, "Fold look");
     click(&mut ui, "Fold camera");
+    let sets = [
+        "particles=3999999999",
+        "model.gravity=[-1.234e-17, -0.000123, -999999]",
+        "look.fade=1.23e-4",
+    ];
+    let awkward = builtin::scene("fountain", &sets).unwrap();
     let models = (0..Model::KINDS.len())
         .map(|kind| Scene { model: Model::of_kind(kind), ..Scene::default() });
-    for scene in
-        builtin::ALL.iter().map(|(name, _)| builtin::scene(name, &[]).unwrap()).chain(models)
+    for scene in builtin::ALL
+        .iter()
+        .map(|(name, _)| builtin::scene(name, &[]).unwrap())
+        .chain(models)
+        .chain([awkward])
     {
         ui.state_mut().scene = scene;
         assert_eq!(commands(&mut ui), []);

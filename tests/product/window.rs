@@ -32,7 +32,7 @@ fn a_scripted_window_shows_what_render_does_under_the_overlay() {
     let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
     remember(&sandbox, "render_scale = 25\ndevice = \"cpu\"");
     let scene = "-n 3000 --size 900x400 --frames 4";
-    let rendered = sandbox.run(&format!("render {scene} -o render.png --json")).json();
+    let rendered = sandbox.run(&format!("render {scene} --fps 100 -o render.png --json")).json();
     for api in ["", "--egl"] {
         let arguments = format!("{scene} {api} --no-vsync --screenshot window.png --json");
         let report = xvfb.run(sandbox.command(&arguments)).json();

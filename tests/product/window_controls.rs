@@ -53,7 +53,7 @@ fn it_plays_pauses_steps_resets_and_goes_idle() {
     window.titled("paused at step 3)");
     let stepped = clear_part(&window.idle());
     assert!(lit(&stepped).0 > 0.002 && stepped != start);
-    sandbox.run("render -n 3000 --size 900x400 --frames 3 -o 3.png").ok();
+    sandbox.run("render -n 3000 --size 900x400 --frames 3 --fps 100 -o 3.png").ok();
     assert!(psnr(&stepped, &clear_part(&sandbox.picture("3.png"))) > 50.0);
 
     window.keys("s");
@@ -247,7 +247,13 @@ fn the_controls_work_in_the_middle_of_a_step_that_takes_minutes() {
     let mut window = xvfb.open(program(&sandbox, "cluster --device cpu -n 1M"));
     window.keys("space");
     window.titled("paused at step 0)");
+    // Saving has to wait for the end of the step, and the window does not wait with it.
+    dialog(&xvfb, &mut window, "ctrl+s", "late.csv");
+    window.says("end of this step");
+    window.keys("space");
+    window.titled("Cluster - ");
     window.quit().ok();
+    assert!(!sandbox.path("late.csv").exists());
 }
 
 #[test]
