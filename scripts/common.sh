@@ -33,6 +33,12 @@ make_scratch() {
     trap 'rm -rf "$scratch"' EXIT
 }
 
+# Cargo gives every copy of this workspace the same place in the target folder, and would take
+# one's build for another's. A script that builds a copy calls this before and after.
+forget_workspace_builds() {
+    rm -rf "$target"/*/.fingerprint/{sparkfield,ocl-share,test-driver}-*
+}
+
 # Installs what is missing from these groups of packages.txt, saying so first.
 # Fails if something is missing and could not be installed.
 install_packages() {
