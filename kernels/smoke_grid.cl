@@ -18,7 +18,9 @@ typedef struct {
 
 // The optical depth across a voxel whose count of mass is this.
 float extinction(uint mass, const Grid *grid) {
-    float depth = (float)mass * grid->thickness;
+    // A voxel with no more than one stray particle's mass is dimmed, or it would show as a speck.
+    float amount = mass, stray = grid->counts / (grid->reach * grid->reach * grid->reach);
+    float depth = grid->thickness * amount * amount / (amount + stray);
     return depth / (1.0f + depth / THICKEST);
 }
 

@@ -97,7 +97,8 @@ fn shade(counts: &[UVec4], grid: &Grid) -> (Vec<Vec4>, Option<[IVec3; 2]>) {
             if sums.w == 0 {
                 continue;
             }
-            let thickness = sums.w as f32 * grid.thickness;
+            let (amount, stray) = (sums.w as f32, grid.counts / grid.reach.powi(3));
+            let thickness = grid.thickness * amount * amount / (amount + stray);
             let extinction = thickness / (1.0 + thickness / THICKEST);
             let cross = |so_far: &mut f32, crossing: f32| {
                 *so_far += crossing;
