@@ -1,6 +1,7 @@
 //! Tests that run the real program, as a user would.
 
 mod bench;
+mod effects;
 mod files;
 mod harness;
 mod pictures;
