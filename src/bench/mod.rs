@@ -2,6 +2,7 @@
 
 mod bandwidth;
 pub mod compare;
+mod effects;
 mod fountain;
 mod frames;
 mod gravity;
@@ -54,6 +55,8 @@ pub const SUITE: &[Case] = &[
     case("fluid", false, grid::fluid),
     case("grains", false, grid::grains),
     case("flock", false, grid::flock),
+    case("image", false, effects::image),
+    case("smoke", false, effects::smoke),
     case("cpu", false, bandwidth::cpu_engine),
     case("load", false, load::load),
 ];

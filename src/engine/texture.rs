@@ -66,7 +66,7 @@ pub fn share(link: &Link) -> Result<Ref<'_, Share>> {
 }
 
 /// Runs `work` while OpenCL holds the textures. The costs are those of the hand-over alone.
-pub fn holding(
+pub(super) fn holding(
     link: &Link,
     textures: &[&SharedTexture],
     work: impl FnOnce(&Guard) -> Result<()>,
@@ -79,8 +79,17 @@ pub fn holding(
     Ok(Costs { acquire: handover.acquire, release: handover.release, ..Costs::default() })
 }
 
+/// Lets kernels write one texture.
+pub fn write(
+    link: &Link,
+    texture: &SharedTexture,
+    work: impl FnOnce(Texels) -> Result<()>,
+) -> Result<()> {
+    holding(link, &[texture], |guard| work(texture.texels(guard)?)).map(drop)
+}
+
 /// Like [`holding`], but it waits for the kernels, and counts their time.
-pub fn timed(
+pub(super) fn timed(
     link: &Link,
     textures: &[&SharedTexture],
     work: impl FnOnce(&Guard) -> Result<()>,
