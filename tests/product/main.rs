@@ -7,6 +7,7 @@ mod harness;
 mod pictures;
 mod render;
 mod simulate;
+mod tutorial;
 mod usage;
 mod verify;
 mod window;
