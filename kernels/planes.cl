@@ -23,13 +23,6 @@ uint3 pack(float3 value, Scale scale) {
     return convert_uint3(convert_ushort3_sat_rte(value * scale.offset_inverse.w + scale.offset_inverse.xyz));
 }
 
-// The packing that rounds to the nearest.
-Packing without_dither(Packing packing) {
-    packing.position.offset_inverse.xyz = packing.position.zero_quantum.xyz;
-    packing.velocity.offset_inverse.xyz = packing.velocity.zero_quantum.xyz;
-    return packing;
-}
-
 Body decode(uint3 first, uint3 second, const Packing *packing) {
     Body body = {as_float3(first), as_float3(second)};
     if (PACKED) {

@@ -4,7 +4,8 @@
 enum { STEP = 1, SPLAT = 2 };
 
 // Does the tasks for this work group's share of the span, which begins on a whole litter.
-// The tasks are constants in each kernel.
+// The tasks are constants in each kernel. Births are not among them: their long code would take
+// registers from every work item, so the host first runs planes_start on the few that are due.
 static inline __attribute__((always_inline))
 void sweep(int tasks, global uint4 *state, Span span, const Rule *rule, constant World *world,
            const Packing *packing, Brush *brush, const Lens *lens) {
@@ -13,16 +14,6 @@ void sweep(int tasks, global uint4 *state, Span span, const Rule *rule, constant
     for (uint round = 0; round < span.rounds && first < span.end; round++, first += 4 * group) {
         uint index = (first + span.to_index) & ~3u;
         Litter litter = model_litter(index, rule);
-        // Births are rare and long. They go through memory, so that they hold no registers below.
-        if (tasks & STEP && model_is_due(litter)) {
-            Packing exact = without_dither(*packing);
-#pragma unroll 1
-            for (uint i = 0; i < 4; i++) {
-                Body body = model_start(index | i, litter, rule);
-                store_body((global uint *)state, span.plane, first + i, body, &exact);
-            }
-        }
-
         Four four;
         load_four(&four, state + first / 4, span.plane);
         float3 ink;
@@ -68,7 +59,7 @@ kernel void planes_step_splat(global uint4 *state, Span span, Rule rule, constan
     end_painting(&brush);
 }
 
-// The rest take one particle a work item: they run once, not in every frame.
+// The rest take one particle a work item.
 
 kernel void planes_start(global uint *state, Span span, Rule rule, constant World *world,
                          Packing packing) {

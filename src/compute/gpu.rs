@@ -92,7 +92,14 @@ impl Gpu {
         if let Some(program) = programs.get(&text) {
             return Ok(program.clone());
         }
-        let program = Rc::new(self.compute.build(&text, "")?);
+        let program = Rc::new(self.compute.build(
+            &text,
+            &if text.contains("planes_step_splat") {
+                std::env::var("K_OPTS").unwrap_or_default()
+            } else {
+                String::new()
+            },
+        )?);
         if programs.len() >= CACHED_PROGRAMS {
             programs.clear();
         }

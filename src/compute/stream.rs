@@ -44,6 +44,18 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
+    /// The part of it that is born in this step, if any is.
+    pub fn births(&self) -> Option<Self> {
+        let Rule::Emitter(rule) = self.rule else { return None };
+        let first = self.span.begin.wrapping_add(self.span.to_index) as usize;
+        let due = overlap(&rule.due(), &(first..first + self.range.len()));
+        let (skipped, len) = (due.start - first, due.len());
+        (len > 0).then(|| {
+            let (start, begin) = (self.range.start + skipped, self.span.begin + skipped as u32);
+            let span = Span { begin, end: begin + len as u32, ..self.span };
+            Self { range: start..start + len, span, ..*self }
+        })
+    }
     /// The arguments that all of a stream's kernels begin with.
     pub fn arguments<'a>(&'a self, state: &'a Buffer<u8>) -> Vec<Arg<'a>> {
         let rule = match &self.rule {

@@ -44,6 +44,7 @@ const ALIGNMENT: usize = 256;
 
 struct Kernels {
     model: Model,
+    start: Kernel,
     step: Kernel,
     splat: Kernel,
     step_splat: Kernel,
@@ -56,6 +57,7 @@ impl Kernels {
         let defines = [&own[..], &splat::defines(gpu, spots)].concat();
         let model = Model::new(gpu, plan, &sources!("planes", "splat", "stream_splat"), &defines)?;
         Ok(Self {
+            start: model.program.kernel("planes_start")?,
             step: model.program.kernel("planes_step")?,
             splat: model.program.kernel("planes_splat")?,
             step_splat: model.program.kernel("planes_step_splat")?,
@@ -95,9 +97,9 @@ impl StreamSplat {
             chunk_len,
             count,
         };
-        let start = stream.kernels.model.program.kernel("planes_start")?;
+
         for launch in stream.launches(&(0..count), &Step::default(), false) {
-            stream.run_singly(&start, &launch, None)?;
+            stream.run_singly(&stream.kernels.start, &launch, None)?;
         }
         Ok(stream)
     }
@@ -122,6 +124,9 @@ impl StreamSplat {
         };
         let packing = self.layout.packing().at_step(step.number);
         for mut launch in self.launches(&(0..self.count), step, moves) {
+            if moves && let Some(births) = launch.births() {
+                self.run_singly(&self.kernels.start, &births, None)?;
+            }
             let fours = (launch.span.end.div_ceil(4) - launch.span.begin / 4) as usize;
             let shares = image.map(|_| Shares::new(&self.gpu, kernel, fours));
             launch.span.rounds = shares.as_ref().map_or(1, |shares| shares.rounds);

@@ -162,10 +162,8 @@ impl Twin for Emitter<'_> {
         while place < places.end {
             let index = first + (place - places.start) as u32;
             let it = self.litter(index);
-            let next_cohort = (u64::from(it.cohort + 1) << COHORT_SHIFT)
-                .div_ceil(self.rule.stride)
-                .next_multiple_of(4);
-            let cohort = place..places.end.min(place + (next_cohort - u64::from(index)) as usize);
+            let left = self.rule.start_of(it.cohort + 1) - index as usize;
+            let cohort = place..places.end.min(place + left);
             place = cohort.end;
             if it.is_waiting {
                 continue;

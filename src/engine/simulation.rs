@@ -126,10 +126,6 @@ impl Simulation {
         &self.source.scene
     }
 
-    pub fn link(&self) -> &Link {
-        &self.link
-    }
-
     pub fn steps(&self) -> u64 {
         self.clock.steps
     }

@@ -50,6 +50,19 @@ pub struct Rule {
     pub padding: [u32; 3],
 }
 
+impl Rule {
+    /// The index at which a cohort begins, which is on a whole litter of four.
+    pub fn start_of(&self, cohort: u32) -> usize {
+        (u64::from(cohort) << COHORT_SHIFT).div_ceil(self.stride).next_multiple_of(4) as usize
+    }
+
+    /// The indices that are born in this step. They may run past the emitter's last.
+    pub fn due(&self) -> Range<usize> {
+        let first_born_in = |tick: i32| self.start_of((256 * tick as u32).div_ceil(self.spacing));
+        first_born_in(self.tick)..first_born_in(self.tick + 1)
+    }
+}
+
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Wave {
@@ -161,7 +174,9 @@ impl Plan {
 
 fn rule(model: &Emitters, emitter: &Emitter, count: usize, dt: f32, seed: u32) -> Rule {
     let life_steps = emitter.life_steps(dt);
-    let cohorts = if emitter.bursts == 0 { life_steps.into() } else { emitter.bursts };
+    // More than one burst in a step would be a steady stream.
+    let cohorts =
+        if emitter.bursts == 0 { u64::MAX } else { emitter.bursts }.min(life_steps.into());
     // A ring is some seven times as long as it is wide, so this many bands make square patches.
     let bands = (count as f64 / cohorts as f64 / PATCH / 7.0).sqrt().round().max(1.0);
     Rule {
