@@ -3,8 +3,8 @@
 /// The longest gap that is caught up with, in seconds. The rest of a stall is let go.
 const LONGEST_GAP: f64 = 0.25;
 
-/// The milliseconds that a frame's steps may always take: enough to keep the controls live.
-const LEAST_BUDGET: f64 = 25.0;
+/// The milliseconds that a frame's steps may always take: what is left at 60 frames a second.
+const LEAST_BUDGET: f64 = 13.0;
 /// When drawing alone is slow, the steps may take as long again, up to this.
 const MOST_BUDGET: f64 = 100.0;
 /// The most steps in a frame, however cheap they seem.

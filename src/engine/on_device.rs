@@ -193,6 +193,8 @@ impl Host for OnDevice {
 
         let mut costs = Costs::default();
         if touches_vertices || image.is_some() {
+            // NVIDIA's timers count the wait for earlier kernels as part of the hand-over.
+            gpu.finish()?;
             let texture = image.map(|(image, _)| image.texture.id);
             ((), costs) = store.holding(texture, |vertices, texels| {
                 match motion {

@@ -7,7 +7,7 @@ use egui::{CursorIcon, Id, PointerButton, Response, Sense, Ui};
 use glam::Vec2;
 
 const DEGREES_PER_POINT: f32 = 0.3;
-/// The distance grows by a factor of e over this many points of scrolling.
+/// The distance grows by a factor of e over this many points of scrolling or dragging.
 const ZOOM_POINTS: f32 = 350.0;
 
 pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
@@ -22,6 +22,9 @@ pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
 
     if let Some(touch) = touch.filter(|_| picture.is_pointer_button_down_on()) {
         moves.extend([pan(touch.translation_delta), Move::Zoom(touch.zoom_delta.recip())]);
+    } else if picture.dragged_by(PointerButton::Secondary) && !shift {
+        ui.set_cursor_icon(CursorIcon::ResizeVertical);
+        moves.push(Move::Zoom((picture.drag_delta().y / ZOOM_POINTS).exp()));
     } else if picture.dragged() && (shift || !picture.dragged_by(PointerButton::Primary)) {
         ui.set_cursor_icon(CursorIcon::Move);
         moves.push(pan(picture.drag_delta()));

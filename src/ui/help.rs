@@ -7,8 +7,8 @@ use egui::{Align, Context, Id, Modal, RichText, ScrollArea, Ui};
 
 const GESTURES: [(&str, &str); 6] = [
     ("Drag", "Orbit, or use the chosen tool"),
-    ("Right drag", "Pan"),
-    ("Shift+drag", "Pan"),
+    ("Middle, Shift+drag", "Pan"),
+    ("Right drag", "Zoom"),
     ("Scroll, pinch", "Zoom"),
     ("Double click", "Camera back to the start"),
     ("Drop a file", "Open it"),

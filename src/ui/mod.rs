@@ -120,7 +120,8 @@ impl Overlay {
             Action::Back if self.help => self.help = false,
             Action::Back if self.notices.problem().is_some() => self.settle(),
             Action::Back if state.fullscreen => out.push(Command::ToggleFullscreen),
-            Action::Back => self.tool = Tool::Orbit,
+            Action::Back if self.tool != Tool::Orbit => self.tool = Tool::Orbit,
+            Action::Back => out.push(Command::Quit),
         }
     }
 }

@@ -171,6 +171,8 @@ fn dragging_the_picture_moves_the_camera_and_dragging_the_card_does_not() {
         "{moved:?}"
     );
     let moved = drag(&mut ui, PointerButton::Secondary, PICTURE, PICTURE + vec2(0.0, 200.0));
+    assert!(matches!(moved[..], [Command::Camera(Move::Zoom(by))] if by > 1.5), "{moved:?}");
+    let moved = drag(&mut ui, PointerButton::Middle, PICTURE, PICTURE + vec2(0.0, 200.0));
     assert_eq!(moved, [Command::Camera(Move::Pan(Vec2::new(0.0, -0.25)))]);
     let on_card = ui.get_by_label("kernel").rect().center();
     assert_eq!(drag(&mut ui, PointerButton::Primary, on_card, PICTURE), []);
