@@ -55,7 +55,7 @@ fn timed_step(session: &Session, link: &Link, name: &str, count: u64) -> Result<
     let measurement = Measurement::timed(name, count, samples);
     let rate = count as f64 / measurement.value / 1e6;
     Ok(measurement
-        .as_rate(bytes as f64, "GB/s")
+        .into_rate(bytes as f64, "GB/s")
         .detail("G particles/s", rate)
         .checked(fountain::check(&mut simulation)))
 }
@@ -102,7 +102,7 @@ fn device_copy(session: &Session, gpu: &Gpu) -> Result<Measurement> {
             Ok(())
         });
         Ok(Measurement::timed("copy", 0, samples)
-            .as_rate(2.0 * bytes as f64, "GB/s")
+            .into_rate(2.0 * bytes as f64, "GB/s")
             .checked(check))
     };
     let (kernel, driver) = (measure(&by_kernel)?, measure(&by_driver)?);
@@ -122,5 +122,7 @@ fn host_copy(session: &Session, name: &str) -> Result<Measurement> {
         Ok(())
     })?;
     let check = (to == from).then_some(()).context("the copy differs");
-    Ok(Measurement::timed(name, 0, samples).as_rate(8.0 * f64::from(words), "GB/s").checked(check))
+    Ok(Measurement::timed(name, 0, samples)
+        .into_rate(8.0 * f64::from(words), "GB/s")
+        .checked(check))
 }

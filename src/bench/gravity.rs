@@ -30,7 +30,7 @@ fn measure(session: &mut Session, count: u64) -> Result<()> {
     let timed = Measurement::timed("gravity", count, samples);
     let step_ms = timed.median_ms();
     let measurement = timed
-        .as_rate((count as f64).powi(2), "G interactions/s")
+        .into_rate((count as f64).powi(2), "G interactions/s")
         .detail("step ms", step_ms)
         .detail("simulated s/s", f64::from(scene.step()) * 1e3 / step_ms)
         .detail("force error ppm", error * 1e6)

@@ -20,6 +20,9 @@ pub fn fluid(session: &mut Session) -> Result<()> {
     let counts: &[u64] =
         session.sized(&[400_000, 1_000_000, 4_000_000], &[20_000, 200_000], &[1000, 10_000]);
     steps(session, "dam-break", counts, 0.1)?;
+    if session.quick {
+        return Ok(());
+    }
 
     // The first point of the experiment that is past T = 3.
     let point = EXPERIMENT[13];
@@ -55,6 +58,9 @@ pub fn grains(session: &mut Session) -> Result<()> {
     let counts: &[u64] =
         session.sized(&[400_000, 2_000_000, 4_000_000], &[20_000, 200_000], &[1000, 10_000]);
     steps(session, "grains", counts, 0.6)?;
+    if session.quick {
+        return Ok(());
+    }
     let mut played = play(session, "grains", session.sized(2_000_000, 150_000, 4000), 1.2)?;
     session.record(played.measurement().checked(played.check()));
     Ok(())
@@ -63,6 +69,9 @@ pub fn grains(session: &mut Session) -> Result<()> {
 pub fn flock(session: &mut Session) -> Result<()> {
     let counts: &[u64] = session.sized(&[400_000, 4_000_000], &[40_000, 400_000], &[1000, 10_000]);
     steps(session, "flock", counts, 3.0)?;
+    if session.quick {
+        return Ok(());
+    }
     let mut played = play(session, "flock", session.sized(4_000_000, 400_000, 4000), 8.0)?;
     session.record(played.measurement().checked(played.check()));
     Ok(())
@@ -75,18 +84,25 @@ fn scene(name: &str, count: u64) -> Result<Scene> {
 }
 
 /// Times single steps from one moment of a scene. A particle's reach follows the count, so at
-/// that moment it has as many neighbours at every count.
+/// that moment it has as many neighbours at every count. A quick run times the very start.
 fn steps(session: &mut Session, name: &str, counts: &[u64], moment: f32) -> Result<()> {
     for &count in counts {
         let scene = scene(name, count)?;
         let (kind, dt) = (scene.model.kind(), scene.step());
         let mut simulation = Simulation::new(&session.link, scene.into())?;
-        simulation.advance((moment / dt) as u32)?;
+        simulation.advance(if session.quick { 0 } else { (moment / dt) as u32 })?;
         let samples = session.time(|| simulation.advance(1).map(drop))?;
-        let measurement = Measurement::timed(kind, count, samples);
+        let measurement = Measurement::timed(kind, count, samples).variant(if session.quick {
+            "at the start"
+        } else {
+            ""
+        });
         let rate = f64::from(dt) * 1e3 / measurement.value;
         session
             .record(measurement.detail("simulated s/s", rate).checked(check_step(&mut simulation)));
+        if !session.has_time() {
+            break;
+        }
     }
     Ok(())
 }

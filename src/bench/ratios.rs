@@ -25,7 +25,7 @@ pub fn of(run: &Run) -> Vec<Ratio> {
         let pairs = named(name).filter(is_host).filter_map(|host| {
             Some((host, named(name).find(|it| !is_host(it) && it.particles == host.particles)?))
         });
-        if let Some((host, shared)) = pairs.last() {
+        if let Some((host, shared)) = pairs.max_by_key(|(host, _)| host.particles) {
             let route = shared.route.as_deref().unwrap_or_default();
             add(format!("{name} at {}: host-copy / {route}", short(host.particles)), host, shared);
         }

@@ -86,7 +86,7 @@ impl Measurement {
     }
 
     /// Gives it as billions of something a second, where each timing covered `amount` of it.
-    pub fn as_rate(self, amount: f64, unit: &str) -> Self {
+    pub fn into_rate(self, amount: f64, unit: &str) -> Self {
         Self { value: amount / self.median_ms().max(1e-9) / 1e6, unit: unit.into(), ..self }
     }
 

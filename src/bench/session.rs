@@ -88,7 +88,7 @@ impl Session {
 
     /// Warms up, then repeats `work`, which returns how long it took, for as long as is useful.
     pub fn sample(&self, mut work: impl FnMut() -> Result<Duration>) -> Result<Vec<f64>> {
-        let budget = Duration::from_millis(if self.quick { 250 } else { 1500 });
+        let budget = Duration::from_millis(if self.quick { 250 } else { 1000 });
         let started = Instant::now();
         work()?;
         for _ in 0..10 {

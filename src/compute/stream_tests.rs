@@ -108,7 +108,10 @@ fn the_general_emitter_matches_its_twin_at_any_count_and_seed() {
         ..Default::default()
     };
     TestRunner::new(config)
-        .run(&(1..300u64, any::<u32>()), |(count, seed)| Ok(agree(count, seed)))
+        .run(&(1..300u64, any::<u32>()), |(count, seed)| {
+            agree(count, seed);
+            Ok(())
+        })
         .unwrap();
 }
 

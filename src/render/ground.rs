@@ -1,8 +1,8 @@
-//! A grid on the ground, to judge height and distance by.
+//! A grid on the ground and the edges of a tank, to judge height and distance by.
 
 use super::pass::{self, Pass, glsl};
 use crate::plan::view::View;
-use crate::scene::{Look, palette};
+use crate::scene::{Scene, palette};
 use anyhow::Result;
 use glam::Vec3;
 use glium::index::{NoIndices, PrimitiveType};
@@ -10,11 +10,17 @@ use glium::vertex::EmptyVertexAttributes;
 use glium::{Program, Surface, uniform};
 use ocl_share::Gl;
 
-pub struct Ground(Program);
+pub struct Ground {
+    grid: Program,
+    tank: Program,
+}
 
 impl Ground {
     pub fn new(gl: &Gl) -> Result<Self> {
-        Ok(Self(pass::program(gl, glsl!("ground.vert"), None, glsl!("ground.frag"))?))
+        Ok(Self {
+            grid: pass::program(gl, glsl!("ground.vert"), None, glsl!("ground.frag"))?,
+            tank: pass::program(gl, glsl!("tank.vert"), None, glsl!("dot.frag"))?,
+        })
     }
 
     /// It is drawn before the particles, and hides none of them.
@@ -22,9 +28,10 @@ impl Ground {
         &self,
         pass: Pass,
         target: &mut impl Surface,
-        look: &Look,
+        scene: &Scene,
         view: &View,
     ) -> Result<()> {
+        let look = &scene.look;
         if look.ground == 0.0 {
             return Ok(());
         }
@@ -38,6 +45,15 @@ impl Ground {
         };
         let (corners, strip) =
             (EmptyVertexAttributes { len: 4 }, NoIndices(PrimitiveType::TriangleStrip));
-        Ok(target.draw(corners, strip, &self.0, &uniforms, &pass.parameters(pass::add()))?)
+        let parameters = pass.parameters(pass::add());
+        target.draw(corners, strip, &self.grid, &uniforms, &parameters)?;
+        if let Some(tank) = scene.model.settings().tank() {
+            let uniforms =
+                uniforms.add("low", tank.low.to_array()).add("high", tank.high.to_array());
+            let (ends, edges) =
+                (EmptyVertexAttributes { len: 24 }, NoIndices(PrimitiveType::LinesList));
+            target.draw(ends, edges, &self.tank, &uniforms, &parameters)?;
+        }
+        Ok(())
     }
 }

@@ -148,7 +148,7 @@ impl Painter {
         if let Some(maps) = sky {
             self.sky.draw(pass, &mut target, maps, (scene, view))?;
         }
-        self.ground.draw(pass, &mut target, &scene.look, view)?;
+        self.ground.draw(pass, &mut target, scene, view)?;
 
         let palette = self.palette.get(gl, view.palette)?;
         let pile_up = self.pile_up_palette.get(gl, Some(scene.look.palette))?;

@@ -73,6 +73,10 @@ impl Settings for Fluid {
         Some(0.5 * self.spacing(count))
     }
 
+    fn tank(&self) -> Option<&Tank> {
+        Some(&self.tank)
+    }
+
     fn bytes_per_particle(&self) -> u64 {
         160
     }

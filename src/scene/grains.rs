@@ -82,6 +82,10 @@ impl Settings for Grains {
         Some(0.5 * self.diameter(count))
     }
 
+    fn tank(&self) -> Option<&Tank> {
+        Some(&self.tank)
+    }
+
     fn bytes_per_particle(&self) -> u64 {
         550
     }

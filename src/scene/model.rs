@@ -15,6 +15,11 @@ pub trait Settings: Describe {
         None
     }
 
+    /// The box that holds the particles, where there is one.
+    fn tank(&self) -> Option<&super::tank::Tank> {
+        None
+    }
+
     /// Whether a vertex's level says how crowded the particle is.
     fn measures_density(&self) -> bool {
         self.radius(1).is_some()

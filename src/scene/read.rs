@@ -23,6 +23,15 @@ pub fn parse(text: &str, overrides: &[String]) -> Result<Scene> {
         Some(span) => format!("line {}", line_at(text, span.start)),
         None => "scene".into(),
     })?;
+    // Another kind of model has other keys, so it starts from its own defaults.
+    let changes_kind = |assignment: &String| {
+        let (path, kind) = assignment.split_once('=').unwrap_or_default();
+        path.trim().eq_ignore_ascii_case("model.kind")
+            && !kind.trim_matches([' ', '"', '\'']).eq_ignore_ascii_case(scene.model.kind())
+    };
+    if overrides.iter().any(changes_kind) {
+        table.retain(|key, _| !key.eq_ignore_ascii_case("model"));
+    }
     for assignment in overrides {
         if assignment.trim_start().starts_with("particles") {
             table.retain(|key, _| !key.eq_ignore_ascii_case("cpu_particles"));

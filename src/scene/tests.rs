@@ -75,6 +75,8 @@ fn overrides_reach_nested_keys_and_list_items() {
     let Model::Emitter(model) = &scene.model else { panic!() };
     assert_eq!((scene.dt, model.emitters[0].life, model.emitters.len()), (0.002, 3.0, 3));
     assert_eq!((palette::NAMES[scene.look.palette], scene.particles), ("moss", 5000));
+    let changed = builtin::scene("fountain", &["model.softening=0", "model.kind=gravity"]);
+    assert_eq!(changed.unwrap().model.kind(), "gravity");
     for bad in ["dt", "dt.x=1", "model.emitters.9.life=1"] {
         assert!(builtin::scene("fountain", &[bad]).unwrap_err().to_string().starts_with("--set"));
     }
