@@ -194,8 +194,13 @@ fn files_are_opened_pushed_about_and_exported() {
     assert!(save(&xvfb, &mut window, &sandbox, "untouched.csv") == at_rest);
     window.idle();
     window.keys("d");
-    window.mouse("mousemove 470 200, mousedown 1, key n, key n, mouseup 1");
-    window.titled("paused at step 4)");
+    window.mouse("mousemove 470 200");
+    xvfb.xdotool("mousedown 1");
+    for step in [3, 4] {
+        window.keys("n");
+        window.titled(&format!("paused at step {step})"));
+    }
+    window.mouse("mouseup 1");
     assert!(save(&xvfb, &mut window, &sandbox, "pushed.csv") != at_rest);
 
     save(&xvfb, &mut window, &sandbox, "now.spark");

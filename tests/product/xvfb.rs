@@ -157,11 +157,15 @@ impl Window<'_> {
         self.xvfb.xdotool(&format!("key {keys}"));
     }
 
-    /// Does mouse actions that are separated by commas, leaving time for a frame after each.
+    /// Does mouse actions that are separated by commas, letting a paused window finish with each.
     pub fn mouse(&self, actions: &str) {
         for action in actions.split(", ") {
             self.xvfb.xdotool(action);
-            sleep(Duration::from_millis(120));
+            let at_rest = |_| {
+                sleep(Duration::from_millis(30));
+                !self.is_held_up()
+            };
+            wait_for(|| (0..4).all(at_rest).then_some(())).expect("the window kept working");
         }
     }
 
@@ -176,13 +180,22 @@ impl Window<'_> {
         fields.skip(11).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
     }
 
+    /// Whether a thread is waiting for a processor, or for a child such as a driver's probe.
+    fn is_held_up(&self) -> bool {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.process.0.id())).unwrap();
+        threads.flatten().any(|thread| {
+            let read = |name| fs::read_to_string(thread.path().join(name)).unwrap_or_default();
+            !read("stat").contains(") S ") || !read("children").is_empty()
+        })
+    }
+
     /// Waits until the program uses no processor time, and gives what is on the screen then.
     #[track_caller]
     pub fn idle(&mut self) -> RgbImage {
         self.until("the program to go idle", |window| {
             let before = window.ticks();
             sleep(Duration::from_millis(350));
-            (window.ticks() == before).then(|| window.xvfb.screen())
+            (window.ticks() == before && !window.is_held_up()).then(|| window.xvfb.screen())
         })
     }
 
