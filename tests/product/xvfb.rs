@@ -182,10 +182,13 @@ impl Window<'_> {
 
     /// Whether a thread is waiting for a processor, or for a child such as a driver's probe.
     fn is_held_up(&self) -> bool {
+        let is_alive = |pid: &str| {
+            fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|it| !it.contains(") Z "))
+        };
         let threads = fs::read_dir(format!("/proc/{}/task", self.process.0.id())).unwrap();
         threads.flatten().any(|thread| {
             let read = |name| fs::read_to_string(thread.path().join(name)).unwrap_or_default();
-            !read("stat").contains(") S ") || !read("children").is_empty()
+            !read("stat").contains(") S ") || read("children").split_whitespace().any(is_alive)
         })
     }
 
