@@ -137,42 +137,36 @@ fn card(folder: &Path) -> Option<Card> {
     Some(Card { vendor, id: format!("{maker}:{}", hex("device")), module })
 }
 
-#[cfg(target_os = "linux")]
 fn locked_files(root: &Path) -> Vec<Locked> {
-    use std::ffi::CString;
-    use std::os::unix::{ffi::OsStrExt, fs::MetadataExt};
-
     let groups = text(&root.join("etc/group"));
     let locked = |path: PathBuf| {
         let name = path.file_name()?.to_str()?;
-        let is_card = name.strip_prefix("nvidia").is_some_and(|rest| rest.parse::<u32>().is_ok());
-        if !(is_card
+        let is_gpu = name.strip_prefix("nvidia").is_some_and(|rest| rest.parse::<u32>().is_ok())
             || name.starts_with("renderD")
-            || ["kfd", "nvidiactl", "nvidia-uvm"].contains(&name))
-        {
-            return None;
-        }
-        let gid = path.metadata().ok()?.gid().to_string();
-        // Opening the file would tell too, but it wakes a sleeping GPU.
-        let c_path = CString::new(path.as_os_str().as_bytes()).ok()?;
-        // SAFETY: a valid C string, which is only read.
-        if unsafe { libc::access(c_path.as_ptr(), libc::R_OK | libc::W_OK) } == 0 {
-            return None;
-        }
+            || ["kfd", "nvidiactl", "nvidia-uvm"].contains(&name);
+        let gid = is_gpu.then(|| group_if_locked(&path))??.to_string();
         let line = groups.lines().find(|line| line.split(':').nth(2) == Some(&gid));
         let group = line.and_then(|line| line.split(':').next()).unwrap_or(&gid).to_owned();
         Some(Locked { file: format!("/{}", path.strip_prefix(root).ok()?.display()), group })
     };
-    ["dev/dri", "dev"]
-        .iter()
-        .flat_map(|folder| entries(&root.join(folder)))
-        .filter_map(locked)
-        .collect()
+    let files = ["dev/dri", "dev"].into_iter().flat_map(|folder| entries(&root.join(folder)));
+    files.filter_map(locked).collect()
+}
+
+/// The number of the file's group, if this user may not read and write it. Opening the file would
+/// tell too, but that wakes a sleeping GPU.
+#[cfg(target_os = "linux")]
+fn group_if_locked(path: &Path) -> Option<u32> {
+    use std::os::unix::{ffi::OsStrExt, fs::MetadataExt};
+    let name = std::ffi::CString::new(path.as_os_str().as_bytes()).ok()?;
+    // SAFETY: a valid C string, which is only read.
+    let is_locked = unsafe { libc::access(name.as_ptr(), libc::R_OK | libc::W_OK) } != 0;
+    is_locked.then_some(path.metadata().ok()?.gid())
 }
 
 #[cfg(not(target_os = "linux"))]
-fn locked_files(_root: &Path) -> Vec<Locked> {
-    Vec::new()
+fn group_if_locked(_path: &Path) -> Option<u32> {
+    None
 }
 
 #[cfg(test)]

@@ -107,8 +107,10 @@ pub(super) fn run(device: &Device, task: Task) -> (Vec<Tried>, Ending) {
         }
     };
     _ = child.kill();
-    // A process that is stuck inside the kernel's half of a driver may never be gone.
-    _ = child.wait_timeout(Duration::from_secs(2));
+    // A process that is stuck inside the kernel's half of a driver may be long in going.
+    if let Ok(None) = child.wait_timeout(Duration::from_secs(2)) {
+        std::thread::spawn(move || child.wait());
+    }
     (tried, ending)
 }
 

@@ -77,7 +77,10 @@ pub fn remember(gl: &Gl, device: &Device, route: Route, ending: &Ending) -> Opti
 }
 
 fn setup(gl: &Gl, device: &Device, route: Route) -> String {
-    let (info, place) = (gl.info(), if gl.has_window() { "window" } else { "headless" });
+    // winit goes by this variable, and a driver may treat the two window systems differently.
+    let on_wayland = std::env::var_os("WAYLAND_DISPLAY").is_some_and(|name| !name.is_empty());
+    let window = if on_wayland { "Wayland window" } else { "window" };
+    let (info, place) = (gl.info(), if gl.has_window() { window } else { "headless" });
     let Device { index, name, platform, version, driver, .. } = device;
     format!(
         "sparkfield {} | {route} | {index} {name}, {platform}, {version}, {driver} | {} {place}, {}, {}",
