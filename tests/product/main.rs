@@ -2,8 +2,12 @@
 
 mod bench;
 mod effects;
+#[cfg(target_os = "linux")]
+mod faults;
 mod files;
 mod harness;
+#[cfg(target_os = "linux")]
+mod oclgrind;
 mod pictures;
 mod render;
 mod simulate;

@@ -116,6 +116,11 @@ impl Report {
         report
     }
 
+    /// Whether the layer ran in the process that the test started.
+    pub fn is_loaded(&self) -> bool {
+        self.main.is_some()
+    }
+
     /// The process that the test started.
     ///
     /// # Panics
