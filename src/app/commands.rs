@@ -1,8 +1,8 @@
 //! Carries out what the user asks. A failure is shown, and what was running carries on.
 
 use super::capture::{Recorder, fresh_path};
-use super::session::Session;
 use super::settings::Picks;
+use super::viewer::Viewer;
 use super::{Document, Loaded, document, input, machine, say};
 use crate::engine::{Options, Overrides, Source};
 use crate::formats::pattern::Pattern;
@@ -27,17 +27,17 @@ pub(super) struct Job {
     run: Action,
 }
 
-type Action = Box<dyn FnOnce(&mut Session) -> Result<()>>;
+type Action = Box<dyn FnOnce(&mut Viewer) -> Result<()>>;
 
-impl Session {
+impl Viewer {
     pub(super) fn obey(&mut self, command: Command, pointer: &mut Pointer) {
         let player = &mut self.player;
         match command {
             Command::TogglePause => player.set_paused(!player.is_paused()),
             Command::Step => player.single_step(),
-            Command::Reset => self.attempt(|session| {
-                session.player.reset()?;
-                session.overlay.settle();
+            Command::Reset => self.attempt(|viewer| {
+                viewer.player.reset()?;
+                viewer.overlay.settle();
                 Ok(())
             }),
             Command::Camera(change) => {
@@ -49,10 +49,10 @@ impl Session {
             Command::Count(particles) => {
                 self.later(
                     format!("Making {} particles", count::short(particles)),
-                    move |session| {
-                        let mut scene = session.player.engine.scene().clone();
+                    move |viewer| {
+                        let mut scene = viewer.player.engine.scene().clone();
                         scene.set_count(particles);
-                        session.edit(scene)
+                        viewer.edit(scene)
                     },
                 );
             }
@@ -65,8 +65,8 @@ impl Session {
                     self.between_steps(words, move |it| it.save(&path));
                 }
             }
-            Command::Device(place) => self.switch(move |session, options, picks| {
-                session.catalogue.pick_device(place, options, picks);
+            Command::Device(place) => self.switch(move |viewer, options, picks| {
+                viewer.catalogue.pick_device(place, options, picks);
             }),
             Command::Route(place) => {
                 self.switch(move |_, options, picks| machine::pick_route(place, options, picks));
@@ -79,7 +79,7 @@ impl Session {
             }
             Command::Screenshot => {
                 let path = fresh_path(dirs::picture_dir(), &self.document.name, "png");
-                self.attempt(|session| session.save(&path));
+                self.attempt(|viewer| viewer.save(&path));
             }
             Command::ToggleRecording if player.recorder.is_some() => player.recorder = None,
             Command::ToggleRecording => self.attempt(Self::record_anywhere),
@@ -158,12 +158,12 @@ impl Session {
         let running = self.player.engine.scene().clone();
         let retunes = running.starts_like(&scene)
             && (&running.model, running.dt, running.speed) != (&scene.model, scene.dt, scene.speed);
-        let edit = move |session: &mut Self| {
+        let edit = move |viewer: &mut Self| {
             if scene.camera == running.camera {
-                scene.camera = session.player.engine.scene().camera;
+                scene.camera = viewer.player.engine.scene().camera;
             }
-            session.edit(scene)?;
-            news.into_iter().for_each(|news| session.tell(news));
+            viewer.edit(scene)?;
+            news.into_iter().for_each(|news| viewer.tell(news));
             Ok(())
         };
         self.errands.slow.retain(|job| !job.words.starts_with(EDITING));
@@ -191,14 +191,14 @@ impl Session {
     }
 
     fn switch(&mut self, pick: impl FnOnce(&Self, &mut Options, &mut Picks) + 'static) {
-        self.between_steps("Switching".into(), |session| {
-            let mut options = session.player.engine.options().clone();
-            let mut picks = session.store.settings.picks.clone();
-            pick(session, &mut options, &mut picks);
-            session.player.engine.switch(&options)?;
-            session.player.restart_measuring();
-            session.store.settings.picks = picks;
-            session.changed();
+        self.between_steps("Switching".into(), |viewer| {
+            let mut options = viewer.player.engine.options().clone();
+            let mut picks = viewer.store.settings.picks.clone();
+            pick(viewer, &mut options, &mut picks);
+            viewer.player.engine.switch(&options)?;
+            viewer.player.restart_measuring();
+            viewer.store.settings.picks = picks;
+            viewer.changed();
             Ok(())
         });
     }

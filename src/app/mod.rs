@@ -13,8 +13,8 @@ mod meter;
 mod player;
 mod schedule;
 mod screen;
-mod session;
 mod settings;
+mod viewer;
 mod watch;
 
 pub use hidden::with_hidden_window;
@@ -23,11 +23,11 @@ use crate::engine::{Options, Overrides, Report, Source};
 use crate::stats::Summary;
 use anyhow::{Context, Result, anyhow};
 use document::{Document, Loaded};
-use session::Session;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
+use viewer::Viewer;
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
@@ -86,13 +86,12 @@ pub fn run(launch: Launch) -> Result<Outcome> {
     let proxy = event_loop.create_proxy();
     // Once the loop has ended there is nobody left to tell.
     let waker: Waker = Arc::new(move |wake| drop(proxy.send_event(wake)));
-    let mut handler =
-        Handler { start: Some((launch, source, waker)), session: None, failure: None };
-    // This leaves the connection to the display open until the session has been dropped.
+    let mut handler = Handler { start: Some((launch, source, waker)), viewer: None, failure: None };
+    // This leaves the connection to the display open until the viewer has been dropped.
     let ended = faults::contain(|| event_loop.run_app_on_demand(&mut handler));
     let ended = ended.and_then(|ended| ended.context("the connection to the display was lost"));
-    match (handler.failure.map_or(ended, Err), handler.session) {
-        (Ok(()), Some(session)) => session.finish(),
+    match (handler.failure.map_or(ended, Err), handler.viewer) {
+        (Ok(()), Some(viewer)) => viewer.finish(),
         (Ok(()), None) => Err(anyhow!("the display closed before the window opened")),
         (Err(error), _) => Err(error),
     }
@@ -100,16 +99,16 @@ pub fn run(launch: Launch) -> Result<Outcome> {
 
 struct Handler {
     start: Option<(Launch, Source, Waker)>,
-    session: Option<Session>,
+    viewer: Option<Viewer>,
     failure: Option<anyhow::Error>,
 }
 
 impl Handler {
-    fn with_session(&mut self, action: impl FnOnce(&mut Session) -> Result<()>) {
-        if let Some(session) = self.session.as_mut().filter(|session| !session.done)
-            && let Err(error) = action(session)
+    fn with_viewer(&mut self, action: impl FnOnce(&mut Viewer) -> Result<()>) {
+        if let Some(viewer) = self.viewer.as_mut().filter(|viewer| !viewer.done)
+            && let Err(error) = action(viewer)
         {
-            (session.done, self.failure) = (true, Some(error));
+            (viewer.done, self.failure) = (true, Some(error));
         }
     }
 }
@@ -117,28 +116,28 @@ impl Handler {
 impl ApplicationHandler<Wake> for Handler {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         let Some((launch, source, waker)) = self.start.take() else { return };
-        match Session::start(event_loop, launch, source, waker.clone()) {
-            Ok(session) => self.session = Some(session),
+        match Viewer::start(event_loop, launch, source, waker.clone()) {
+            Ok(viewer) => self.viewer = Some(viewer),
             Err(error) => self.failure = Some(error),
         }
         on_interrupt(waker);
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        self.with_session(|session| session.window_event(&event));
+        self.with_viewer(|viewer| viewer.window_event(&event));
     }
 
     fn user_event(&mut self, _: &ActiveEventLoop, wake: Wake) {
-        self.with_session(|session| {
-            session.wake(wake);
+        self.with_viewer(|viewer| {
+            viewer.wake(wake);
             Ok(())
         });
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        match self.session.as_mut().filter(|session| !session.done) {
+        match self.viewer.as_mut().filter(|viewer| !viewer.done) {
             None => event_loop.exit(),
-            Some(session) => event_loop.set_control_flow(match session.poll(Instant::now()) {
+            Some(viewer) => event_loop.set_control_flow(match viewer.poll(Instant::now()) {
                 Some(next) => ControlFlow::WaitUntil(next),
                 None => ControlFlow::Wait,
             }),

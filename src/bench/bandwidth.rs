@@ -1,7 +1,7 @@
 //! How fast memory moves: a plain copy, and the fountain's step beside it.
 
 use super::fountain::{self, WARM_UP_STEPS};
-use super::{Measurement, Session, frames};
+use super::{Measurement, Rig, frames};
 use crate::compute::{Gpu, gpu::sources};
 use crate::cpu::random::mix_bits;
 use crate::engine::{Link, Renderer, Simulation};
@@ -11,45 +11,43 @@ use rayon::prelude::*;
 
 const MEBI: u64 = 1 << 20;
 
-pub fn copy(session: &mut Session) -> Result<()> {
-    let measurement = match &session.link.gpu {
-        Some(gpu) => device_copy(session, gpu)?,
-        None => host_copy(session, "copy")?,
+pub fn copy(rig: &mut Rig) -> Result<()> {
+    let measurement = match &rig.link.gpu {
+        Some(gpu) => device_copy(rig, gpu)?,
+        None => host_copy(rig, "copy")?,
     };
-    session.record(measurement);
+    rig.record(measurement);
     Ok(())
 }
 
-pub fn step(session: &mut Session) -> Result<()> {
-    let counts: &[u64] =
-        session.sized(&[16, 64, 256], &[16], if session.quick { &[2] } else { &[16] });
+pub fn step(rig: &mut Rig) -> Result<()> {
+    let counts: &[u64] = rig.sized(&[16, 64, 256], &[16], if rig.quick { &[2] } else { &[16] });
     for count in counts {
-        let measurement = timed_step(session, &session.link, "step", count * MEBI)?;
-        session.record(measurement);
+        let measurement = timed_step(rig, &rig.link, "step", count * MEBI)?;
+        rig.record(measurement);
     }
     Ok(())
 }
 
 /// The built-in engine, as a baseline for any device.
-pub fn cpu_engine(session: &mut Session) -> Result<()> {
-    let link = Link::cpu(session.gl().ok());
+pub fn cpu_engine(rig: &mut Rig) -> Result<()> {
+    let link = Link::cpu(rig.gl().ok());
     let device = link.device_name();
-    let copy = host_copy(session, "cpu-copy")?;
-    session.record(Measurement { device: device.clone(), ..copy });
-    let step = timed_step(session, &link, "cpu-step", if session.quick { 2 } else { 16 } * MEBI)?;
-    session.record(Measurement { device, ..step });
-    session.gl()?;
-    let scene = fountain::scene(if session.quick { MEBI } else { 16 * MEBI })?;
-    let frame =
-        frames::measure(session, &link, "cpu-frame", scene, Renderer::Splat, WARM_UP_STEPS)?;
-    session.record(frame);
+    let copy = host_copy(rig, "cpu-copy")?;
+    rig.record(Measurement { device: device.clone(), ..copy });
+    let step = timed_step(rig, &link, "cpu-step", if rig.quick { 2 } else { 16 } * MEBI)?;
+    rig.record(Measurement { device, ..step });
+    rig.gl()?;
+    let scene = fountain::scene(if rig.quick { MEBI } else { 16 * MEBI })?;
+    let frame = frames::measure(rig, &link, "cpu-frame", scene, Renderer::Splat, WARM_UP_STEPS)?;
+    rig.record(frame);
     Ok(())
 }
 
-fn timed_step(session: &Session, link: &Link, name: &str, count: u64) -> Result<Measurement> {
+fn timed_step(rig: &Rig, link: &Link, name: &str, count: u64) -> Result<Measurement> {
     let mut simulation = Simulation::new(link, fountain::scene(count)?.into())?;
     simulation.advance(WARM_UP_STEPS)?;
-    let samples = session.sample(|| Ok(simulation.advance(1)?.kernel))?;
+    let samples = rig.sample(|| Ok(simulation.advance(1)?.kernel))?;
     // Every byte of the state is read once and written once.
     let bytes = 2 * count * simulation.bytes_per_particle();
     let measurement = Measurement::timed(name, count, samples);
@@ -61,9 +59,9 @@ fn timed_step(session: &Session, link: &Link, name: &str, count: u64) -> Result<
 }
 
 /// The faster of a copying kernel and the driver's own copy.
-fn device_copy(session: &Session, gpu: &Gpu) -> Result<Measurement> {
+fn device_copy(rig: &Rig, gpu: &Gpu) -> Result<Measurement> {
     let device = gpu.device();
-    let wanted = session.sized(1536, 384, if session.quick { 48 } else { 384 }) * MEBI;
+    let wanted = rig.sized(1536, 384, if rig.quick { 48 } else { 384 }) * MEBI;
     let bytes = wanted.min(device.max_allocation).min(device.memory / 4) as usize / 16 * 16;
     let count = (bytes / 16) as u32;
     let program = gpu.program(&sources!("random", "copy"), &[])?;
@@ -85,7 +83,7 @@ fn device_copy(session: &Session, gpu: &Gpu) -> Result<Measurement> {
 
     let measure = |copy: &dyn Fn() -> Result<()>| -> Result<Measurement> {
         gpu.clear(&to)?;
-        let samples = session.sample(|| {
+        let samples = rig.sample(|| {
             gpu.take_launches();
             copy()?;
             gpu.finish()?;
@@ -110,12 +108,12 @@ fn device_copy(session: &Session, gpu: &Gpu) -> Result<Measurement> {
 }
 
 /// `memcpy` on every core.
-fn host_copy(session: &Session, name: &str) -> Result<Measurement> {
-    let words = if session.quick { 12 } else { 96 } * MEBI as u32;
+fn host_copy(rig: &Rig, name: &str) -> Result<Measurement> {
+    let words = if rig.quick { 12 } else { 96 } * MEBI as u32;
     let from: Vec<u32> = (0..words).into_par_iter().map(mix_bits).collect();
     let mut to = vec![0; from.len()];
     let share = from.len().div_ceil(rayon::current_num_threads());
-    let samples = session.time(|| {
+    let samples = rig.time(|| {
         to.par_chunks_mut(share)
             .zip(from.par_chunks(share))
             .for_each(|(to, from)| to.copy_from_slice(from));

@@ -1,7 +1,7 @@
 //! Shared textures: the ways for a kernel's picture to reach OpenGL, and whole frames of smoke.
 
 use super::frames::{self, SIZE};
-use super::{Measurement, Session};
+use super::{Measurement, Rig};
 use crate::compute::gpu::sources;
 use crate::compute::texels::Access;
 use crate::cpu::random::mix_bits;
@@ -18,12 +18,12 @@ const SMOKE_WARM_UP_STEPS: u32 = 400;
 const LEAST_DECIBELS: f64 = 40.0;
 
 /// On each route, a kernel writes an image directly, and then a staging buffer.
-pub fn image(session: &mut Session) -> Result<()> {
-    for link in session.routes("image")? {
+pub fn image(rig: &mut Rig) -> Result<()> {
+    for link in rig.routes("image")? {
         for (variant, access) in [("direct", Access::Image), ("staged", Access::Staged)] {
-            match timed_image(session, &link, access) {
-                Ok(measurement) => session.record(measurement.variant(variant)),
-                Err(error) => session.skip(&format!("image {variant}"), &format!("{error:#}")),
+            match timed_image(rig, &link, access) {
+                Ok(measurement) => rig.record(measurement.variant(variant)),
+                Err(error) => rig.skip(&format!("image {variant}"), &format!("{error:#}")),
             }
         }
     }
@@ -31,14 +31,14 @@ pub fn image(session: &mut Session) -> Result<()> {
 }
 
 /// From the acquire until OpenGL has the picture in a texture.
-fn timed_image(session: &Session, link: &Link, access: Access) -> Result<Measurement> {
+fn timed_image(rig: &Rig, link: &Link, access: Access) -> Result<Measurement> {
     let gpu = link.gpu.as_ref().context("the built-in engine shares no images")?;
     let form = (Shape::D2(SIZE.0, SIZE.1), Format::Rgba8);
     let picture = SharedTexture::new(link, "picture", form, Flow::ToGl, access)?;
     let [random, pattern] = sources!("random", "pattern");
     let kernel = gpu.program(&[access.source(), random, pattern], &[])?.kernel("pattern")?;
     let (pixels, mut round) = (SIZE.0 * SIZE.1, 0u32);
-    let samples = session.time(|| {
+    let samples = rig.time(|| {
         round += 1;
         texture::write(link, &picture, |texels| {
             let arguments =
@@ -60,12 +60,12 @@ fn timed_image(session: &Session, link: &Link, access: Access) -> Result<Measure
 }
 
 /// The built-in scene, with the count and the grid that it has on this device.
-pub fn smoke(session: &mut Session) -> Result<()> {
-    session.gl()?;
+pub fn smoke(rig: &mut Rig) -> Result<()> {
+    rig.gl()?;
     let scene = builtin::scene("smoke", &[])?;
-    let mut engine = frames::engine(&session.link, scene, Renderer::Auto, SIZE)?;
+    let mut engine = frames::engine(&rig.link, scene, Renderer::Auto, SIZE)?;
     engine.simulation().advance(SMOKE_WARM_UP_STEPS)?;
-    let measurement = frames::timed(session, &mut engine, "smoke", 1)?;
+    let measurement = frames::timed(rig, &mut engine, "smoke", 1)?;
     let timed = engine.picture()?;
     let full = redrawn(&mut engine, |look| look.smoke_ray = 1)?;
     let clear = redrawn(&mut engine, |look| look.smoke_thickness = 0.0)?;
@@ -75,7 +75,7 @@ pub fn smoke(session: &mut Session) -> Result<()> {
         ensure!(decibels >= LEAST_DECIBELS, "the march is {decibels:.1} dB from a full-size one");
         Ok(())
     };
-    session.record(measurement.detail("PSNR dB", decibels).checked(check()));
+    rig.record(measurement.detail("PSNR dB", decibels).checked(check()));
     Ok(())
 }
 

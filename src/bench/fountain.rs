@@ -1,6 +1,6 @@
 //! The fountain's frames: the hand-over, each renderer at each count, and their capacity.
 
-use super::{Measurement, Session, frames};
+use super::{Measurement, Rig, frames};
 use crate::engine::{Engine, Frame, Link, Renderer, Simulation};
 use crate::plan::{packing::TOLERANCE, view::View};
 use crate::scene::{Scene, builtin};
@@ -54,14 +54,14 @@ pub fn check(simulation: &mut Simulation) -> Result<()> {
 }
 
 fn frame(
-    session: &Session,
+    rig: &Rig,
     link: &Link,
     name: &str,
     scene: Scene,
     renderer: Renderer,
 ) -> Result<Measurement> {
     let (measurement, mut engine) =
-        frames::measure_and_keep(session, link, name, scene, renderer, WARM_UP_STEPS)?;
+        frames::measure_and_keep(rig, link, name, scene, renderer, WARM_UP_STEPS)?;
     Ok(if measurement.valid {
         measurement.checked(check(engine.simulation()))
     } else {
@@ -69,21 +69,21 @@ fn frame(
     })
 }
 
-pub fn handover(session: &mut Session) -> Result<()> {
-    let count = if session.link.is_gpu() { 1_000_000 } else { 100_000 };
-    for link in session.routes("handover")? {
+pub fn handover(rig: &mut Rig) -> Result<()> {
+    let count = if rig.link.is_gpu() { 1_000_000 } else { 100_000 };
+    for link in rig.routes("handover")? {
         let mut engine = frames::engine(&link, scene(count)?, Renderer::Points, (480, 270))?;
         engine.simulation().advance(WARM_UP_STEPS)?;
-        let samples = session.sample(|| {
+        let samples = rig.sample(|| {
             engine.frame(&Frame::of_steps(1), &mut || true)?;
             let parts = engine.timings();
             Ok(Duration::from_secs_f32((parts.acquire + parts.release) / 1e3))
         })?;
         let arrived =
-            check(engine.simulation()).and_then(|()| frames::check_light(session, &mut engine));
+            check(engine.simulation()).and_then(|()| frames::check_light(rig, &mut engine));
         let report = engine.report();
         let measurement = Measurement::timed("handover", count, samples).checked(arrived);
-        session.record(Measurement {
+        rig.record(Measurement {
             route: Some(report.route),
             renderer: Some(report.renderer.into()),
             ..measurement
@@ -92,31 +92,30 @@ pub fn handover(session: &mut Session) -> Result<()> {
     Ok(())
 }
 
-pub fn frame_points(session: &mut Session) -> Result<()> {
-    ladder(session, "frame-points", Renderer::Points)
+pub fn frame_points(rig: &mut Rig) -> Result<()> {
+    ladder(rig, "frame-points", Renderer::Points)
 }
 
-pub fn frame_splat(session: &mut Session) -> Result<()> {
-    ladder(session, "frame-splat", Renderer::Splat)
+pub fn frame_splat(rig: &mut Rig) -> Result<()> {
+    ladder(rig, "frame-splat", Renderer::Splat)
 }
 
 /// Ever more particles on each route, until frames are slow or memory is full.
-fn ladder(session: &mut Session, name: &str, renderer: Renderer) -> Result<()> {
-    let links = if session.quick { vec![session.link.clone()] } else { session.routes("")? };
+fn ladder(rig: &mut Rig, name: &str, renderer: Renderer) -> Result<()> {
+    let links = if rig.quick { vec![rig.link.clone()] } else { rig.routes("")? };
     for link in links {
         let mut first_ms = None;
-        for &count in if session.quick { QUICK_COUNTS } else { COUNTS } {
+        for &count in if rig.quick { QUICK_COUNTS } else { COUNTS } {
             let scene = scene(count)?;
             if count > Engine::most_particles(&link, &scene, renderer) {
-                session
-                    .skip(&format!("{name} from {count} particles"), "they do not fit in memory");
+                rig.skip(&format!("{name} from {count} particles"), "they do not fit in memory");
                 break;
             }
-            let measurement = frame(session, &link, name, scene, renderer)?;
+            let measurement = frame(rig, &link, name, scene, renderer)?;
             let is_slow =
                 measurement.value > *first_ms.get_or_insert(measurement.value) + 1.2 * FRAME_MS;
-            session.record(measurement);
-            if is_slow || !session.has_time() {
+            rig.record(measurement);
+            if is_slow || !rig.has_time() {
                 break;
             }
         }
@@ -124,23 +123,23 @@ fn ladder(session: &mut Session, name: &str, renderer: Renderer) -> Result<()> {
     Ok(())
 }
 
-pub fn capacity_points(session: &mut Session) -> Result<()> {
-    capacity(session, "capacity-points", Renderer::Points)
+pub fn capacity_points(rig: &mut Rig) -> Result<()> {
+    capacity(rig, "capacity-points", Renderer::Points)
 }
 
-pub fn capacity_splat(session: &mut Session) -> Result<()> {
-    capacity(session, "capacity-splat", Renderer::Splat)
+pub fn capacity_splat(rig: &mut Rig) -> Result<()> {
+    capacity(rig, "capacity-splat", Renderer::Splat)
 }
 
 /// The largest count that was seen to hold 60 frames a second, or 0. Nothing is extrapolated.
-fn capacity(session: &mut Session, name: &str, renderer: Renderer) -> Result<()> {
-    let link = session.link.clone();
+fn capacity(rig: &mut Rig, name: &str, renderer: Renderer) -> Result<()> {
+    let link = rig.link.clone();
     let most = Engine::most_particles(&link, &scene(1 << 28)?, renderer);
-    let measure = |count| frame(session, &link, name, scene(count)?, renderer);
+    let measure = |count| frame(rig, &link, name, scene(count)?, renderer);
     let mut best = measure(FEWEST)?;
     if best.value > FRAME_MS {
         let least_ms = best.value;
-        session.record(
+        rig.record(
             Measurement { value: 0.0, unit: "particles".into(), ..best }
                 .detail("frame ms", least_ms),
         );
@@ -161,10 +160,7 @@ fn capacity(session: &mut Session, name: &str, renderer: Renderer) -> Result<()>
         let wanted = wanted.min(most as f64);
         let count =
             if wanted > held && wanted < too_many { wanted } else { (held * too_many).sqrt() };
-        if best.value > 0.99 * FRAME_MS
-            || too_many < 1.01 * held
-            || (!session.has_time() && !is_far)
-        {
+        if best.value > 0.99 * FRAME_MS || too_many < 1.01 * held || (!rig.has_time() && !is_far) {
             break;
         }
         let measurement = measure(count as u64)?;
@@ -172,20 +168,20 @@ fn capacity(session: &mut Session, name: &str, renderer: Renderer) -> Result<()>
         if measurement.value <= FRAME_MS { best = measurement } else { too_many = count }
     }
     let (value, frame_ms) = (best.particles as f64, best.value);
-    session.record(
+    rig.record(
         Measurement { value, unit: "particles".into(), ..best }.detail("frame ms", frame_ms),
     );
     Ok(())
 }
 
 /// The splat where atomics collide most: the whole fountain on a few pixels.
-pub fn zoomed_out(session: &mut Session) -> Result<()> {
-    let (link, count) = (session.link.clone(), session.sized(1 << 28, 1 << 24, 1_000_000));
+pub fn zoomed_out(rig: &mut Rig) -> Result<()> {
+    let (link, count) = (rig.link.clone(), rig.sized(1 << 28, 1 << 24, 1_000_000));
     for (variant, factor) in [("1x", 1.0), ("10x", 10.0), ("300x", 300.0)] {
         let mut scene = scene(count)?;
         scene.camera.zoom(factor);
-        let measurement = frame(session, &link, "zoomed-out", scene, Renderer::Splat)?;
-        session.record(measurement.variant(variant));
+        let measurement = frame(rig, &link, "zoomed-out", scene, Renderer::Splat)?;
+        rig.record(measurement.variant(variant));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Whole frames by the wall clock: step, hand-over, draw, bloom and tone mapping.
 
-use super::{Measurement, Session};
+use super::{Measurement, Rig};
 use crate::engine::{Engine, Frame, Link, Options, Renderer};
 use crate::render::Canvas;
 use crate::scene::{Scene, builtin};
@@ -17,14 +17,9 @@ pub fn engine(link: &Link, scene: Scene, renderer: Renderer, size: (u32, u32)) -
 }
 
 /// Times frames of `steps` steps each. The caller checks the output.
-pub fn timed(
-    session: &Session,
-    engine: &mut Engine,
-    name: &str,
-    steps: u32,
-) -> Result<Measurement> {
-    let canvas = Canvas::new(session.gl()?, engine.size())?;
-    let samples = session.time(|| engine.frame_onto(&canvas, &Frame::of_steps(steps)))?;
+pub fn timed(rig: &Rig, engine: &mut Engine, name: &str, steps: u32) -> Result<Measurement> {
+    let canvas = Canvas::new(rig.gl()?, engine.size())?;
+    let samples = rig.time(|| engine.frame_onto(&canvas, &Frame::of_steps(steps)))?;
     let (Summary { median, p99 }, report, parts) =
         (Summary::of(&samples), engine.report(), engine.timings());
     let per_second = f64::from(steps) * 1e3 / median;
@@ -46,38 +41,38 @@ pub fn timed(
 
 /// Starts a stream's scene, warms it up, times frames of one step and checks the picture.
 pub fn measure(
-    session: &Session,
+    rig: &Rig,
     link: &Link,
     name: &str,
     scene: Scene,
     renderer: Renderer,
     warm_up_steps: u32,
 ) -> Result<Measurement> {
-    Ok(measure_and_keep(session, link, name, scene, renderer, warm_up_steps)?.0)
+    Ok(measure_and_keep(rig, link, name, scene, renderer, warm_up_steps)?.0)
 }
 
 /// Like [`measure`], and hands back the engine for further checks.
 pub fn measure_and_keep(
-    session: &Session,
+    rig: &Rig,
     link: &Link,
     name: &str,
     scene: Scene,
     renderer: Renderer,
     warm_up_steps: u32,
 ) -> Result<(Measurement, Engine)> {
-    session.gl()?;
+    rig.gl()?;
     let started = Instant::now();
     let mut engine = engine(link, scene, renderer, SIZE)?;
     engine.simulation().advance(warm_up_steps.min(1))?;
     let start_ms = started.elapsed().as_secs_f64() * 1e3;
     engine.simulation().advance(warm_up_steps.saturating_sub(1))?;
-    let measurement = timed(session, &mut engine, name, 1)?.detail("start ms", start_ms);
-    Ok((measurement.checked(check_light(session, &mut engine)), engine))
+    let measurement = timed(rig, &mut engine, name, 1)?.detail("start ms", start_ms);
+    Ok((measurement.checked(check_light(rig, &mut engine)), engine))
 }
 
 /// Exposure follows the count, so a picture that has every particle in it holds the same light,
 /// in the same place, as the CPU engine's picture of a few.
-pub fn check_light(session: &Session, engine: &mut Engine) -> Result<()> {
+pub fn check_light(rig: &Rig, engine: &mut Engine) -> Result<()> {
     let mut scene = engine.scene().clone();
     (scene.look.ground, scene.look.sky) = (0.0, 0.0);
     engine.edit(scene.clone())?;
@@ -86,8 +81,7 @@ pub fn check_light(session: &Session, engine: &mut Engine) -> Result<()> {
 
     scene.set_count(scene.particles.min(REFERENCE_COUNT));
     let small = (SIZE.0 / 8, SIZE.1 / 8);
-    let mut reference =
-        self::engine(&Link::cpu(Some(session.gl()?)), scene, Renderer::Splat, small)?;
+    let mut reference = self::engine(&Link::cpu(Some(rig.gl()?)), scene, Renderer::Splat, small)?;
     reference.frame(&Frame::of_steps(engine.steps() as u32), &mut || true)?;
     let (expected, expected_centre) = reference.light();
     // OpenGL adds points up in half floats, which lose some of a crowded pixel's light.
@@ -103,24 +97,24 @@ pub fn check_light(session: &Session, engine: &mut Engine) -> Result<()> {
     Ok(())
 }
 
-pub fn lorenz(session: &mut Session) -> Result<()> {
+pub fn lorenz(rig: &mut Rig) -> Result<()> {
     // By then the particles have spread over the whole attractor, the splat's hardest case.
     scene_frames(
-        session,
+        rig,
         "lorenz",
-        session.sized(300_000_000, 20_000_000, 500_000),
-        session.sized(3000, 3000, 500),
+        rig.sized(300_000_000, 20_000_000, 500_000),
+        rig.sized(3000, 3000, 500),
     )
 }
 
-pub fn curl(session: &mut Session) -> Result<()> {
-    scene_frames(session, "curl", session.sized(100_000_000, 10_000_000, 300_000), 320)
+pub fn curl(rig: &mut Rig) -> Result<()> {
+    scene_frames(rig, "curl", rig.sized(100_000_000, 10_000_000, 300_000), 320)
 }
 
-fn scene_frames(session: &mut Session, name: &str, count: u64, warm_up_steps: u32) -> Result<()> {
+fn scene_frames(rig: &mut Rig, name: &str, count: u64, warm_up_steps: u32) -> Result<()> {
     let mut scene = builtin::scene(name, &[])?;
     scene.set_count(count);
-    let measurement = measure(session, &session.link, name, scene, Renderer::Splat, warm_up_steps)?;
-    session.record(measurement);
+    let measurement = measure(rig, &rig.link, name, scene, Renderer::Splat, warm_up_steps)?;
+    rig.record(measurement);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Whole steps of gravity by the wall clock, counted as N² interactions each.
 
-use super::{Measurement, Session};
+use super::{Measurement, Rig};
 use crate::engine::Simulation;
 use crate::scene::builtin;
 use crate::verify::force_error;
@@ -9,18 +9,18 @@ use anyhow::{Result, anyhow};
 /// The most by which forces may differ from sums in `f64`, beside their RMS.
 const TOLERANCE: f64 = 1e-4;
 
-pub fn run(session: &mut Session) -> Result<()> {
+pub fn run(rig: &mut Rig) -> Result<()> {
     // A large GPU takes counts at which NVIDIA's CUDA `nbody` sample has been measured.
-    let [small, large] = session.sized([20_480, 540_672], [20_480, 65_536], [2048, 8192]);
-    measure(session, small)?;
-    if session.has_time() { measure(session, large) } else { Ok(()) }
+    let [small, large] = rig.sized([20_480, 540_672], [20_480, 65_536], [2048, 8192]);
+    measure(rig, small)?;
+    if rig.has_time() { measure(rig, large) } else { Ok(()) }
 }
 
-fn measure(session: &mut Session, count: u64) -> Result<()> {
+fn measure(rig: &mut Rig, count: u64) -> Result<()> {
     let mut scene = builtin::scene("galaxy", &[])?;
     scene.set_count(count);
-    let mut simulation = Simulation::new(&session.link, scene.clone().into())?;
-    let samples = session.time(|| simulation.advance(1).map(drop))?;
+    let mut simulation = Simulation::new(&rig.link, scene.clone().into())?;
+    let samples = rig.time(|| simulation.advance(1).map(drop))?;
 
     let before = simulation.read(0..scene.count())?;
     simulation.advance(1)?;
@@ -35,6 +35,6 @@ fn measure(session: &mut Session, count: u64) -> Result<()> {
         .detail("simulated s/s", f64::from(scene.step()) * 1e3 / step_ms)
         .detail("force error ppm", error * 1e6)
         .checked((error <= TOLERANCE).then_some(()).ok_or_else(wrong));
-    session.record(measurement);
+    rig.record(measurement);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Water, grains and flocks: the time of a step at several counts, and their scenes as they play.
 
-use super::{Measurement, Session, frames};
+use super::{Measurement, Rig, frames};
 use crate::cpu;
 use crate::engine::{Engine, Frame, Renderer, Simulation};
 use crate::plan::pieces;
@@ -16,18 +16,18 @@ use std::time::Instant;
 /// Particles compared at a time. A grain is read with its contacts, which take 200 bytes.
 const PIECE: usize = 1 << 16;
 
-pub fn fluid(session: &mut Session) -> Result<()> {
+pub fn fluid(rig: &mut Rig) -> Result<()> {
     let counts: &[u64] =
-        session.sized(&[400_000, 1_000_000, 4_000_000], &[20_000, 200_000], &[1000, 10_000]);
-    steps(session, "dam-break", counts, 0.1)?;
-    if session.quick {
+        rig.sized(&[400_000, 1_000_000, 4_000_000], &[20_000, 200_000], &[1000, 10_000]);
+    steps(rig, "dam-break", counts, 0.1)?;
+    if rig.quick {
         return Ok(());
     }
 
     // The first point of the experiment that is past T = 3.
     let point = EXPERIMENT[13];
-    let count = session.sized(1_000_000, 100_000, 4000);
-    let mut played = play(session, "dam-break", count, seconds(point.0))?;
+    let count = rig.sized(1_000_000, 100_000, 4000);
+    let mut played = play(rig, "dam-break", count, seconds(point.0))?;
     let water = played.engine.simulation().read(0..count as usize)?;
     let front = front(played.engine.scene(), &water, point);
     let check = played.check().and_then(|()| {
@@ -35,11 +35,11 @@ pub fn fluid(session: &mut Session) -> Result<()> {
         Ok(())
     });
     let frame = played.measurement().checked(check);
-    session.record(frame.clone());
+    rig.record(frame.clone());
 
     // Only a run that drew every frame has a wall time.
     let last = played.times.iter().position(|&time| time >= seconds(3.0));
-    if let Some(last) = last.filter(|_| session.link.is_gpu()) {
+    if let Some(last) = last.filter(|_| rig.link.is_gpu()) {
         let wall = played.milliseconds[..=last].iter().sum::<f64>();
         let whole = Measurement {
             name: "dam-break".into(),
@@ -49,31 +49,31 @@ pub fn fluid(session: &mut Session) -> Result<()> {
             details: Default::default(),
             ..frame
         };
-        session.record(whole.variant("to T = 3").detail("frames", (last + 1) as f64));
+        rig.record(whole.variant("to T = 3").detail("frames", (last + 1) as f64));
     }
     Ok(())
 }
 
-pub fn grains(session: &mut Session) -> Result<()> {
+pub fn grains(rig: &mut Rig) -> Result<()> {
     let counts: &[u64] =
-        session.sized(&[400_000, 2_000_000, 4_000_000], &[20_000, 200_000], &[1000, 10_000]);
-    steps(session, "grains", counts, 0.6)?;
-    if session.quick {
+        rig.sized(&[400_000, 2_000_000, 4_000_000], &[20_000, 200_000], &[1000, 10_000]);
+    steps(rig, "grains", counts, 0.6)?;
+    if rig.quick {
         return Ok(());
     }
-    let mut played = play(session, "grains", session.sized(2_000_000, 150_000, 4000), 1.2)?;
-    session.record(played.measurement().checked(played.check()));
+    let mut played = play(rig, "grains", rig.sized(2_000_000, 150_000, 4000), 1.2)?;
+    rig.record(played.measurement().checked(played.check()));
     Ok(())
 }
 
-pub fn flock(session: &mut Session) -> Result<()> {
-    let counts: &[u64] = session.sized(&[400_000, 4_000_000], &[40_000, 400_000], &[1000, 10_000]);
-    steps(session, "flock", counts, 3.0)?;
-    if session.quick {
+pub fn flock(rig: &mut Rig) -> Result<()> {
+    let counts: &[u64] = rig.sized(&[400_000, 4_000_000], &[40_000, 400_000], &[1000, 10_000]);
+    steps(rig, "flock", counts, 3.0)?;
+    if rig.quick {
         return Ok(());
     }
-    let mut played = play(session, "flock", session.sized(4_000_000, 400_000, 4000), 8.0)?;
-    session.record(played.measurement().checked(played.check()));
+    let mut played = play(rig, "flock", rig.sized(4_000_000, 400_000, 4000), 8.0)?;
+    rig.record(played.measurement().checked(played.check()));
     Ok(())
 }
 
@@ -85,22 +85,21 @@ fn scene(name: &str, count: u64) -> Result<Scene> {
 
 /// Times single steps from one moment of a scene. A particle's reach follows the count, so at
 /// that moment it has as many neighbours at every count. A quick run times the very start.
-fn steps(session: &mut Session, name: &str, counts: &[u64], moment: f32) -> Result<()> {
+fn steps(rig: &mut Rig, name: &str, counts: &[u64], moment: f32) -> Result<()> {
     for &count in counts {
         let scene = scene(name, count)?;
         let (kind, dt) = (scene.model.kind(), scene.step());
-        let mut simulation = Simulation::new(&session.link, scene.into())?;
-        simulation.advance(if session.quick { 0 } else { (moment / dt) as u32 })?;
-        let samples = session.time(|| simulation.advance(1).map(drop))?;
-        let measurement = Measurement::timed(kind, count, samples).variant(if session.quick {
+        let mut simulation = Simulation::new(&rig.link, scene.into())?;
+        simulation.advance(if rig.quick { 0 } else { (moment / dt) as u32 })?;
+        let samples = rig.time(|| simulation.advance(1).map(drop))?;
+        let measurement = Measurement::timed(kind, count, samples).variant(if rig.quick {
             "at the start"
         } else {
             ""
         });
         let rate = f64::from(dt) * 1e3 / measurement.value;
-        session
-            .record(measurement.detail("simulated s/s", rate).checked(check_step(&mut simulation)));
-        if !session.has_time() {
+        rig.record(measurement.detail("simulated s/s", rate).checked(check_step(&mut simulation)));
+        if !rig.has_time() {
             break;
         }
     }
@@ -149,19 +148,19 @@ struct Played {
 
 /// Plays a scene from its start as the window would at 60 frames a second, but with at least one
 /// step in every frame. Drawing in software is so slow that only some frames are drawn there.
-fn play(session: &Session, name: &str, count: u64, until: f64) -> Result<Played> {
-    let canvas = Canvas::new(session.gl()?, frames::SIZE)?;
+fn play(rig: &Rig, name: &str, count: u64, until: f64) -> Result<Played> {
+    let canvas = Canvas::new(rig.gl()?, frames::SIZE)?;
     let scene = scene(name, count)?;
     let (name, dt) = (format!("frame-{}", scene.model.kind()), f64::from(scene.step()));
     let (pace, last) = (f64::from(scene.speed) / 60.0 / dt, (until / dt).round() as u64);
-    let mut engine = frames::engine(&session.link, scene, Renderer::Auto, frames::SIZE)?;
+    let mut engine = frames::engine(&rig.link, scene, Renderer::Auto, frames::SIZE)?;
     engine.frame_onto(&canvas, &Frame::of_steps(1))?;
     let mut played = Played { name, engine, milliseconds: Vec::new(), times: Vec::new(), steps: 0 };
     for frame in 1_u32.. {
         let engine = &mut played.engine;
         let due = ((f64::from(frame) * pace) as u64).max(engine.steps() + 1).min(last);
         let steps = (due - engine.steps()) as u32;
-        if session.link.is_gpu() || frame % 64 == 0 || due == last {
+        if rig.link.is_gpu() || frame % 64 == 0 || due == last {
             let started = Instant::now();
             engine.frame_onto(&canvas, &Frame::of_steps(steps))?;
             played.milliseconds.push(started.elapsed().as_secs_f64() * 1e3);

@@ -11,13 +11,13 @@ pub mod html;
 mod load;
 mod ratios;
 mod record;
-mod session;
+mod rig;
 pub mod table;
 #[cfg(test)]
 mod tests;
 
 pub use record::{Measurement, Run};
-pub use session::Session;
+pub use rig::Rig;
 
 use crate::engine::Options;
 use crate::scene::schema::nearest;
@@ -28,15 +28,15 @@ use std::time::{Duration, Instant};
 /// A quick run starts nothing new after this, so that it ends within 30 s.
 const QUICK_LIMIT: Duration = Duration::from_secs(25);
 
-/// One entry of the suite. It adds its results to the session.
+/// One entry of the suite. It adds its results to the rig.
 pub struct Case {
     pub name: &'static str,
     /// Whether `--quick` runs it when it is not named.
     is_quick: bool,
-    run: fn(&mut Session) -> Result<()>,
+    run: fn(&mut Rig) -> Result<()>,
 }
 
-const fn case(name: &'static str, is_quick: bool, run: fn(&mut Session) -> Result<()>) -> Case {
+const fn case(name: &'static str, is_quick: bool, run: fn(&mut Rig) -> Result<()>) -> Case {
     Case { name, is_quick, run }
 }
 
@@ -80,24 +80,24 @@ pub fn run(names: &[&str], options: &Options, quick: bool, progress: &ProgressBa
         if names.is_empty() { case.is_quick || !quick } else { names.contains(&case.name) }
     };
     let cases: Vec<_> = SUITE.iter().filter(is_wanted).collect();
-    let mut session = Session::new(options, quick)?;
+    let mut rig = Rig::new(options, quick)?;
     progress.set_length(cases.len() as u64);
     for (done, case) in cases.iter().enumerate() {
         progress.set_message(case.name);
         if quick {
             let left = QUICK_LIMIT.saturating_sub(started.elapsed());
-            session.deadline = Some(Instant::now() + left / (cases.len() - done) as u32);
+            rig.deadline = Some(Instant::now() + left / (cases.len() - done) as u32);
             if left.is_zero() {
-                session.skip(case.name, "a quick run had no time left; run it alone, by name");
+                rig.skip(case.name, "a quick run had no time left; run it alone, by name");
                 continue;
             }
         }
-        if let Err(error) = (case.run)(&mut session) {
-            session.skip(case.name, &format!("{error:#}"));
+        if let Err(error) = (case.run)(&mut rig) {
+            rig.skip(case.name, &format!("{error:#}"));
         }
         progress.inc(1);
     }
-    let mut run = session.run;
+    let mut run = rig.run;
     run.ratios = ratios::of(&run);
     Ok(run)
 }

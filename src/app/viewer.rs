@@ -26,7 +26,7 @@ const SETTLING: Duration = Duration::from_millis(120);
 const MINIMISED_POLL: Duration = Duration::from_millis(500);
 
 /// The fields are dropped in this order: the engine before the context that it draws with.
-pub struct Session {
+pub struct Viewer {
     pub done: bool,
     pub(super) player: Player,
     pub(super) screen: Screen,
@@ -68,7 +68,7 @@ impl Drop for Errands {
     }
 }
 
-impl Session {
+impl Viewer {
     pub fn start(
         event_loop: &ActiveEventLoop,
         launch: Launch,
@@ -117,7 +117,7 @@ impl Session {
             screen.window.set_maximized(true);
         }
 
-        let mut session = Self {
+        let mut viewer = Self {
             done: false,
             player: Player::new(engine, launch.frames.is_some()),
             overlay: Overlay::new(preferences),
@@ -136,11 +136,11 @@ impl Session {
             launch,
             render_size,
         };
-        notes.into_iter().for_each(|note| session.tell(note));
+        notes.into_iter().for_each(|note| viewer.tell(note));
         // egui measures a panel in its first frame, and shows it from the second.
-        session.lay_out();
-        session.schedule.draw_in(Duration::ZERO);
-        Ok(session)
+        viewer.lay_out();
+        viewer.schedule.draw_in(Duration::ZERO);
+        Ok(viewer)
     }
 
     pub fn window_event(&mut self, event: &WindowEvent) -> Result<()> {
@@ -308,7 +308,7 @@ impl Session {
         let size = scaled(self.screen.size(), render_scale);
         let resized = std::mem::replace(&mut self.render_size, size) != size;
         if resized {
-            self.attempt(|session| session.player.engine.resize(size));
+            self.attempt(|viewer| viewer.player.engine.resize(size));
             self.player.stale = true;
             self.machine = self.catalogue.describe(&self.player.engine);
         }

@@ -10,7 +10,7 @@ use sysinfo::{CpuRefreshKind, System};
 const FEWEST_SAMPLES: usize = 3;
 const MOST_SAMPLES: usize = 300;
 
-pub struct Session {
+pub struct Rig {
     /// The device under test, on its best route. Without OpenGL it only computes.
     pub link: Link,
     pub quick: bool,
@@ -22,7 +22,7 @@ pub struct Session {
     gl: Result<Gl, String>,
 }
 
-impl Session {
+impl Rig {
     pub(super) fn new(options: &Options, quick: bool) -> Result<Self> {
         let gl = Gl::headless().map_err(|error| error.to_string());
         if let (Err(reason), Some(route)) = (&gl, options.route) {
@@ -106,7 +106,7 @@ impl Session {
         Ok(samples)
     }
 
-    /// Like [`Session::sample`], by the wall clock. `work` must wait for what it starts.
+    /// Like [`Rig::sample`], by the wall clock. `work` must wait for what it starts.
     pub fn time(&self, mut work: impl FnMut() -> Result<()>) -> Result<Vec<f64>> {
         self.sample(|| {
             let started = Instant::now();
