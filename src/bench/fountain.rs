@@ -2,10 +2,13 @@
 
 use super::{Measurement, Rig, frames};
 use crate::engine::{Engine, Frame, Link, Renderer, Simulation};
+use crate::particles::Vertex;
 use crate::plan::{packing::TOLERANCE, view::View};
 use crate::scene::{Scene, builtin};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::Vec3;
+use glium::backend::Facade;
+use ocl_share::Flow;
 use std::time::Duration;
 
 /// After a whole life, the fountain has its lasting shape.
@@ -74,11 +77,13 @@ pub fn handover(rig: &mut Rig) -> Result<()> {
     for link in rig.routes("handover")? {
         let mut engine = frames::engine(&link, scene(count)?, Renderer::Points, (480, 270))?;
         engine.simulation().advance(WARM_UP_STEPS)?;
-        let samples = rig.sample(|| {
-            engine.frame(&Frame::of_steps(1), &mut || true)?;
-            let parts = engine.timings();
-            Ok(Duration::from_secs_f32((parts.acquire + parts.release) / 1e3))
-        })?;
+        let samples = match link.gpu {
+            Some(_) => idle_handovers(rig, &link, count)?,
+            None => rig.sample(|| {
+                engine.frame(&Frame::of_steps(1), &mut || true)?;
+                Ok(Duration::from_secs_f32(engine.timings().release / 1e3))
+            })?,
+        };
         let arrived =
             check(engine.simulation()).and_then(|()| frames::check_light(rig, &mut engine));
         let report = engine.report();
@@ -90,6 +95,19 @@ pub fn handover(rig: &mut Rig) -> Result<()> {
         });
     }
     Ok(())
+}
+
+/// Times a vertex buffer's trip to OpenCL and back, with no kernel, until both sides are idle.
+fn idle_handovers(rig: &Rig, link: &Link, count: u64) -> Result<Vec<f64>> {
+    let buffer =
+        link.create(|share| share.create_buffer::<Vertex>("idle", count as usize, Flow::ToGl))?;
+    let mut share = link.share_mut().context("this device is not connected to OpenGL")?;
+    rig.time(|| {
+        share.acquire(&[buffer.id.into()])?.release()?;
+        share.compute().finish()?;
+        link.gl()?.get_context().finish();
+        Ok(())
+    })
 }
 
 pub fn frame_points(rig: &mut Rig) -> Result<()> {

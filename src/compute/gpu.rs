@@ -81,10 +81,6 @@ impl Gpu {
             writeln!(text, "#define {name} {value}")?;
         }
         for (name, source) in files {
-            let source = std::env::var("K_DIR")
-                .ok()
-                .and_then(|d| std::fs::read_to_string(format!("{d}/{name}")).ok())
-                .unwrap_or(source.to_string()); // TUNING
             writeln!(text, "#line 1 \"{name}\"\n{source}")?;
         }
         text.push_str(ending);
@@ -92,14 +88,7 @@ impl Gpu {
         if let Some(program) = programs.get(&text) {
             return Ok(program.clone());
         }
-        let program = Rc::new(self.compute.build(
-            &text,
-            &if text.contains("planes_step_splat") {
-                std::env::var("K_OPTS").unwrap_or_default()
-            } else {
-                String::new()
-            },
-        )?);
+        let program = Rc::new(self.compute.build(&text, "")?);
         if programs.len() >= CACHED_PROGRAMS {
             programs.clear();
         }

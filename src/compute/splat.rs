@@ -6,19 +6,15 @@ use anyhow::Result;
 use ocl::Buffer;
 use ocl_share::{Arg, Kernel};
 
-pub fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
+/// The most pixels in a work group's cache: 32 KiB.
+const MOST_SLOTS: usize = 2048;
+const GROUP_SIZE: usize = 256;
 
 /// The macros that `splat.cl` needs.
-pub fn defines(gpu: &Gpu, spots: usize) -> [(&'static str, usize); 3] {
+pub fn defines(gpu: &Gpu, spots: usize) -> [(&'static str, usize); 2] {
     // A slot takes 16 bytes. Drivers keep a little local memory for themselves.
     let room = (gpu.device().local_memory as usize).saturating_sub(256) / 16;
-    [
-        ("SLOTS", 1 << room.clamp(1, knob("K_SLOTS", 2048)).ilog2()),
-        ("SPOTS", spots),
-        ("K", knob("K", 0)),
-    ]
+    [("SLOTS", 1 << room.clamp(1, MOST_SLOTS).ilog2()), ("SPOTS", spots)]
 }
 
 /// How a splatting kernel's items are shared out.
@@ -32,9 +28,9 @@ pub struct Shares {
 impl Shares {
     /// The more items a group takes, the better its cache pays, so long as the device stays full.
     pub fn new(gpu: &Gpu, kernel: &Kernel, items: usize) -> Self {
-        let group_size = gpu.group_size(kernel, knob("K_GROUP", 256));
+        let group_size = gpu.group_size(kernel, GROUP_SIZE);
         let to_fill_device = group_size * gpu.device().compute_units.max(1) * 16;
-        let rounds = (items / to_fill_device).clamp(4, knob("K_ROUNDS", 16));
+        let rounds = (items / to_fill_device).clamp(4, 16);
         Self { groups: items.div_ceil(group_size * rounds), group_size, rounds: rounds as u32 }
     }
 }

@@ -193,7 +193,7 @@ impl Host for OnDevice {
 
         let mut costs = Costs::default();
         if touches_vertices || image.is_some() {
-            // NVIDIA's timers count the wait for earlier kernels as part of the hand-over.
+            // The hand-over gives OpenGL a turn, which must not break into a long kernel.
             gpu.finish()?;
             let texture = image.map(|(image, _)| image.texture.id);
             ((), costs) = store.holding(texture, |vertices, texels| {

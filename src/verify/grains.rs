@@ -66,7 +66,10 @@ pub fn pile(lab: &Lab) -> Result<Vec<Check>> {
     scene.set_count(if lab.is_gpu() { 30_000 } else { 1500 });
     let mut run = lab.start(&scene)?;
     let mut energies = Vec::new();
-    for quarter in 12..=16 {
+    // The heap rings like a spring, and trades height for squeeze, which is not counted here.
+    // One of finer grains rings for longer.
+    let settled = if lab.is_gpu() { 32 } else { 12 };
+    for quarter in settled..=settled + 4 {
         run.advance_to(0.25 * f64::from(quarter))?;
         let grains = run.read()?;
         let speeds = grains.velocity.iter().map(|&v| f64::from(Vec3::from(v).length_squared()));

@@ -82,10 +82,12 @@ impl Bridge {
         for route in [Route::GlSharing, Route::ExternalMemory] {
             let handles = handles(objects, route);
             if !handles.is_empty() {
-                watch.events.push(match route {
-                    Route::GlSharing => gl_sharing::acquire(&self.compute, &handles)?,
-                    _ => self.external()?.acquire(&self.compute, &handles)?,
-                });
+                match route {
+                    Route::GlSharing => {
+                        watch.events.push(gl_sharing::acquire(&self.compute, &handles)?)
+                    }
+                    _ => watch.time_call(|| self.external()?.acquire(&self.compute, &handles))?,
+                }
                 self.held.push(route);
             }
         }
@@ -105,7 +107,7 @@ impl Bridge {
             Ok(())
         });
         let released = self.let_go(objects, watch);
-        let waited = match watch.events.last() {
+        let waited = match watch.untimed.take().as_ref().or(watch.events.last()) {
             Some(end) if copied.is_ok() && released.is_ok() => self.wait_for_cl(objects, end),
             _ => self.compute.finish(),
         };
@@ -123,10 +125,11 @@ impl Bridge {
         for route in std::mem::take(&mut self.held) {
             let handles = handles(objects, route);
             let released = match route {
-                Route::GlSharing => gl_sharing::release(&self.compute, &handles),
-                _ => self.external().and_then(|external| external.release(&self.compute, &handles)),
+                Route::GlSharing => gl_sharing::release(&self.compute, &handles)
+                    .map(|event| watch.events.push(event)),
+                _ => watch.time_call(|| self.external()?.release(&self.compute, &handles)),
             };
-            outcome = outcome.and(released.map(|event| watch.events.push(event)));
+            outcome = outcome.and(released);
         }
         outcome
     }

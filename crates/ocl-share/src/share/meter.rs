@@ -1,13 +1,13 @@
 //! What a hand-over costs, measured without stalling either API.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::gl::names;
-use crate::{Gl, event_time};
+use crate::{Gl, Result, event_time};
 
 /// The cost of one acquire and release, without the wait for kernels or for earlier drawing.
 ///
-/// Work on the device is read from its timers, and copies through the host from the clock. A timer
+/// Work on the device is read from its timers, and work on the host from the clock. A timer
 /// that has not finished yet is not waited for: its last reading for these objects stands in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Handover {
@@ -28,6 +28,8 @@ pub(super) struct Stopwatch {
     pub host: Duration,
     /// This hand-over's OpenCL commands.
     pub events: Vec<ocl::Event>,
+    /// The latest command that [`Stopwatch::time_call`] queued.
+    pub untimed: Option<ocl::Event>,
     earlier_events: Vec<ocl::Event>,
     cl_time: Duration,
     gl: Gl,
@@ -54,6 +56,7 @@ impl Stopwatch {
         Self {
             host: Duration::ZERO,
             events: Vec::new(),
+            untimed: None,
             earlier_events: Vec::new(),
             cl_time: Duration::ZERO,
             gl: gl.clone(),
@@ -62,6 +65,15 @@ impl Stopwatch {
             gl_time: Duration::ZERO,
             used_gl: false,
         }
+    }
+
+    /// Queues a command that gives the device no work, and counts the host's time. On NVIDIA the
+    /// event of such a command reports the start and end of some earlier kernel.
+    pub(super) fn time_call(&mut self, call: impl FnOnce() -> Result<ocl::Event>) -> Result<()> {
+        let start = Instant::now();
+        self.untimed = Some(call()?);
+        self.host += start.elapsed();
+        Ok(())
     }
 
     /// Runs OpenGL commands between timestamps, unless the last pair is still on its way.
