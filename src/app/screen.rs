@@ -12,7 +12,7 @@ use glutin::config::{Config, ConfigTemplateBuilder, GlConfig};
 use glutin_winit::{ApiPreference, DisplayBuilder};
 use image::RgbaImage;
 use ocl_share::Gl;
-use raw_window_handle::HasWindowHandle;
+use raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use std::time::Duration;
 use winit::dpi::Size;
 use winit::event::WindowEvent;
@@ -66,6 +66,13 @@ impl Screen {
 
     pub fn context(&self) -> &egui::Context {
         self.input.egui_ctx()
+    }
+
+    /// On Wayland, frame callbacks set the pace instead. A swap that waits for the display there
+    /// would not return while the window is hidden.
+    pub fn set_vsync(&self, on: bool) {
+        let handle = self.window.window_handle().map(|handle| handle.as_raw());
+        self.gl.set_vsync(on && !matches!(handle, Ok(RawWindowHandle::Wayland(_))));
     }
 
     /// The size of the framebuffer, in pixels.

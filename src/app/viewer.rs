@@ -303,7 +303,7 @@ impl Viewer {
     fn follow_preferences(&mut self) -> bool {
         let Preferences { vsync, render_scale, .. } = self.overlay.preferences;
         if self.vsync.replace(vsync) != Some(vsync) {
-            self.screen.gl.set_vsync(vsync);
+            self.screen.set_vsync(vsync);
         }
         let size = scaled(self.screen.size(), render_scale);
         let resized = std::mem::replace(&mut self.render_size, size) != size;

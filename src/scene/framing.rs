@@ -55,7 +55,7 @@ pub fn scene_for(particles: &Particles) -> Result<Scene> {
     scene.look.extent = 2.0 * radius as f32;
     scene.look.ground_level = bounds[2][0];
     (scene.look.bloom, scene.look.brightness, scene.look.size) =
-        if has_mass { (0.3, 0.3, 0.5) } else { (0.05, 1.0, 1.0) };
+        if has_mass { (0.3, 0.3, 0.5) } else { (0.05, 0.5, 1.0) };
     Ok(scene)
 }
 
