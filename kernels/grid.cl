@@ -9,9 +9,9 @@
 // A particle is two float4s. The w of its position is its tag, a number that grows with its id.
 // The w of its velocity says how crowded it is.
 //
-// The host defines FIRST_TAG, CROWD_LIMIT and SLOTS; src/setup/grid.rs explains them.
+// The host defines FIRST_TAG, CROWD_LIMIT and SLOTS; src/plan/grid.rs explains them.
 
-// `Layout` in src/setup/grid.rs has this layout.
+// `Layout` in src/plan/grid.rs has this layout.
 typedef struct {
     float4 low, high;      // the corners of the space, m
     float4 scale;          // cells per metre

@@ -3,8 +3,8 @@
 use super::fountain::{self, WARM_UP_STEPS};
 use super::{Measurement, Rig, frames};
 use crate::compute::{Gpu, gpu::sources};
-use crate::cpu::random::mix_bits;
 use crate::engine::{Link, Renderer, Simulation};
+use crate::random::mix_bits;
 use anyhow::{Context, Result, ensure};
 use ocl_share::Arg;
 use rayon::prelude::*;

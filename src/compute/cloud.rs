@@ -3,9 +3,9 @@
 use super::gpu::sources;
 use super::{DeviceSolver, Gpu};
 use crate::particles::{CHUNK, Particles};
+use crate::plan::Carried;
+use crate::plan::cloud::{self, Spring};
 use crate::scene::Scene;
-use crate::setup::Carried;
-use crate::setup::cloud::{self, Spring};
 use crate::step::{Progress, Solver, Step};
 use anyhow::{Context, Result};
 use bytemuck::Pod;

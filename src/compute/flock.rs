@@ -2,7 +2,7 @@
 
 use super::gpu::{Source, sources};
 use super::grid::{Grid, Host};
-use crate::setup::flock::Flock;
+use crate::plan::flock::Flock;
 use crate::step::Step;
 use ocl_share::Arg;
 

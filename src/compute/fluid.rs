@@ -2,7 +2,7 @@
 
 use super::gpu::{Source, sources};
 use super::grid::{Grid, Host};
-use crate::setup::fluid::Fluid;
+use crate::plan::fluid::Fluid;
 use crate::step::Step;
 use ocl_share::Arg;
 

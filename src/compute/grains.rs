@@ -2,7 +2,7 @@
 
 use super::gpu::{Source, sources};
 use super::grid::{Grid, Host};
-use crate::setup::grains::Grains;
+use crate::plan::grains::Grains;
 use crate::step::Step;
 use ocl_share::Arg;
 

@@ -23,8 +23,8 @@ pub mod texels;
 pub use gpu::Gpu;
 
 use crate::particles::Particles;
+use crate::plan::{flock::Flock, fluid::Fluid, grains::Grains};
 use crate::scene::{Model, Scene};
-use crate::setup::{flock::Flock, fluid::Fluid, grains::Grains};
 use crate::step::Solver;
 use anyhow::{Result, bail};
 use ocl::Buffer;

@@ -2,9 +2,10 @@
 
 use super::gpu::{Gpu, sources};
 use super::splat::{Splat, defines};
-use crate::cpu::{self, random::Random};
+use crate::cpu;
 use crate::particles::Vertex;
 use crate::plan::view::{FULL_LIGHT, View};
+use crate::random::Random;
 use crate::scene::parse;
 use ocl_share::Arg;
 

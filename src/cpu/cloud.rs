@@ -1,11 +1,11 @@
 //! The twin of `kernels/cloud.cl`.
 
-use super::random::Random;
 use super::{CpuSolver, pointer};
 use crate::particles::{CHUNK, Particles, Vertex};
+use crate::plan::Carried;
+use crate::plan::cloud::{self, Spring, Swing};
+use crate::random::Random;
 use crate::scene::Scene;
-use crate::setup::Carried;
-use crate::setup::cloud::{self, Spring, Swing};
 use crate::step::{Pointer, Progress, Solver, Step};
 use anyhow::{Context, Result};
 use glam::Vec3;

@@ -1,10 +1,10 @@
 //! The states that water, grains and flocks start from.
 
-use super::random::{Random, mix_bits, on_sphere};
 use crate::particles::Particles;
+use crate::plan::flock::SHAPE;
+use crate::random::{Random, mix_bits, on_sphere};
 use crate::scene::Scene;
 use crate::scene::{flock::Flock, fluid::Fluid, grains::Grains};
-use crate::setup::flock::SHAPE;
 use glam::Vec3;
 
 /// How far water starts out of line, in spacings, so that the lattice's planes break up.

@@ -2,8 +2,8 @@
 
 use super::body::{BLOCK, Block, Body, Guise, Twin};
 use super::pointer;
-use super::random::{Random, mix_bits, on_sphere, unit_interval};
 use crate::plan::emitter::{Attractor, COHORT_SHIFT, Collider, Plan, Rule, World};
+use crate::random::{Random, mix_bits, on_sphere, unit_interval};
 use crate::scene::emitter::{Shape, Solid};
 use glam::Vec3;
 use std::ops::Range;

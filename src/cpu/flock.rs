@@ -2,8 +2,8 @@
 
 use super::grid::{Bodies, Cells, Grid, Twin, confine};
 use super::pointer;
+use crate::plan::flock::Flock;
 use crate::scene::flock::FLATNESS;
-use crate::setup::flock::Flock;
 use crate::step::Step;
 use glam::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 use std::ops::Range;

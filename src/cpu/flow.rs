@@ -2,8 +2,8 @@
 
 use super::body::{Block, Body, Guise, Twin};
 use super::pointer;
-use super::random::{Random, mix_bits};
 use crate::plan::flow::Rule;
+use crate::random::{Random, mix_bits};
 use crate::scene::flow::Field;
 use glam::{Vec3, Vec3Swizzles};
 use std::ops::Range;

@@ -2,8 +2,8 @@
 
 use super::grid::{BATCH, Bodies, Cells, Grid, Twin, confine};
 use super::pointer;
-use crate::setup::fluid::Fluid;
-use crate::setup::grid::Layout;
+use crate::plan::fluid::Fluid;
+use crate::plan::grid::Layout;
 use crate::step::Step;
 use glam::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 use rayon::prelude::*;

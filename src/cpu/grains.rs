@@ -2,8 +2,8 @@
 
 use super::grid::{BATCH, Bodies, Cells, Grid, Twin, confine};
 use super::pointer;
-use crate::setup::grains::Grains;
-use crate::setup::grid::Rules;
+use crate::plan::grains::Grains;
+use crate::plan::grid::Rules;
 use crate::step::Step;
 use glam::{Vec3, Vec3A, Vec4};
 use rayon::prelude::*;

@@ -2,9 +2,9 @@
 
 use super::{CpuSolver, pointer};
 use crate::particles::{Particles, Vertex};
+use crate::plan::gravity::{self, Units};
+use crate::plan::{self, Carried};
 use crate::scene::Scene;
-use crate::setup::gravity::{self, Units};
-use crate::setup::{self, Carried};
 use crate::step::{Progress, Solver, Step};
 use anyhow::{Context, Result};
 use glam::{Vec3, Vec4};
@@ -46,7 +46,7 @@ impl Gravity {
             velocities: gravity::velocities(particles),
             accelerations: vec![Vec3::ZERO; bodies.len()],
             sources: bodies.iter().map(|&body| units.source(body)).collect(),
-            tints: (0..bodies.len()).map(|index| setup::tint(particles, index)).collect(),
+            tints: (0..bodies.len()).map(|index| plan::tint(particles, index)).collect(),
             carried: Carried::new(particles),
             bodies,
             primed: false,

@@ -2,9 +2,9 @@
 
 use super::CpuSolver;
 use crate::particles::{Particles, Vertex};
+use crate::plan::grid::{self, CROWD_LIMIT, Layout, Rules, Slices, id_of};
+use crate::plan::{self, Carried};
 use crate::scene::Scene;
-use crate::setup::grid::{self, CROWD_LIMIT, Layout, Rules, Slices, id_of};
-use crate::setup::{self, Carried};
 use crate::step::{Progress, Solver, Step};
 use anyhow::Result;
 use glam::{Vec3, Vec4};
@@ -202,7 +202,7 @@ impl<T: Twin> OnGrid<T> {
             is_sorted: false,
             top_speed: layout.top_speed(scene),
             carried: Carried::new(particles),
-            tints: ids.map(|id| setup::tint(particles, id)).collect(),
+            tints: ids.map(|id| plan::tint(particles, id)).collect(),
         })
     }
 

@@ -12,7 +12,6 @@ mod grains;
 pub mod gravity;
 pub mod grid;
 pub mod pointer;
-pub mod random;
 pub mod sky;
 pub mod smoke;
 pub mod splat;
@@ -20,8 +19,8 @@ mod stars;
 pub mod stream;
 
 use crate::particles::{Particles, Vertex};
+use crate::plan::{flock::Flock, fluid::Fluid, grains::Grains};
 use crate::scene::{Model, Scene};
-use crate::setup::{flock::Flock, fluid::Fluid, grains::Grains};
 use crate::step::Solver;
 use anyhow::{Result, bail};
 

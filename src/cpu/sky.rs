@@ -1,6 +1,6 @@
 //! The twin of `kernels/sky.cl`.
 
-use super::random::{Random, mix_bits};
+use crate::random::{Random, mix_bits};
 use glam::{UVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 

@@ -1,10 +1,10 @@
 //! The twin of `kernels/smoke.cl` and `kernels/smoke_shade.cl`.
 
-use super::random::{mix_bits, unit_interval};
 use super::sky::smoothstep;
 use crate::particles::Vertex;
 use crate::plan::smoke::Grid;
 use crate::plan::view;
+use crate::random::{mix_bits, unit_interval};
 use glam::{IVec3, UVec4, Vec3, Vec4};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};

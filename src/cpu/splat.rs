@@ -1,9 +1,9 @@
 //! The twin of `kernels/splat.cl` and `kernels/splat_image.cl`.
 
 use super::body::{Body, Guise};
-use super::random::{mix_bits, unit_interval};
 use crate::particles::Vertex;
 use crate::plan::view::{self, FULL_LIGHT, View};
+use crate::random::{mix_bits, unit_interval};
 use crate::scene::palette;
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;

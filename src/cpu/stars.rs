@@ -1,7 +1,7 @@
 //! The star systems that gravity starts from. `docs/physics.md` has the equations.
 
-use super::random::{Random, on_sphere};
 use crate::particles::Particles;
+use crate::random::{Random, on_sphere};
 use crate::scene::Scene;
 use crate::scene::gravity::{Body, Gravity, Shape};
 use glam::{DVec3, Quat, Vec3};

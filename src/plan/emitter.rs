@@ -1,6 +1,6 @@
 //! The emitter model's numbers; `kernels/emitter.cl` says how they are used.
 
-use crate::cpu::random::{Random, mix_bits, on_sphere};
+use crate::random::{Random, mix_bits, on_sphere};
 use crate::scene::Scene;
 use crate::scene::emitter::{Emitter, Emitters, MAX_ITEMS};
 use crate::step::{Pointer, Step};

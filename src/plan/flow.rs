@@ -1,6 +1,6 @@
 //! The flow model's numbers; `kernels/flow.cl` says how they are used.
 
-use crate::cpu::random::mix_bits;
+use crate::random::mix_bits;
 use crate::scene::Scene;
 use crate::scene::flow::{Field, Flow};
 use crate::scene::schema::Code;

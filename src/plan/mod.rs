@@ -2,11 +2,20 @@
 //!
 //! Every `#[repr(C)]` struct here has the layout of the one of the same name in `kernels/`.
 
+mod carried;
+pub mod cloud;
 pub mod emitter;
+pub mod flock;
 pub mod flow;
+pub mod fluid;
+pub mod grains;
+pub mod gravity;
+pub mod grid;
 pub mod packing;
 pub mod smoke;
 pub mod view;
+
+pub use carried::{Carried, tint};
 
 use crate::scene::{Model, Scene};
 use std::ops::Range;

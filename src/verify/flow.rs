@@ -1,8 +1,8 @@
 //! Velocity fields: a known Lorenz trajectory, and the divergence of the curl noise.
 
 use super::{Check, Lab};
-use crate::cpu::random::Random;
 use crate::particles::Particles;
+use crate::random::Random;
 use crate::scene::builtin;
 use anyhow::Result;
 use glam::{DMat3, Vec3};

@@ -1,9 +1,9 @@
 //! The grid's neighbour sets against a search of all pairs.
 
 use super::{Check, Lab};
-use crate::cpu::random::Random;
 use crate::particles::Particles;
-use crate::setup::grid::{Layout, Space};
+use crate::plan::grid::{Layout, Space};
+use crate::random::Random;
 use crate::{compute, cpu};
 use anyhow::Result;
 use glam::{Vec3, vec3};

@@ -1,10 +1,10 @@
 //! Every model, run twice, must end with the same bits.
 
 use super::{Check, Lab};
-use crate::cpu::random::Random;
 use crate::particles::{Particles, Vertex};
+use crate::plan::cloud::{self, Swing};
+use crate::random::Random;
 use crate::scene::{Model, builtin, parse};
-use crate::setup::cloud::{self, Swing};
 use anyhow::{Context, Result, ensure};
 
 const STEPS: u64 = 12;

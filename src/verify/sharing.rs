@@ -2,10 +2,10 @@
 
 use super::{Check, Lab, Report, fountain};
 use crate::compute::gpu::{Gpu, sources};
-use crate::cpu::random::mix_bits;
 use crate::engine::{Engine, Frame, Link, Options, Renderer, choice};
 use crate::particles::Vertex;
 use crate::plan::packing;
+use crate::random::mix_bits;
 use crate::scene::builtin;
 use crate::scene::schema::Choice;
 use anyhow::{Context, Result};

@@ -1,7 +1,7 @@
 use super::*;
-use crate::cpu::random::Random;
 use crate::cpu::{self, CpuSolver};
 use crate::particles::Vertex;
+use crate::random::Random;
 use crate::scene::parse;
 use crate::step::Pointer;
 use glam::Vec3;

@@ -7,9 +7,9 @@ mod tests;
 use super::gpu::sources;
 use super::{DeviceSolver, Gpu};
 use crate::particles::Particles;
+use crate::plan::gravity::{self, Units};
+use crate::plan::{self, Carried};
 use crate::scene::Scene;
-use crate::setup::gravity::{self, Units};
-use crate::setup::{self, Carried};
 use crate::step::{Progress, Solver, Step};
 use anyhow::{Context, Result, ensure};
 use glam::Vec4;
@@ -121,7 +121,7 @@ impl Gravity {
         };
         let mut sources: Vec<_> = bodies.iter().map(|&body| units.source(body)).collect();
         sources.resize(stride, PADDING);
-        let tints: Vec<_> = (0..count).map(|index| setup::tint(particles, index)).collect();
+        let tints: Vec<_> = (0..count).map(|index| plan::tint(particles, index)).collect();
         Ok(Self {
             gpu: gpu.clone(),
             kernels,

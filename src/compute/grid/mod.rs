@@ -9,7 +9,7 @@ pub use solver::{Host, OnGrid};
 use super::Gpu;
 use super::gpu::{Source, sources};
 use crate::particles::{CHUNK, Particles};
-use crate::setup::grid::{self, CROWD_LIMIT, FIRST_TAG, Layout};
+use crate::plan::grid::{self, CROWD_LIMIT, FIRST_TAG, Layout};
 use anyhow::Result;
 use bytemuck::Pod;
 use glam::Vec4;

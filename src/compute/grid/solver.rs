@@ -4,9 +4,9 @@ use super::{Grid, SORT_PASSES};
 use crate::compute::gpu::Source;
 use crate::compute::{DeviceSolver, Gpu};
 use crate::particles::{CHUNK, Particles};
+use crate::plan::grid::{self, Rules, Slices};
+use crate::plan::{self, Carried};
 use crate::scene::Scene;
-use crate::setup::grid::{self, Rules, Slices};
-use crate::setup::{self, Carried};
 use crate::step::{Progress, Solver, Step};
 use anyhow::Result;
 use glam::Vec4;
@@ -58,7 +58,7 @@ impl<H: Host> OnGrid<H> {
         }
         let tints = (!particles.color.is_empty()).then(|| gpu.buffer::<u32>(count)).transpose()?;
         if let Some(tints) = &tints {
-            grid.fill(tints, 0, |id| setup::tint(particles, id))?;
+            grid.fill(tints, 0, |id| plan::tint(particles, id))?;
         }
         let slice = gpu.device().compute_units.max(1) * SLICE[usize::from(!gpu.device().is_gpu)];
         let kernel = |name: &&str| grid.program.kernel(name);

@@ -2,12 +2,13 @@
 
 use super::{Host, OnGrid, neighbours};
 use crate::compute::{self, Gpu};
+use crate::cpu;
 use crate::cpu::grid::Twin;
-use crate::cpu::{self, random::Random};
 use crate::particles::{Particles, Vertex};
+use crate::plan::grid::{CROWD_LIMIT, Layout, Space};
+use crate::plan::{flock::Flock, fluid::Fluid, grains::Grains};
+use crate::random::Random;
 use crate::scene::{Scene, builtin};
-use crate::setup::grid::{CROWD_LIMIT, Layout, Space};
-use crate::setup::{flock::Flock, fluid::Fluid, grains::Grains};
 use crate::step::{Pointer, Progress, Solver, Step};
 use glam::{Vec3, vec3};
 use std::ops::Range;

@@ -1,12 +1,13 @@
 use crate::compute::stream_points::Vertices;
 use crate::compute::texels::Access;
-use crate::cpu::{self, random::Random, random::mix_bits};
+use crate::cpu;
 use crate::engine::filter::Filtering;
 use crate::engine::sky::Sky;
 use crate::engine::smoke::DeviceSmoke;
 use crate::engine::{Engine, Frame, Link, Options, Renderer};
 use crate::particles::Vertex;
 use crate::plan::{smoke::Grid, view::View};
+use crate::random::{Random, mix_bits};
 use crate::render::Canvas;
 use crate::render::pass::{self, Pass, smooth};
 use crate::scene::look::{Filter, Style};

@@ -1,11 +1,4 @@
-//! What a kernel's host and its twin both work out from a scene and its particles.
-
-pub mod cloud;
-pub mod flock;
-pub mod fluid;
-pub mod grains;
-pub mod gravity;
-pub mod grid;
+//! The columns that a solver passes through unchanged.
 
 use crate::particles::Particles;
 use std::ops::Range;
