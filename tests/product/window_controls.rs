@@ -77,7 +77,7 @@ fn the_mouse_orbits_pans_and_zooms_and_the_scene_is_saved_with_that_camera() {
     rewind(&mut window);
     let home = clear_part(&window.idle());
 
-    window.mouse("mousemove 600 200, mousedown 3, mousemove 690 200, mouseup 3");
+    window.mouse("mousemove 600 200, mousedown 2, mousemove 690 200, mouseup 2");
     let shift = 590.0 * (lit(&clear_part(&window.idle())).1[0] - lit(&home).1[0]);
     assert!((75.0..105.0).contains(&shift), "a pan of 90 pixels moved the picture by {shift}");
     window.keys("c");
