@@ -1,4 +1,4 @@
-//! The faults that need a window: GLX against EGL, a long session, and a sudden end.
+//! The faults that need a window: GLX against EGL, a long run, and a sudden end.
 
 use super::*;
 use crate::xvfb::{self, Window, Xvfb, wait_for};
