@@ -10,9 +10,14 @@ mod compute;
 mod cpu;
 mod engine;
 mod formats;
+mod gpu;
+#[allow(dead_code)]
+mod jobs;
+mod machine;
 mod particles;
 mod plan;
 mod random;
+mod ranges;
 mod render;
 mod scene;
 mod stats;

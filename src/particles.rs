@@ -65,7 +65,7 @@ impl Particles {
     }
 }
 
-/// One particle as both renderers see it. `kernels/vertex.cl` has the same layout.
+/// One particle as both renderers see it. `kernels/gpu/vertex.cl` has the same layout.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct Vertex {

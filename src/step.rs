@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
 /// The user's hand in the scene: a force around the line of sight through the cursor.
-/// `kernels/pointer.cl` has the same layout. The default exerts no force.
+/// `kernels/physics/pointer.cl` has the same layout. The default exerts no force.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct Pointer {

@@ -2,7 +2,8 @@
 
 use super::Named;
 use super::settings::Picks;
-use crate::engine::{Engine, Options, Renderer, choice};
+use crate::engine::{Engine, Options, Renderer};
+use crate::machine;
 use crate::scene::schema::Choice;
 use crate::ui::state::{Device, Machine, Picker};
 use ocl_share::{Gl, Route};
@@ -21,7 +22,7 @@ impl Catalogue {
         let listed = found.iter().map(|device| Device {
             name: device.name.clone(),
             platform: device.platform.clone(),
-            drives_display: choice::drives(gl, device),
+            drives_display: machine::drives(gl, device),
         });
         let (name, platform) = ("Built-in CPU engine".into(), "Needs no OpenCL".into());
         Self { devices: listed.chain([Device { name, platform, drives_display: false }]).collect() }

@@ -2,8 +2,8 @@
 
 use super::fountain::{self, WARM_UP_STEPS};
 use super::{Measurement, Rig, frames};
-use crate::compute::{Gpu, gpu::sources};
-use crate::engine::{Link, Renderer, Simulation};
+use crate::engine::{Backend, Renderer, Simulation};
+use crate::gpu::{Gpu, sources};
 use crate::random::mix_bits;
 use anyhow::{Context, Result, ensure};
 use ocl_share::Arg;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 const MEBI: u64 = 1 << 20;
 
 pub fn copy(rig: &mut Rig) -> Result<()> {
-    let measurement = match &rig.link.gpu {
+    let measurement = match &rig.backend.gpu {
         Some(gpu) => device_copy(rig, gpu)?,
         None => host_copy(rig, "copy")?,
     };
@@ -23,7 +23,7 @@ pub fn copy(rig: &mut Rig) -> Result<()> {
 pub fn step(rig: &mut Rig) -> Result<()> {
     let counts: &[u64] = rig.sized(&[16, 64, 256], &[16], if rig.quick { &[2] } else { &[16] });
     for count in counts {
-        let measurement = timed_step(rig, &rig.link, "step", count * MEBI)?;
+        let measurement = timed_step(rig, &rig.backend, "step", count * MEBI)?;
         rig.record(measurement);
     }
     Ok(())
@@ -31,21 +31,21 @@ pub fn step(rig: &mut Rig) -> Result<()> {
 
 /// The built-in engine, as a baseline for any device.
 pub fn cpu_engine(rig: &mut Rig) -> Result<()> {
-    let link = Link::cpu(rig.gl().ok());
-    let device = link.device_name();
+    let backend = Backend::cpu(rig.gl().ok());
+    let device = backend.device_name();
     let copy = host_copy(rig, "cpu-copy")?;
     rig.record(Measurement { device: device.clone(), ..copy });
-    let step = timed_step(rig, &link, "cpu-step", if rig.quick { 2 } else { 16 } * MEBI)?;
+    let step = timed_step(rig, &backend, "cpu-step", if rig.quick { 2 } else { 16 } * MEBI)?;
     rig.record(Measurement { device, ..step });
     rig.gl()?;
     let scene = fountain::scene(if rig.quick { MEBI } else { 16 * MEBI })?;
-    let frame = frames::measure(rig, &link, "cpu-frame", scene, Renderer::Splat, WARM_UP_STEPS)?;
+    let frame = frames::measure(rig, &backend, "cpu-frame", scene, Renderer::Splat, WARM_UP_STEPS)?;
     rig.record(frame);
     Ok(())
 }
 
-fn timed_step(rig: &Rig, link: &Link, name: &str, count: u64) -> Result<Measurement> {
-    let mut simulation = Simulation::new(link, fountain::scene(count)?.into())?;
+fn timed_step(rig: &Rig, backend: &Backend, name: &str, count: u64) -> Result<Measurement> {
+    let mut simulation = Simulation::new(backend, fountain::scene(count)?.into())?;
     simulation.advance(WARM_UP_STEPS)?;
     let samples = rig.sample(|| Ok(simulation.advance(1)?.kernel))?;
     // Every byte of the state is read once and written once.
@@ -64,7 +64,7 @@ fn device_copy(rig: &Rig, gpu: &Gpu) -> Result<Measurement> {
     let wanted = rig.sized(1536, 384, if rig.quick { 48 } else { 384 }) * MEBI;
     let bytes = wanted.min(device.max_allocation).min(device.memory / 4) as usize / 16 * 16;
     let count = (bytes / 16) as u32;
-    let program = gpu.program(&sources!("random", "copy"), &[])?;
+    let program = gpu.program(&sources!("gpu/random", "bench/copy"), &[])?;
     let (from, to) = (gpu.buffer::<u8>(bytes)?, gpu.buffer::<u8>(bytes)?);
     gpu.run(
         &program.kernel("copy_fill")?,

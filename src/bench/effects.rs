@@ -2,10 +2,10 @@
 
 use super::frames::{self, SIZE};
 use super::{Measurement, Rig};
-use crate::compute::gpu::sources;
-use crate::compute::texels::Access;
-use crate::engine::texture::{self, SharedTexture};
-use crate::engine::{Engine, Frame, Link, Renderer};
+use crate::engine::{Backend, Engine, Frame, Renderer};
+use crate::gpu::sources;
+use crate::gpu::texels::Access;
+use crate::machine::texture::{self, SharedTexture};
 use crate::random::mix_bits;
 use crate::scene::builtin;
 use anyhow::{Context, Result, ensure};
@@ -19,9 +19,9 @@ const LEAST_DECIBELS: f64 = 40.0;
 
 /// On each route, a kernel writes an image directly, and then a staging buffer.
 pub fn image(rig: &mut Rig) -> Result<()> {
-    for link in rig.routes("image")? {
+    for backend in rig.routes("image")? {
         for (variant, access) in [("direct", Access::Image), ("staged", Access::Staged)] {
-            match timed_image(rig, &link, access) {
+            match timed_image(rig, &backend, access) {
                 Ok(measurement) => rig.record(measurement.variant(variant)),
                 Err(error) => rig.skip(&format!("image {variant}"), &format!("{error:#}")),
             }
@@ -31,24 +31,24 @@ pub fn image(rig: &mut Rig) -> Result<()> {
 }
 
 /// From the acquire until OpenGL has the picture in a texture.
-fn timed_image(rig: &Rig, link: &Link, access: Access) -> Result<Measurement> {
-    let gpu = link.gpu.as_ref().context("the built-in engine shares no images")?;
+fn timed_image(rig: &Rig, backend: &Backend, access: Access) -> Result<Measurement> {
+    let gpu = backend.gpu.as_ref().context("the built-in engine shares no images")?;
     let form = (Shape::D2(SIZE.0, SIZE.1), Format::Rgba8);
-    let picture = SharedTexture::new(link, "picture", form, Flow::ToGl, access)?;
-    let [random, pattern] = sources!("random", "pattern");
+    let picture = SharedTexture::new(backend, "picture", form, Flow::ToGl, access)?;
+    let [random, pattern] = sources!("gpu/random", "bench/pattern");
     let kernel = gpu.program(&[access.source(), random, pattern], &[])?.kernel("pattern")?;
     let (pixels, mut round) = (SIZE.0 * SIZE.1, 0u32);
     let samples = rig.time(|| {
         round += 1;
-        texture::write(link, &picture, |texels| {
+        texture::write(backend, &picture, |texels| {
             let arguments =
                 [texels.argument(), Arg::value(&SIZE.0), Arg::value(&pixels), Arg::value(&round)];
             gpu.run(&kernel, pixels as usize, &arguments)
         })?;
-        glium::backend::Facade::get_context(link.gl()?).finish();
+        glium::backend::Facade::get_context(backend.gl()?).finish();
         Ok(())
     })?;
-    let share = texture::share(link)?;
+    let share = texture::share(backend)?;
     let expected = (0..pixels).flat_map(|index| mix_bits(index + round).to_ne_bytes());
     let is_right = share.read(picture.id())?.into_iter().eq(expected);
     let route = share.objects().last().map(|object| object.route.to_string());
@@ -63,7 +63,7 @@ fn timed_image(rig: &Rig, link: &Link, access: Access) -> Result<Measurement> {
 pub fn smoke(rig: &mut Rig) -> Result<()> {
     rig.gl()?;
     let scene = builtin::scene("smoke", &[])?;
-    let mut engine = frames::engine(&rig.link, scene, Renderer::Auto, SIZE)?;
+    let mut engine = frames::engine(&rig.backend, scene, Renderer::Auto, SIZE)?;
     engine.simulation().advance(SMOKE_WARM_UP_STEPS)?;
     let measurement = frames::timed(rig, &mut engine, "smoke", 1)?;
     let timed = engine.picture()?;

@@ -1,7 +1,7 @@
 //! The fountain's frames: the hand-over, each renderer at each count, and their capacity.
 
 use super::{Measurement, Rig, frames};
-use crate::engine::{Engine, Frame, Link, Renderer, Simulation};
+use crate::engine::{Backend, Engine, Frame, Renderer, Simulation};
 use crate::particles::Vertex;
 use crate::plan::{packing::TOLERANCE, view::View};
 use crate::scene::{Scene, builtin};
@@ -58,13 +58,13 @@ pub fn check(simulation: &mut Simulation) -> Result<()> {
 
 fn frame(
     rig: &Rig,
-    link: &Link,
+    backend: &Backend,
     name: &str,
     scene: Scene,
     renderer: Renderer,
 ) -> Result<Measurement> {
     let (measurement, mut engine) =
-        frames::measure_and_keep(rig, link, name, scene, renderer, WARM_UP_STEPS)?;
+        frames::measure_and_keep(rig, backend, name, scene, renderer, WARM_UP_STEPS)?;
     Ok(if measurement.valid {
         measurement.checked(check(engine.simulation()))
     } else {
@@ -73,12 +73,12 @@ fn frame(
 }
 
 pub fn handover(rig: &mut Rig) -> Result<()> {
-    let count = if rig.link.is_gpu() { 1_000_000 } else { 100_000 };
-    for link in rig.routes("handover")? {
-        let mut engine = frames::engine(&link, scene(count)?, Renderer::Points, (480, 270))?;
+    let count = if rig.backend.is_gpu() { 1_000_000 } else { 100_000 };
+    for backend in rig.routes("handover")? {
+        let mut engine = frames::engine(&backend, scene(count)?, Renderer::Points, (480, 270))?;
         engine.simulation().advance(WARM_UP_STEPS)?;
-        let samples = match link.gpu {
-            Some(_) => idle_handovers(rig, &link, count)?,
+        let samples = match backend.gpu {
+            Some(_) => idle_handovers(rig, &backend, count)?,
             None => rig.sample(|| {
                 engine.frame(&Frame::of_steps(1), &mut || true)?;
                 Ok(Duration::from_secs_f32(engine.timings().release / 1e3))
@@ -98,14 +98,14 @@ pub fn handover(rig: &mut Rig) -> Result<()> {
 }
 
 /// Times a vertex buffer's trip to OpenCL and back, with no kernel, until both sides are idle.
-fn idle_handovers(rig: &Rig, link: &Link, count: u64) -> Result<Vec<f64>> {
-    let buffer =
-        link.create(|share| share.create_buffer::<Vertex>("idle", count as usize, Flow::ToGl))?;
-    let mut share = link.share_mut().context("this device is not connected to OpenGL")?;
+fn idle_handovers(rig: &Rig, backend: &Backend, count: u64) -> Result<Vec<f64>> {
+    let buffer = backend
+        .create(|share| share.create_buffer::<Vertex>("idle", count as usize, Flow::ToGl))?;
+    let mut share = backend.share_mut().context("this device is not connected to OpenGL")?;
     rig.time(|| {
         share.acquire(&[buffer.id.into()])?.release()?;
         share.compute().finish()?;
-        link.gl()?.get_context().finish();
+        backend.gl()?.get_context().finish();
         Ok(())
     })
 }
@@ -120,16 +120,16 @@ pub fn frame_splat(rig: &mut Rig) -> Result<()> {
 
 /// Ever more particles on each route, until frames are slow or memory is full.
 fn ladder(rig: &mut Rig, name: &str, renderer: Renderer) -> Result<()> {
-    let links = if rig.quick { vec![rig.link.clone()] } else { rig.routes("")? };
-    for link in links {
+    let backends = if rig.quick { vec![rig.backend.clone()] } else { rig.routes("")? };
+    for backend in backends {
         let mut first_ms = None;
         for &count in if rig.quick { QUICK_COUNTS } else { COUNTS } {
             let scene = scene(count)?;
-            if count > Engine::most_particles(&link, &scene, renderer) {
+            if count > Engine::most_particles(&backend, &scene, renderer) {
                 rig.skip(&format!("{name} from {count} particles"), "they do not fit in memory");
                 break;
             }
-            let measurement = frame(rig, &link, name, scene, renderer)?;
+            let measurement = frame(rig, &backend, name, scene, renderer)?;
             let is_slow =
                 measurement.value > *first_ms.get_or_insert(measurement.value) + 1.2 * FRAME_MS;
             rig.record(measurement);
@@ -151,9 +151,9 @@ pub fn capacity_splat(rig: &mut Rig) -> Result<()> {
 
 /// The largest count that was seen to hold 60 frames a second, or 0. Nothing is extrapolated.
 fn capacity(rig: &mut Rig, name: &str, renderer: Renderer) -> Result<()> {
-    let link = rig.link.clone();
-    let most = Engine::most_particles(&link, &scene(1 << 28)?, renderer);
-    let measure = |count| frame(rig, &link, name, scene(count)?, renderer);
+    let backend = rig.backend.clone();
+    let most = Engine::most_particles(&backend, &scene(1 << 28)?, renderer);
+    let measure = |count| frame(rig, &backend, name, scene(count)?, renderer);
     let mut best = measure(FEWEST)?;
     if best.value > FRAME_MS {
         let least_ms = best.value;
@@ -194,11 +194,11 @@ fn capacity(rig: &mut Rig, name: &str, renderer: Renderer) -> Result<()> {
 
 /// The splat where atomics collide most: the whole fountain on a few pixels.
 pub fn zoomed_out(rig: &mut Rig) -> Result<()> {
-    let (link, count) = (rig.link.clone(), rig.sized(1 << 28, 1 << 24, 1_000_000));
+    let (backend, count) = (rig.backend.clone(), rig.sized(1 << 28, 1 << 24, 1_000_000));
     for (variant, factor) in [("1x", 1.0), ("10x", 10.0), ("300x", 300.0)] {
         let mut scene = scene(count)?;
         scene.camera.zoom(factor);
-        let measurement = frame(rig, &link, "zoomed-out", scene, Renderer::Splat)?;
+        let measurement = frame(rig, &backend, "zoomed-out", scene, Renderer::Splat)?;
         rig.record(measurement.variant(variant));
     }
     Ok(())

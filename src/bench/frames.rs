@@ -1,7 +1,7 @@
 //! Whole frames by the wall clock: step, hand-over, draw, bloom and tone mapping.
 
 use super::{Measurement, Rig};
-use crate::engine::{Engine, Frame, Link, Options, Renderer};
+use crate::engine::{Backend, Engine, Frame, Options, Renderer};
 use crate::render::Canvas;
 use crate::scene::{Scene, builtin};
 use crate::stats::Summary;
@@ -12,8 +12,13 @@ pub const SIZE: (u32, u32) = (1920, 1080);
 /// The most particles in the picture that a result's picture is checked against.
 const REFERENCE_COUNT: u64 = 30_000;
 
-pub fn engine(link: &Link, scene: Scene, renderer: Renderer, size: (u32, u32)) -> Result<Engine> {
-    Engine::on(link, scene.into(), &Options { renderer, ..Options::default() }, size)
+pub fn engine(
+    backend: &Backend,
+    scene: Scene,
+    renderer: Renderer,
+    size: (u32, u32),
+) -> Result<Engine> {
+    Engine::on(backend, scene.into(), &Options { renderer, ..Options::default() }, size)
 }
 
 /// Times frames of `steps` steps each. The caller checks the output.
@@ -42,19 +47,19 @@ pub fn timed(rig: &Rig, engine: &mut Engine, name: &str, steps: u32) -> Result<M
 /// Starts a stream's scene, warms it up, times frames of one step and checks the picture.
 pub fn measure(
     rig: &Rig,
-    link: &Link,
+    backend: &Backend,
     name: &str,
     scene: Scene,
     renderer: Renderer,
     warm_up_steps: u32,
 ) -> Result<Measurement> {
-    Ok(measure_and_keep(rig, link, name, scene, renderer, warm_up_steps)?.0)
+    Ok(measure_and_keep(rig, backend, name, scene, renderer, warm_up_steps)?.0)
 }
 
 /// Like [`measure`], and hands back the engine for further checks.
 pub fn measure_and_keep(
     rig: &Rig,
-    link: &Link,
+    backend: &Backend,
     name: &str,
     scene: Scene,
     renderer: Renderer,
@@ -62,7 +67,7 @@ pub fn measure_and_keep(
 ) -> Result<(Measurement, Engine)> {
     rig.gl()?;
     let started = Instant::now();
-    let mut engine = engine(link, scene, renderer, SIZE)?;
+    let mut engine = engine(backend, scene, renderer, SIZE)?;
     engine.simulation().advance(warm_up_steps.min(1))?;
     let start_ms = started.elapsed().as_secs_f64() * 1e3;
     engine.simulation().advance(warm_up_steps.saturating_sub(1))?;
@@ -81,7 +86,8 @@ pub fn check_light(rig: &Rig, engine: &mut Engine) -> Result<()> {
 
     scene.set_count(scene.particles.min(REFERENCE_COUNT));
     let small = (SIZE.0 / 8, SIZE.1 / 8);
-    let mut reference = self::engine(&Link::cpu(Some(rig.gl()?)), scene, Renderer::Splat, small)?;
+    let mut reference =
+        self::engine(&Backend::cpu(Some(rig.gl()?)), scene, Renderer::Splat, small)?;
     reference.frame(&Frame::of_steps(engine.steps() as u32), &mut || true)?;
     let (expected, expected_centre) = reference.light();
     // OpenGL adds points up in half floats, which lose some of a crowded pixel's light.
@@ -114,7 +120,7 @@ pub fn curl(rig: &mut Rig) -> Result<()> {
 fn scene_frames(rig: &mut Rig, name: &str, count: u64, warm_up_steps: u32) -> Result<()> {
     let mut scene = builtin::scene(name, &[])?;
     scene.set_count(count);
-    let measurement = measure(rig, &rig.link, name, scene, Renderer::Splat, warm_up_steps)?;
+    let measurement = measure(rig, &rig.backend, name, scene, Renderer::Splat, warm_up_steps)?;
     rig.record(measurement);
     Ok(())
 }

@@ -19,7 +19,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
 fn measure(rig: &mut Rig, count: u64) -> Result<()> {
     let mut scene = builtin::scene("galaxy", &[])?;
     scene.set_count(count);
-    let mut simulation = Simulation::new(&rig.link, scene.clone().into())?;
+    let mut simulation = Simulation::new(&rig.backend, scene.clone().into())?;
     let samples = rig.time(|| simulation.advance(1).map(drop))?;
 
     let before = simulation.read(0..scene.count())?;

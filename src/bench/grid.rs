@@ -39,7 +39,7 @@ pub fn fluid(rig: &mut Rig) -> Result<()> {
 
     // Only a run that drew every frame has a wall time.
     let last = played.times.iter().position(|&time| time >= seconds(3.0));
-    if let Some(last) = last.filter(|_| rig.link.is_gpu()) {
+    if let Some(last) = last.filter(|_| rig.backend.is_gpu()) {
         let wall = played.milliseconds[..=last].iter().sum::<f64>();
         let whole = Measurement {
             name: "dam-break".into(),
@@ -89,7 +89,7 @@ fn steps(rig: &mut Rig, name: &str, counts: &[u64], moment: f32) -> Result<()> {
     for &count in counts {
         let scene = scene(name, count)?;
         let (kind, dt) = (scene.model.kind(), scene.step());
-        let mut simulation = Simulation::new(&rig.link, scene.into())?;
+        let mut simulation = Simulation::new(&rig.backend, scene.into())?;
         simulation.advance(if rig.quick { 0 } else { (moment / dt) as u32 })?;
         let samples = rig.time(|| simulation.advance(1).map(drop))?;
         let measurement = Measurement::timed(kind, count, samples).variant(if rig.quick {
@@ -153,14 +153,14 @@ fn play(rig: &Rig, name: &str, count: u64, until: f64) -> Result<Played> {
     let scene = scene(name, count)?;
     let (name, dt) = (format!("frame-{}", scene.model.kind()), f64::from(scene.step()));
     let (pace, last) = (f64::from(scene.speed) / 60.0 / dt, (until / dt).round() as u64);
-    let mut engine = frames::engine(&rig.link, scene, Renderer::Auto, frames::SIZE)?;
+    let mut engine = frames::engine(&rig.backend, scene, Renderer::Auto, frames::SIZE)?;
     engine.frame_onto(&canvas, &Frame::of_steps(1))?;
     let mut played = Played { name, engine, milliseconds: Vec::new(), times: Vec::new(), steps: 0 };
     for frame in 1_u32.. {
         let engine = &mut played.engine;
         let due = ((f64::from(frame) * pace) as u64).max(engine.steps() + 1).min(last);
         let steps = (due - engine.steps()) as u32;
-        if rig.link.is_gpu() || frame % 64 == 0 || due == last {
+        if rig.backend.is_gpu() || frame % 64 == 0 || due == last {
             let started = Instant::now();
             engine.frame_onto(&canvas, &Frame::of_steps(steps))?;
             played.milliseconds.push(started.elapsed().as_secs_f64() * 1e3);

@@ -1,7 +1,8 @@
 //! What every case of the benchmark works with.
 
 use super::record::{FORMAT, Machine, Measurement, Run, Skipped, WORKLOAD};
-use crate::engine::{Link, Options, choice};
+use crate::engine::{Backend, Options};
+use crate::machine;
 use anyhow::{Result, anyhow};
 use ocl_share::{Gl, Route};
 use std::time::{Duration, Instant};
@@ -12,7 +13,7 @@ const MOST_SAMPLES: usize = 300;
 
 pub struct Rig {
     /// The device under test, on its best route. Without OpenGL it only computes.
-    pub link: Link,
+    pub backend: Backend,
     pub quick: bool,
     pub(super) run: Run,
     /// When a quick run wants the current case to be over.
@@ -28,15 +29,22 @@ impl Rig {
         if let (Err(reason), Some(route)) = (&gl, options.route) {
             anyhow::bail!("the {route} route needs OpenGL: {reason}");
         }
-        let link = choice::connect(gl.as_ref().ok(), options)?;
+        let backend = machine::connect(gl.as_ref().ok(), options)?;
         let run = Run {
             format: FORMAT,
             workload: WORKLOAD,
             quick,
-            machine: machine(&link),
+            machine: machine(&backend),
             ..Run::default()
         };
-        Ok(Self { link, quick, run, deadline: None, has_fixed_route: options.route.is_some(), gl })
+        Ok(Self {
+            backend,
+            quick,
+            run,
+            deadline: None,
+            has_fixed_route: options.route.is_some(),
+            gl,
+        })
     }
 
     pub fn gl(&self) -> Result<&Gl> {
@@ -45,26 +53,27 @@ impl Rig {
 
     /// Whether the device can take the counts for which the targets are set.
     pub fn is_large_gpu(&self) -> bool {
-        self.link.is_large_gpu()
+        self.backend.is_large_gpu()
     }
 
     /// The value for a large GPU, another GPU or a CPU. A quick run takes the next one down.
     pub fn sized<T>(&self, large_gpu: T, gpu: T, cpu: T) -> T {
-        match (self.is_large_gpu(), self.link.is_gpu(), self.quick) {
+        match (self.is_large_gpu(), self.backend.is_gpu(), self.quick) {
             (true, _, false) => large_gpu,
             (true, _, true) | (false, true, false) => gpu,
             _ => cpu,
         }
     }
 
-    /// A link for each route that works, the best first. The others are noted under `name`.
-    pub fn routes(&mut self, name: &str) -> Result<Vec<Link>> {
+    /// A backend for each route that works, the best first. The others are noted under `name`.
+    pub fn routes(&mut self, name: &str) -> Result<Vec<Backend>> {
         let gl = self.gl()?.clone();
-        let mut links = vec![self.link.clone()];
-        let best = self.link.share().map(|share| share.route());
-        let Some(index) = self.link.device().filter(|_| !self.has_fixed_route).map(|it| it.index)
+        let mut backends = vec![self.backend.clone()];
+        let best = self.backend.share().map(|share| share.route());
+        let Some(index) =
+            self.backend.device().filter(|_| !self.has_fixed_route).map(|it| it.index)
         else {
-            return Ok(links);
+            return Ok(backends);
         };
         for &route in Route::ALL.iter().filter(|&&route| Some(route) != best) {
             let options = Options {
@@ -72,13 +81,13 @@ impl Rig {
                 route: Some(route),
                 ..Options::default()
             };
-            match choice::connect(Some(&gl), &options) {
-                Ok(link) => links.push(link),
+            match machine::connect(Some(&gl), &options) {
+                Ok(backend) => backends.push(backend),
                 Err(_) if name.is_empty() => {}
                 Err(error) => self.skip(&format!("{name} on {route}"), &format!("{error:#}")),
             }
         }
-        Ok(links)
+        Ok(backends)
     }
 
     /// Whether there is time for a measurement that is not essential.
@@ -117,7 +126,7 @@ impl Rig {
     /// Adds a result, which is of the device under test unless it names another.
     pub fn record(&mut self, mut measurement: Measurement) {
         if measurement.device.is_empty() {
-            measurement.device = self.link.device_name();
+            measurement.device = self.backend.device_name();
         }
         self.run.results.push(measurement);
     }
@@ -127,14 +136,14 @@ impl Rig {
     }
 }
 
-fn machine(link: &Link) -> Machine {
+fn machine(backend: &Backend) -> Machine {
     let mut system = System::new();
     system.refresh_cpu_list(CpuRefreshKind::nothing());
-    let gl = link.gl.as_ref().map(Gl::info);
+    let gl = backend.gl.as_ref().map(Gl::info);
     let profile = if cfg!(debug_assertions) { "debug" } else { "release" };
     Machine {
-        device: link.device_name(),
-        driver: link.device().map(|device| format!("{} {}", device.platform, device.driver)),
+        device: backend.device_name(),
+        driver: backend.device().map(|device| format!("{} {}", device.platform, device.driver)),
         gl_renderer: gl.map(|info| info.renderer.clone()),
         gl_version: gl.map(|info| info.version.clone()),
         processor: system

@@ -1,6 +1,6 @@
 use super::compare::{Saved, differences, rows};
 use super::{Measurement, Run, fountain, html};
-use crate::engine::{Link, Simulation};
+use crate::engine::{Backend, Simulation};
 use crate::scene::builtin;
 
 fn frame(count: u64, samples: &[f64]) -> Measurement {
@@ -42,7 +42,7 @@ fn names_stay_text_in_the_report() {
 fn the_fountains_check_catches_wrong_motion_and_a_wrong_view() {
     let check = |set: &[&str]| {
         let scene = builtin::scene("fountain", set).unwrap();
-        let mut simulation = Simulation::new(&Link::cpu(None), scene.into()).unwrap();
+        let mut simulation = Simulation::new(&Backend::cpu(None), scene.into()).unwrap();
         simulation.advance(fountain::WARM_UP_STEPS).unwrap();
         fountain::check(&mut simulation).map_err(|error| error.to_string())
     };

@@ -2,8 +2,8 @@
 
 use super::output::{print, print_json};
 use crate::app::with_hidden_window;
-use crate::engine::choice::probe::Tried;
-use crate::engine::choice::{Examined, Survey, Verdict};
+use crate::machine::probe::Tried;
+use crate::machine::{Examined, Survey, Verdict};
 use anyhow::Result;
 use ocl_share::Gl;
 use std::fmt::{self, Display, Formatter};

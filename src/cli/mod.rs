@@ -70,7 +70,7 @@ fn run(cli: Cli) -> Result<()> {
 ///
 /// The status is 0 on success, 1 on failure and 2 on bad usage.
 pub fn main() -> ExitCode {
-    if let Some(status) = crate::engine::choice::probe::serve(crate::app::with_hidden_window) {
+    if let Some(status) = crate::machine::probe::serve(crate::app::with_hidden_window) {
         return status;
     }
     let result = match Cli::try_parse() {

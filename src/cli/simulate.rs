@@ -4,8 +4,9 @@ use super::args::{DeviceArgs, SceneArgs};
 use super::interrupt::Interrupt;
 use super::output::{print, print_json, say, say_notes};
 use super::progress::Stepper;
-use crate::engine::{Simulation, Totals, choice};
+use crate::engine::{Simulation, Totals};
 use crate::formats::{Format, Series};
+use crate::machine;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -51,8 +52,8 @@ pub fn run(args: &Args) -> Result<()> {
     let series = args.output.as_deref().map(|path| Series::new(path, args.every.is_some()));
     let mut series = series.transpose()?;
     let source = args.scene.open(None)?;
-    let link = choice::connect(None, &args.device.options())?;
-    say_notes(&[&link.notes[..], &source.notes].concat());
+    let backend = machine::connect(None, &args.device.options())?;
+    say_notes(&[&backend.notes[..], &source.notes].concat());
     let is_tipsy =
         args.output.as_deref().is_some_and(|path| matches!(Format::of(path), Ok(Format::Tipsy)));
     if is_tipsy && source.origin() != [0.0; 3] {
@@ -60,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
             "note: Tipsy's 32-bit positions round these large coordinates; .ply and .csv keep them",
         );
     }
-    let mut simulation = Simulation::new(&link, source)?;
+    let mut simulation = Simulation::new(&backend, source)?;
 
     let (first, time) = (simulation.steps(), simulation.time());
     if let Some(collection) = series.as_mut().and_then(Series::collection).filter(|_| first > 0) {
@@ -82,7 +83,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let outcome = Outcome {
         totals: simulation.totals()?,
-        device: link.device_name(),
+        device: backend.device_name(),
         model: simulation.scene().model.kind(),
         particles: simulation.scene().particles,
         steps: simulation.steps(),

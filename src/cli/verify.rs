@@ -2,7 +2,7 @@
 
 use super::args::DeviceArgs;
 use super::output::{print, print_json, say_notes};
-use crate::engine::choice;
+use crate::machine;
 use crate::verify::{self, Check, Lab, Report};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Err(error)) if options.route.is_some() => return Err(error.into()),
         gl => gl.transpose(),
     };
-    let lab = Lab(choice::connect(gl.as_ref().ok().and_then(Option::as_ref), &options)?);
+    let lab = Lab(machine::connect(gl.as_ref().ok().and_then(Option::as_ref), &options)?);
     say_notes(&lab.0.notes);
 
     let mut report = Report { device: lab.0.device_name(), ..Report::default() };

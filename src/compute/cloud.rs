@@ -1,7 +1,7 @@
-//! The host's side of `kernels/cloud.cl`.
+//! The host's side of `kernels/models/cloud/cloud.cl`.
 
-use super::gpu::sources;
 use super::{DeviceSolver, Gpu};
+use crate::gpu::sources;
 use crate::particles::{CHUNK, Particles};
 use crate::plan::Carried;
 use crate::plan::cloud::{self, Spring};
@@ -28,7 +28,10 @@ pub struct Cloud {
 
 impl Cloud {
     pub fn new(gpu: &Gpu, scene: &Scene, particles: &Particles) -> Result<Self> {
-        let program = gpu.program(&sources!("vertex", "random", "pointer", "cloud"), &[])?;
+        let program = gpu.program(
+            &sources!("gpu/vertex", "gpu/random", "physics/pointer", "models/cloud/cloud"),
+            &[],
+        )?;
         Ok(Self {
             gpu: gpu.clone(),
             spring: Spring::new(scene).context("the scene is not a cloud")?,

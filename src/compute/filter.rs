@@ -1,7 +1,7 @@
-//! The host's side of `kernels/filter.cl`.
+//! The host's side of `kernels/engine/filter.cl`.
 
-use super::gpu::{Gpu, sources};
-use super::texels::{Access, Texels};
+use crate::gpu::texels::{Access, Texels};
+use crate::gpu::{Gpu, sources};
 use crate::scene::look::Filter;
 use anyhow::Result;
 use ocl_share::{Arg, Kernel};
@@ -16,7 +16,7 @@ impl FilterKernel {
         let defines =
             [("EDGES", Filter::Edges), ("BLUR", Filter::Blur), ("SHARPEN", Filter::Sharpen)]
                 .map(|(name, named)| (name, usize::from(named == filter)));
-        let [file] = sources!("filter");
+        let [file] = sources!("engine/filter");
         let kernel = gpu.program(&[access.source(), file], &defines)?.kernel("filter_picture")?;
         Ok(Self { kernel, gpu: gpu.clone() })
     }

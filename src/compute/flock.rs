@@ -1,13 +1,13 @@
-//! The host's side of `kernels/flock.cl`.
+//! The host's side of `kernels/models/flock/flock.cl`.
 
-use super::gpu::{Source, sources};
 use super::grid::{Grid, Host};
+use crate::gpu::{Source, sources};
 use crate::plan::flock::Flock;
 use crate::step::Step;
 use ocl_share::Arg;
 
 impl Host for Flock {
-    const SOURCE: [Source; 1] = sources!("flock");
+    const SOURCE: [Source; 1] = sources!("models/flock/flock");
     const PASSES: &[&str] = &["flock_move"];
 
     fn arguments<'a>(&'a self, _pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {

@@ -1,13 +1,13 @@
-//! The host's side of `kernels/fluid.cl`.
+//! The host's side of `kernels/models/fluid/fluid.cl`.
 
-use super::gpu::{Source, sources};
 use super::grid::{Grid, Host};
+use crate::gpu::{Source, sources};
 use crate::plan::fluid::Fluid;
 use crate::step::Step;
 use ocl_share::Arg;
 
 impl Host for Fluid {
-    const SOURCE: [Source; 1] = sources!("fluid");
+    const SOURCE: [Source; 1] = sources!("models/fluid/fluid");
     const PASSES: &[&str] = &["fluid_density", "fluid_move"];
 
     fn arguments<'a>(&'a self, pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {

@@ -1,13 +1,13 @@
-//! The host's side of `kernels/grains.cl`.
+//! The host's side of `kernels/models/grains/grains.cl`.
 
-use super::gpu::{Source, sources};
 use super::grid::{Grid, Host};
+use crate::gpu::{Source, sources};
 use crate::plan::grains::Grains;
 use crate::step::Step;
 use ocl_share::Arg;
 
 impl Host for Grains {
-    const SOURCE: [Source; 1] = sources!("grains");
+    const SOURCE: [Source; 1] = sources!("models/grains/grains");
     const PASSES: &[&str] = &["grains_move"];
 
     fn arguments<'a>(&'a self, _pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {

@@ -4,7 +4,6 @@ mod cloud;
 pub mod filter;
 mod flock;
 mod fluid;
-pub mod gpu;
 mod grains;
 mod gravity;
 pub mod grid;
@@ -18,9 +17,8 @@ pub mod stream_points;
 pub mod stream_splat;
 #[cfg(test)]
 mod stream_tests;
-pub mod texels;
 
-pub use gpu::Gpu;
+pub use crate::gpu::Gpu;
 
 use crate::particles::Particles;
 use crate::plan::{flock::Flock, fluid::Fluid, grains::Grains};

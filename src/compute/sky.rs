@@ -1,7 +1,7 @@
-//! The host's side of `kernels/sky.cl`.
+//! The host's side of `kernels/engine/sky.cl`.
 
-use super::gpu::{Gpu, sources};
-use super::texels::{Access, Texels};
+use crate::gpu::texels::{Access, Texels};
+use crate::gpu::{Gpu, sources};
 use anyhow::Result;
 use ocl_share::{Arg, Kernel};
 
@@ -13,7 +13,7 @@ pub struct SkyKernels {
 
 impl SkyKernels {
     pub fn new(gpu: &Gpu, access: Access) -> Result<Self> {
-        let [random, sky] = sources!("random", "sky");
+        let [random, sky] = sources!("gpu/random", "engine/sky");
         let program = gpu.program(&[access.source(), random, sky], &[])?;
         let (nebula, stars) = (program.kernel("sky_nebula")?, program.kernel("sky_stars")?);
         Ok(Self { nebula, stars, gpu: gpu.clone() })

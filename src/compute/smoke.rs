@@ -1,8 +1,8 @@
-//! The host's side of `kernels/smoke.cl` and `kernels/smoke_shade.cl`.
+//! The host's side of `kernels/styles/smoke/smoke.cl` and `kernels/styles/smoke/shade.cl`.
 
-use super::gpu::{Gpu, sources};
 use super::stream_points::Vertices;
-use super::texels::{Access, Texels};
+use crate::gpu::texels::{Access, Texels};
+use crate::gpu::{Gpu, sources};
 use crate::plan::smoke::Grid;
 use crate::plan::view;
 use anyhow::Result;
@@ -29,11 +29,18 @@ impl SmokeKernels {
     /// It serves any grid of the same size.
     pub fn new(gpu: &Gpu, grid: &Grid, access: Access) -> Result<Self> {
         let shading = match access {
-            Access::Image => sources!("texels_volume", "smoke_grid", "smoke_shade"),
-            Access::Staged => sources!("texels_buffer", "smoke_grid", "smoke_shade"),
+            Access::Image => {
+                sources!("gpu/texels_volume", "styles/smoke/grid", "styles/smoke/shade")
+            }
+            Access::Staged => {
+                sources!("gpu/texels_buffer", "styles/smoke/grid", "styles/smoke/shade")
+            }
         };
         let shade = gpu.program(&shading, &[])?.kernel("smoke_shade")?;
-        let program = gpu.program(&sources!("vertex", "random", "smoke_grid", "smoke"), &[])?;
+        let program = gpu.program(
+            &sources!("gpu/vertex", "gpu/random", "styles/smoke/grid", "styles/smoke/smoke"),
+            &[],
+        )?;
         let voxels = grid.voxels as usize;
         let counts = gpu.buffer::<[u32; 4]>(voxels)?;
         gpu.clear(&counts)?;

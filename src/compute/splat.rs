@@ -1,6 +1,6 @@
-//! The host's side of `kernels/splat.cl` and `kernels/splat_image.cl`.
+//! The host's side of `kernels/splat/splat.cl` and `kernels/splat/image.cl`.
 
-use super::gpu::{Gpu, sources};
+use crate::gpu::{Gpu, sources};
 use crate::plan::view::{self, View};
 use anyhow::Result;
 use ocl::Buffer;
@@ -48,7 +48,13 @@ pub struct Splat {
 
 impl Splat {
     pub fn new(gpu: &Gpu, view: &View) -> Result<Self> {
-        let files = sources!("vertex", "random", "body", "splat", "splat_image");
+        let files = sources!(
+            "gpu/vertex",
+            "gpu/random",
+            "physics/stream/body",
+            "splat/splat",
+            "splat/image"
+        );
         let program = gpu.program(&files, &defines(gpu, view.spots))?;
         let counters = gpu.buffer::<[u32; 4]>(view.pixels())?;
         gpu.clear(&counters)?;

@@ -1,8 +1,8 @@
 //! The splat's counters, against arithmetic and against their twin.
 
-use super::gpu::{Gpu, sources};
 use super::splat::{Splat, defines};
 use crate::cpu;
+use crate::gpu::{Gpu, sources};
 use crate::particles::Vertex;
 use crate::plan::view::{FULL_LIGHT, View};
 use crate::random::Random;
@@ -60,7 +60,11 @@ fn counters_hold_the_light_of_four_billion_particles() {
     let gpu = Gpu::for_tests();
     let kernel = "kernel void pour(global uint *counters, uint4 light) { deposit(counters, 1, 0, light.xyz); }";
     let program = gpu
-        .program_with(&sources!("vertex", "random", "body", "splat"), &defines(&gpu, 1), kernel)
+        .program_with(
+            &sources!("gpu/vertex", "gpu/random", "physics/stream/body", "splat/splat"),
+            &defines(&gpu, 1),
+            kernel,
+        )
         .unwrap();
     // 2^39 counts in all, in amounts that carry at nearly every addition.
     let (view, most) = (view((1, 1), 0.5f32.powi(26)), (1u32 << 27) - 1);

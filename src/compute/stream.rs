@@ -1,6 +1,6 @@
 //! What running a stream takes, wherever its particles are kept: its program and its launches.
 
-use super::gpu::{Gpu, Source, sources};
+use crate::gpu::{Gpu, Source, sources};
 use crate::particles::{Particles, Vertex};
 use crate::plan::{self, overlap, pieces};
 use crate::scene::flow::Field;
@@ -10,13 +10,12 @@ use bytemuck::{Pod, Zeroable};
 use ocl::Buffer;
 use ocl_share::{Arg, Program};
 use std::ops::Range;
-use std::rc::Rc;
 
 /// The most particles in one launch, for each compute unit. It keeps a launch far shorter than
 /// a display's watchdog allows.
 const LAUNCH_PER_UNIT: usize = 4 << 20;
 
-/// The particles of one launch. `kernels/body.cl` has the same layout.
+/// The particles of one launch. `kernels/physics/stream/body.cl` has the same layout.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Span {
@@ -69,7 +68,7 @@ impl Launch<'_> {
 /// A stream's model, built together with the kernels that run it.
 pub struct Model {
     pub gpu: Gpu,
-    pub program: Rc<Program>,
+    pub program: Program,
     plan: plan::Stream,
     world: Buffer<u8>,
 }
@@ -82,7 +81,12 @@ impl Model {
         defines: &[(&str, usize)],
     ) -> Result<Self> {
         let files = |model: [Source; 1]| {
-            [&sources!("vertex", "random", "pointer", "body")[..], &model, runner].concat()
+            [
+                &sources!("gpu/vertex", "gpu/random", "physics/pointer", "physics/stream/body")[..],
+                &model,
+                runner,
+            ]
+            .concat()
         };
         let (program, world) = match &plan {
             plan::Stream::Emitters(emitters) => {
@@ -94,13 +98,16 @@ impl Model {
                     ("ATTRACTORS", features.attractors),
                     ("COLLIDERS", features.colliders),
                 ];
-                let program = gpu.program(&files(sources!("emitter")), &[defines, &used].concat());
+                let program = gpu.program(
+                    &files(sources!("models/emitter/emitter")),
+                    &[defines, &used].concat(),
+                );
                 (program?, gpu.upload(&[emitters.world])?)
             }
             plan::Stream::Flow(flow) => {
                 let defines = [defines, &[("FIELD", flow.field as usize)]].concat();
                 (
-                    flow_program(gpu, flow, &files(sources!("flow")), &defines)?,
+                    flow_program(gpu, flow, &files(sources!("models/flow/flow")), &defines)?,
                     gpu.upload(&[0.0f32])?,
                 )
             }
@@ -154,7 +161,7 @@ fn flow_program(
     flow: &plan::flow::Plan,
     files: &[Source],
     defines: &[(&str, usize)],
-) -> Result<Rc<Program>> {
+) -> Result<Program> {
     let is_own = flow.field == Field::Code;
     let (line, body) =
         if is_own { (flow.code.line.max(1), flow.code.text.trim_end()) } else { (1, "return p;") };

@@ -1,7 +1,7 @@
-//! The host's side of `kernels/stream_points.cl`: a stream that lives in vertex buffers.
+//! The host's side of `kernels/physics/stream/in_place.cl`: a stream that lives in vertex buffers.
 
-use super::gpu::{Gpu, sources};
 use super::stream::{Model, append_state, bare_vertices};
+use crate::gpu::{Gpu, sources};
 use crate::particles::{Particles, Vertex};
 use crate::plan::{self, overlap};
 use crate::step::Step;
@@ -41,7 +41,7 @@ pub struct StreamPoints {
 
 impl StreamPoints {
     pub fn new(gpu: &Gpu, plan: plan::Stream) -> Result<Self> {
-        let model = Model::new(gpu, plan, &sources!("stream_points"), &[])?;
+        let model = Model::new(gpu, plan, &sources!("physics/stream/in_place"), &[])?;
         let kernel = |name| model.program.kernel(name);
         let (start, step, dress) =
             (kernel("points_start")?, kernel("points_step")?, kernel("points_dress")?);

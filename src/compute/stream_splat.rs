@@ -1,8 +1,8 @@
-//! The host's side of `kernels/stream_splat.cl`: a stream that lives in compact planes.
+//! The host's side of `kernels/physics/stream/fused.cl`: a stream that lives in compact planes.
 
-use super::gpu::{Gpu, sources};
 use super::splat::{self, Shares, Splat};
 use super::stream::{Launch, Model, append_state, bare_vertices};
+use crate::gpu::{Gpu, sources};
 use crate::particles::{Particles, Vertex};
 use crate::plan::{self, packing::Packing, pieces, view::View};
 use crate::step::Step;
@@ -55,7 +55,12 @@ impl Kernels {
         let is_packed = matches!(layout, Layout::Packed(_));
         let own = [("WORDS", layout.bytes_per_particle() / 4), ("PACKED", is_packed.into())];
         let defines = [&own[..], &splat::defines(gpu, spots)].concat();
-        let model = Model::new(gpu, plan, &sources!("planes", "splat", "stream_splat"), &defines)?;
+        let model = Model::new(
+            gpu,
+            plan,
+            &sources!("physics/stream/planes", "splat/splat", "physics/stream/fused"),
+            &defines,
+        )?;
         Ok(Self {
             start: model.program.kernel("planes_start")?,
             step: model.program.kernel("planes_step")?,

@@ -1,10 +1,10 @@
 //! The emitter and flow kernels against their twins, in every layout.
 
-use super::gpu::{Gpu, sources};
 use super::stream::Span;
 use super::stream_points::{StreamPoints, Vertices};
 use super::stream_splat::{Layout, StreamSplat};
 use crate::cpu::stream::{Stream, Target};
+use crate::gpu::{Gpu, sources};
 use crate::particles::{Particles, Vertex};
 use crate::plan::packing::{Packing, TOLERANCE};
 use crate::plan::{self, emitter, flow, view::Lens};
@@ -242,9 +242,18 @@ fn structs_have_the_same_layout_on_the_device() {
             "SLOTS",
             "SPOTS",
         ];
-        let files =
-            [&sources!("vertex", "random", "pointer", "body", "planes", "splat")[..], files]
-                .concat();
+        let files = [
+            &sources!(
+                "gpu/vertex",
+                "gpu/random",
+                "physics/pointer",
+                "physics/stream/body",
+                "physics/stream/planes",
+                "splat/splat"
+            )[..],
+            files,
+        ]
+        .concat();
         let program = gpu.program_with(&files, &defines.map(|name| (name, 1)), &kernel).unwrap();
         let out = gpu.buffer::<u32>(facts.len()).unwrap();
         gpu.run_groups(&program.kernel("facts").unwrap(), 1, 1, &[Arg::buffer(&out)]).unwrap();
@@ -255,7 +264,7 @@ fn structs_have_the_same_layout_on_the_device() {
         }
     };
     measure(
-        &sources!("emitter"),
+        &sources!("models/emitter/emitter"),
         &[
             ("sizeof(Vertex)", size_of::<Vertex>()),
             ("sizeof(Pointer)", size_of::<Pointer>()),
@@ -274,5 +283,5 @@ fn structs_have_the_same_layout_on_the_device() {
         ("sizeof(Rule)", size_of::<flow::Rule>()),
         ("AT(Rule, pointer)", offset_of!(flow::Rule, pointer)),
     ];
-    measure(&sources!("flow"), &facts);
+    measure(&sources!("models/flow/flow"), &facts);
 }

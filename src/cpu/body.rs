@@ -1,4 +1,4 @@
-//! The twin of `kernels/body.cl`: what a stream's model works on.
+//! The twin of `kernels/physics/stream/body.cl`: what a stream's model works on.
 
 use crate::particles::Vertex;
 use glam::Vec3;

@@ -1,4 +1,4 @@
-//! The twin of `kernels/cloud.cl`.
+//! The twin of `kernels/models/cloud/cloud.cl`.
 
 use super::{CpuSolver, pointer};
 use crate::particles::{CHUNK, Particles, Vertex};

@@ -1,4 +1,4 @@
-//! The twin of `kernels/emitter.cl`, which explains the method.
+//! The twin of `kernels/models/emitter/emitter.cl`, which explains the method.
 
 use super::body::{BLOCK, Block, Body, Guise, Twin};
 use super::pointer;

@@ -1,4 +1,4 @@
-//! The twin of `kernels/filter.cl`.
+//! The twin of `kernels/engine/filter.cl`.
 
 use crate::scene::look::Filter;
 use glam::{IVec2, IVec4};

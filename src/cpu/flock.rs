@@ -1,4 +1,4 @@
-//! The twin of `kernels/flock.cl`.
+//! The twin of `kernels/models/flock/flock.cl`.
 
 use super::grid::{Bodies, Cells, Grid, Twin, confine};
 use super::pointer;

@@ -1,4 +1,4 @@
-//! The twin of `kernels/flow.cl`, but for fields that a scene writes in OpenCL C.
+//! The twin of `kernels/models/flow/flow.cl`, but for fields that a scene writes in OpenCL C.
 
 use super::body::{Block, Body, Guise, Twin};
 use super::pointer;

@@ -1,4 +1,4 @@
-//! The twin of `kernels/fluid.cl`.
+//! The twin of `kernels/models/fluid/fluid.cl`.
 
 use super::grid::{BATCH, Bodies, Cells, Grid, Twin, confine};
 use super::pointer;

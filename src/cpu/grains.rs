@@ -1,4 +1,4 @@
-//! The twin of `kernels/grains.cl`.
+//! The twin of `kernels/models/grains/grains.cl`.
 
 use super::grid::{BATCH, Bodies, Cells, Grid, Twin, confine};
 use super::pointer;

@@ -1,4 +1,4 @@
-//! The twin of `kernels/gravity.cl`. Four targets at a time share the lanes of a vector.
+//! The twin of `kernels/models/gravity/gravity.cl`. Four targets at a time share the lanes of a vector.
 
 use super::{CpuSolver, pointer};
 use crate::particles::{Particles, Vertex};

@@ -1,4 +1,4 @@
-//! The twin of `kernels/grid.cl`, and the solver that water, grains and flocks share on the CPU.
+//! The twin of `kernels/physics/grid.cl`, and the solver that water, grains and flocks share on the CPU.
 
 use super::CpuSolver;
 use crate::particles::{Particles, Vertex};

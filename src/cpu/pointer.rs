@@ -1,4 +1,4 @@
-//! The twin of `kernels/pointer.cl`.
+//! The twin of `kernels/physics/pointer.cl`.
 
 use crate::step::Pointer;
 use glam::Vec3;

@@ -1,4 +1,4 @@
-//! The twin of `kernels/sky.cl`.
+//! The twin of `kernels/engine/sky.cl`.
 
 use crate::random::{Random, mix_bits};
 use glam::{UVec3, Vec2, Vec3, Vec4};

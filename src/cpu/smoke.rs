@@ -1,4 +1,4 @@
-//! The twin of `kernels/smoke.cl` and `kernels/smoke_shade.cl`.
+//! The twin of `kernels/styles/smoke/smoke.cl` and `kernels/styles/smoke/shade.cl`.
 
 use super::sky::smoothstep;
 use crate::particles::Vertex;

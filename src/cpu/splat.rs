@@ -1,4 +1,4 @@
-//! The twin of `kernels/splat.cl` and `kernels/splat_image.cl`.
+//! The twin of `kernels/splat/splat.cl` and `kernels/splat/image.cl`.
 
 use super::body::{Body, Guise};
 use crate::particles::Vertex;

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::Link;
+use super::Backend;
 use super::filter::{self, Filtering};
 use super::host::Costs;
 use super::sky::{self, Sky};
@@ -13,7 +13,7 @@ use crate::scene::Scene;
 use crate::scene::look::Filter;
 use anyhow::{Context, Result};
 
-/// They belong to one link, and are to be dropped when the engine leaves it.
+/// They belong to one backend, and are to be dropped when the engine leaves it.
 #[derive(Default)]
 pub struct Effects {
     sky: Option<Sky>,
@@ -25,13 +25,13 @@ pub struct Effects {
 
 impl Effects {
     /// Makes or frees the sky, as the scene asks.
-    pub fn prepare(&mut self, link: &Link, scene: &Scene) -> Result<()> {
+    pub fn prepare(&mut self, backend: &Backend, scene: &Scene) -> Result<()> {
         let seed = (scene.look.sky > 0.0).then_some(scene.seed as u32);
         self.sky.take_if(|sky| Some(sky.seed) != seed);
         self.sky_costs = Costs::default();
         if let (None, Some(seed)) = (&self.sky, seed) {
             let advice = "cannot make the sky; --set look.sky=0 does without";
-            let (sky, costs) = Sky::new(link, seed).context(advice)?;
+            let (sky, costs) = Sky::new(backend, seed).context(advice)?;
             (self.sky, self.sky_costs) = (Some(sky), costs);
         }
         Ok(())
@@ -54,7 +54,7 @@ impl Effects {
     /// Presents the painter's last frame, through the filter if there is one.
     pub fn present(
         &mut self,
-        link: &Link,
+        backend: &Backend,
         filter: Filter,
         painter: &mut Painter,
         surface: &mut impl glium::Surface,
@@ -67,7 +67,7 @@ impl Effects {
             None if filter == Filter::None => return painter.present(surface),
             none => {
                 let advice = "cannot filter the picture; --filter none does without";
-                none.insert(Filtering::new(link, filter, size).context(advice)?)
+                none.insert(Filtering::new(backend, filter, size).context(advice)?)
             }
         };
         self.filter_costs = filtering.present(painter, surface)?;

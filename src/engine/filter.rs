@@ -1,11 +1,11 @@
 //! The finished picture goes from OpenGL to a kernel, and comes back as another texture.
 
-use super::Link;
+use super::Backend;
 use super::host::Costs;
-use super::texture::{self, SharedTexture};
 use crate::compute::filter::FilterKernel;
-use crate::compute::texels::Access;
 use crate::cpu;
+use crate::gpu::texels::Access;
+use crate::machine::texture::{self, SharedTexture};
 use crate::render::{Painter, filter::Display, pass};
 use crate::scene::look::Filter;
 use anyhow::Result;
@@ -33,36 +33,36 @@ pub struct Filtering {
     pub size: (u32, u32),
     place: Place,
     display: Display,
-    link: Link,
+    backend: Backend,
 }
 
 impl Filtering {
-    pub fn new(link: &Link, filter: Filter, size: (u32, u32)) -> Result<Self> {
-        let has_images = link.device().is_some_and(|device| device.has_images);
-        texture::best_access(has_images, |access| Self::with_access(link, filter, size, access))
+    pub fn new(backend: &Backend, filter: Filter, size: (u32, u32)) -> Result<Self> {
+        let has_images = backend.device().is_some_and(|device| device.has_images);
+        texture::best_access(has_images, |access| Self::with_access(backend, filter, size, access))
     }
 
     pub fn with_access(
-        link: &Link,
+        backend: &Backend,
         filter: Filter,
         size: (u32, u32),
         access: Access,
     ) -> Result<Self> {
-        let (gl, form) = (link.gl()?, (Shape::D2(size.0, size.1), Format::Rgba8));
-        let place = match &link.gpu {
+        let (gl, form) = (backend.gl()?, (Shape::D2(size.0, size.1), Format::Rgba8));
+        let place = match &backend.gpu {
             Some(gpu) => Place::Device {
                 kernel: FilterKernel::new(gpu, filter, access)?,
-                frame: SharedTexture::new(link, OBJECTS[0], form, Flow::ToCl, access)?,
-                filtered: SharedTexture::new(link, OBJECTS[1], form, Flow::ToGl, access)?,
+                frame: SharedTexture::new(backend, OBJECTS[0], form, Flow::ToCl, access)?,
+                filtered: SharedTexture::new(backend, OBJECTS[1], form, Flow::ToGl, access)?,
             },
             None => Place::Cpu(pass::texture(gl, UncompressedFloatFormat::U8U8U8U8, size)?),
         };
-        Ok(Self { filter, size, place, display: Display::new(gl)?, link: link.clone() })
+        Ok(Self { filter, size, place, display: Display::new(gl)?, backend: backend.clone() })
     }
 
     /// Presents the painter's last frame, filtered.
     pub fn present(&mut self, painter: &mut Painter, surface: &mut impl Surface) -> Result<Costs> {
-        let gl = self.link.gl()?.clone();
+        let gl = self.backend.gl()?.clone();
         self.run(|frame| painter.present(&mut SimpleFrameBuffer::new(&gl, frame)?), surface)
     }
 
@@ -72,14 +72,18 @@ impl Filtering {
         draw: impl FnOnce(&Texture2d) -> Result<()>,
         surface: &mut impl Surface,
     ) -> Result<Costs> {
-        let (link, gl, (width, height)) = (&self.link, self.link.gl()?, self.size);
+        let (backend, gl, (width, height)) = (&self.backend, self.backend.gl()?, self.size);
         match &self.place {
             Place::Device { kernel, frame, filtered } => {
-                draw(texture::share(link)?.texture_2d(frame.id())?)?;
-                let costs = texture::timed(link, &[frame, filtered], |guard| {
+                draw(texture::share(backend)?.texture_2d(frame.id())?)?;
+                let costs = texture::timed(backend, &[frame, filtered], |guard| {
                     kernel.run(frame.texels(guard)?, filtered.texels(guard)?, self.size)
                 })?;
-                self.display.show(gl, texture::share(link)?.texture_2d(filtered.id())?, surface)?;
+                self.display.show(
+                    gl,
+                    texture::share(backend)?.texture_2d(filtered.id())?,
+                    surface,
+                )?;
                 Ok(costs)
             }
             Place::Cpu(picture) => {

@@ -1,6 +1,7 @@
 //! What the engine needs of the place where a scene's particles live.
 
 use super::clock::Stint;
+pub use crate::machine::Costs;
 use crate::particles::Particles;
 use crate::plan::view::View;
 use crate::render::Subject;
@@ -8,7 +9,6 @@ use crate::scene::Scene;
 use crate::step::{Solver, Step};
 use anyhow::Result;
 use std::ops::Range;
-use std::time::Duration;
 
 /// How the particles get to the picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,26 +19,6 @@ pub enum Output {
     Splat,
     /// As density in a volume, whichever renderer was asked for.
     Smoke,
-}
-
-/// What a frame's parts took, before OpenGL drew it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Costs {
-    pub acquire: Duration,
-    pub kernel: Duration,
-    pub release: Duration,
-}
-
-impl std::ops::Add for Costs {
-    type Output = Self;
-
-    fn add(self, more: Self) -> Self {
-        Self {
-            acquire: self.acquire + more.acquire,
-            kernel: self.kernel + more.kernel,
-            release: self.release + more.release,
-        }
-    }
 }
 
 pub trait Host {

@@ -1,6 +1,6 @@
 //! How particles are stored, what that takes, and whether it fits.
 
-use super::Link;
+use super::Backend;
 use super::host::Output;
 use crate::compute::stream_splat::Layout;
 use crate::particles::Vertex;
@@ -25,8 +25,8 @@ pub fn has_vertices(scene: &Scene, output: Output) -> bool {
     }
 }
 
-pub fn vertices_per_buffer(link: &Link) -> usize {
-    let fit = link.device().map_or(u64::MAX, |device| device.max_allocation / VERTEX_BYTES);
+pub fn vertices_per_buffer(backend: &Backend) -> usize {
+    let fit = backend.device().map_or(u64::MAX, |device| device.max_allocation / VERTEX_BYTES);
     fit.clamp(1, MOST_VERTICES as u64) as usize
 }
 
@@ -37,12 +37,12 @@ pub fn layout(scene: &Scene, plan: &plan::Stream, output: Output) -> Layout {
 }
 
 /// The memory that each particle takes where it is computed.
-pub fn bytes_per_particle(link: &Link, scene: &Scene, output: Output) -> u64 {
+pub fn bytes_per_particle(backend: &Backend, scene: &Scene, output: Output) -> u64 {
     // Without a GPU, OpenGL's copy of the vertices is in the same memory.
-    let copies = if output == Output::Points && !link.is_gpu() { 2 } else { 1 };
+    let copies = if output == Output::Points && !backend.is_gpu() { 2 } else { 1 };
     let vertex = if has_vertices(scene, output) { VERTEX_BYTES * copies } else { 0 };
     vertex
-        + match (plan::Stream::of(scene), link.device()) {
+        + match (plan::Stream::of(scene), backend.device()) {
             (Some(_), Some(_)) if vertex > 0 => 0,
             (Some(plan), Some(_)) => layout(scene, &plan, output).bytes_per_particle() as u64,
             (Some(_), None) => 24,
@@ -51,12 +51,12 @@ pub fn bytes_per_particle(link: &Link, scene: &Scene, output: Output) -> u64 {
 }
 
 /// The bytes that particles may take.
-pub fn budget(link: &Link) -> u64 {
-    (total(link) as f64 * SHARE) as u64
+pub fn budget(backend: &Backend) -> u64 {
+    (total(backend) as f64 * SHARE) as u64
 }
 
-fn total(link: &Link) -> u64 {
-    link.device().map_or_else(host_memory, |device| device.memory)
+fn total(backend: &Backend) -> u64 {
+    backend.device().map_or_else(host_memory, |device| device.memory)
 }
 
 fn host_memory() -> u64 {
@@ -67,28 +67,28 @@ fn host_memory() -> u64 {
 }
 
 /// The most particles that this scene can have here.
-pub fn most_particles(link: &Link, scene: &Scene, output: Output) -> u64 {
-    let fit = budget(link) / bytes_per_particle(link, scene, output);
+pub fn most_particles(backend: &Backend, scene: &Scene, output: Output) -> u64 {
+    let fit = budget(backend) / bytes_per_particle(backend, scene, output);
     let is_solver = plan::Stream::of(scene).is_none();
-    fit.min(if is_solver { vertices_per_buffer(link) as u64 } else { count::MAX })
+    fit.min(if is_solver { vertices_per_buffer(backend) as u64 } else { count::MAX })
 }
 
 /// Refuses a count that cannot fit, before anything is allocated.
-pub fn check(link: &Link, scene: &Scene, output: Output) -> Result<()> {
-    let most = most_particles(link, scene, output);
+pub fn check(backend: &Backend, scene: &Scene, output: Output) -> Result<()> {
+    let most = most_particles(backend, scene, output);
     if scene.particles <= most {
         return Ok(());
     }
     let (asked, most, device) =
-        (count::short(scene.particles), count::short(most), link.device_name());
-    let needed = scene.particles * bytes_per_particle(link, scene, output);
-    if needed <= budget(link) {
+        (count::short(scene.particles), count::short(most), backend.device_name());
+    let needed = scene.particles * bytes_per_particle(backend, scene, output);
+    if needed <= budget(backend) {
         bail!(
             "{asked} particles are more than the {} model can hold on {device}. Try -n {most}",
             scene.model.kind()
         );
     }
-    let (needed, has) = (size(needed), size(total(link)));
+    let (needed, has) = (size(needed), size(total(backend)));
     bail!("{asked} particles need {needed}; {device} has {has}. Try -n {most}")
 }
 

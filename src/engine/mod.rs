@@ -1,12 +1,10 @@
 //! One frame, with no window and no clock: the only place where OpenCL and OpenGL meet.
 
-pub mod choice;
 mod clock;
 mod effects;
 mod export;
 mod filter;
 mod host;
-mod link;
 mod memory;
 mod on_cpu;
 mod on_device;
@@ -17,10 +15,10 @@ mod smoke;
 mod source;
 #[cfg(test)]
 mod tests;
-pub mod texture;
 
+use crate::machine;
+pub use crate::machine::{Backend, Options, Renderer};
 pub use export::Totals;
-pub use link::Link;
 pub use report::Report;
 pub use simulation::{BlewUp, Simulation};
 pub use source::{BadOverride, Overrides, Source, Start};
@@ -28,13 +26,12 @@ pub use source::{BadOverride, Overrides, Source, Start};
 use crate::plan::view::{MOST_SPRITES, View};
 use crate::render::{Canvas, Painter};
 use crate::scene::look::Style;
-use crate::scene::schema::choices;
 use crate::scene::{Camera, Scene};
 use crate::step::Pointer;
 use anyhow::Result;
 use host::{Costs, Output};
 use image::RgbaImage;
-use ocl_share::{Gl, Route};
+use ocl_share::Gl;
 
 /// Without a GPU, `auto` splats from this count, since drawing sprites in software is slow.
 const MOST_SPRITES_ON_CPU: usize = 30_000;
@@ -42,20 +39,9 @@ const MOST_SPRITES_ON_CPU: usize = 30_000;
 /// seconds to move through the host, so they start again.
 const MOST_CARRIED: usize = 1 << 24;
 
-choices! {
-    /// How particles become a picture.
-    Renderer {
-        Auto = "auto",
-        /// OpenGL draws a shared vertex buffer.
-        Points = "points",
-        /// A kernel adds up their light in a shared image.
-        Splat = "splat",
-    }
-}
-
 impl Renderer {
-    fn output(self, link: &Link, scene: &Scene) -> Output {
-        let most = if link.is_gpu() { MOST_SPRITES } else { MOST_SPRITES_ON_CPU };
+    fn output(self, backend: &Backend, scene: &Scene) -> Output {
+        let most = if backend.is_gpu() { MOST_SPRITES } else { MOST_SPRITES_ON_CPU };
         match self {
             _ if scene.look.style == Style::Smoke => Output::Smoke,
             Self::Auto if scene.look.style != Style::Spheres && scene.count() > most => {
@@ -65,15 +51,6 @@ impl Renderer {
             Self::Splat => Output::Splat,
         }
     }
-}
-
-/// Where and how to run. `None` leaves the choice to the engine.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Options {
-    /// An index, part of a name, or `cpu`.
-    pub device: Option<String>,
-    pub route: Option<Route>,
-    pub renderer: Renderer,
 }
 
 /// What is wanted of a frame.
@@ -113,15 +90,22 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(gl: &Gl, source: Source, options: &Options, size: (u32, u32)) -> Result<Self> {
-        choice::start(Some(gl), options, |link| Self::on(link, source.clone(), options, size))
+        machine::start(Some(gl), options, |backend| {
+            Self::on(backend, source.clone(), options, size)
+        })
     }
 
-    /// An engine on a link that is already made. Of the options, only the renderer is used.
-    pub fn on(link: &Link, source: Source, options: &Options, size: (u32, u32)) -> Result<Self> {
-        let gl = link.gl()?.clone();
+    /// An engine on a backend that is already made. Of the options, only the renderer is used.
+    pub fn on(
+        backend: &Backend,
+        source: Source,
+        options: &Options,
+        size: (u32, u32),
+    ) -> Result<Self> {
+        let gl = backend.gl()?.clone();
         Ok(Self {
             painter: Painter::new(&gl, size)?,
-            simulation: start(link, source, options.renderer)?,
+            simulation: start(backend, source, options.renderer)?,
             options: options.clone(),
             effects: effects::Effects::default(),
             costs: Costs::default(),
@@ -131,8 +115,8 @@ impl Engine {
     }
 
     /// The most particles of a scene that fit in memory.
-    pub fn most_particles(link: &Link, scene: &Scene, renderer: Renderer) -> u64 {
-        memory::most_particles(link, scene, renderer.output(link, scene))
+    pub fn most_particles(backend: &Backend, scene: &Scene, renderer: Renderer) -> u64 {
+        memory::most_particles(backend, scene, renderer.output(backend, scene))
     }
 
     pub fn scene(&self) -> &Scene {
@@ -160,8 +144,8 @@ impl Engine {
     }
 
     pub fn open(&mut self, source: Source) -> Result<()> {
-        let (link, renderer) = (self.simulation.link.clone(), self.options.renderer);
-        self.simulation = match start(&link, source.clone(), renderer) {
+        let (backend, renderer) = (self.simulation.backend.clone(), self.options.renderer);
+        self.simulation = match start(&backend, source.clone(), renderer) {
             Err(error) if self.is_in_the_way(&error) => self.open_alone(source)?,
             started => started?,
         };
@@ -173,19 +157,19 @@ impl Engine {
     fn is_in_the_way(&self, error: &anyhow::Error) -> bool {
         let held = self.scene().particles * self.simulation.bytes_per_particle();
         // Only a stream that made its own state can be dropped and made again with nothing lost.
-        simulation::is_out_of_memory(error)
-            && held > memory::budget(&self.simulation.link) / 4
+        machine::is_out_of_memory(error)
+            && held > memory::budget(&self.simulation.backend) / 4
             && matches!(self.simulation.source.start, Start::Fresh)
             && crate::plan::Stream::of(self.scene()).is_some()
     }
 
     /// Makes room first. If the new scene still does not fit, the old one starts again.
     fn open_alone(&mut self, source: Source) -> Result<Simulation> {
-        let (link, renderer) = (self.simulation.link.clone(), self.options.renderer);
+        let (backend, renderer) = (self.simulation.backend.clone(), self.options.renderer);
         let old = self.simulation.source.clone();
-        self.simulation = start(&link, Scene::default().into(), renderer)?;
-        start(&link, source, renderer).or_else(|error| {
-            self.simulation = start(&link, old, renderer)?;
+        self.simulation = start(&backend, Scene::default().into(), renderer)?;
+        start(&backend, source, renderer).or_else(|error| {
+            self.simulation = start(&backend, old, renderer)?;
             Err(error)
         })
     }
@@ -197,16 +181,16 @@ impl Engine {
 
     /// Takes on an edited scene, keeping the particles where that makes sense.
     pub fn edit(&mut self, mut scene: Scene) -> Result<()> {
-        let link = self.simulation.link.clone();
-        scene.fit_count(link.is_gpu());
+        let backend = self.simulation.backend.clone();
+        scene.fit_count(backend.is_gpu());
         scene.check()?;
-        let output = self.options.renderer.output(&link, &scene);
+        let output = self.options.renderer.output(&backend, &scene);
         if self.scene().starts_like(&scene) {
             if output == self.simulation.output && self.simulation.retune(&scene)? {
                 return Ok(());
             }
             if scene.count() <= MOST_CARRIED {
-                self.simulation = self.simulation.moved(&link, scene, output)?;
+                self.simulation = self.simulation.moved(&backend, scene, output)?;
                 return Ok(());
             }
         }
@@ -216,14 +200,14 @@ impl Engine {
     /// Moves to another device, route or renderer, keeping the particles.
     pub fn switch(&mut self, options: &Options) -> Result<()> {
         let stays = (&options.device, options.route) == (&self.options.device, self.options.route);
-        let link = if stays {
-            self.simulation.link.clone()
+        let backend = if stays {
+            self.simulation.backend.clone()
         } else {
-            choice::connect(Some(&self.gl), options)?
+            machine::connect(Some(&self.gl), options)?
         };
-        let output = options.renderer.output(&link, self.scene());
+        let output = options.renderer.output(&backend, self.scene());
         if !stays || output != self.simulation.output {
-            self.simulation = self.simulation.moved(&link, self.scene().clone(), output)?;
+            self.simulation = self.simulation.moved(&backend, self.scene().clone(), output)?;
         }
         if !stays {
             self.effects = effects::Effects::default();
@@ -244,7 +228,7 @@ impl Engine {
     /// pieces of work; a slow step that it cuts short is resumed by the next frame.
     pub fn frame(&mut self, frame: &Frame, keep_going: &mut dyn FnMut() -> bool) -> Result<u32> {
         let (steps_before, crossed_before) = (self.steps(), self.crossed());
-        self.effects.prepare(&self.simulation.link, self.simulation.scene())?;
+        self.effects.prepare(&self.simulation.backend, self.simulation.scene())?;
         let view = View::new(self.scene(), self.size(), frame.between);
         self.costs = self.simulation.run(frame.steps, frame.pointer, Some(&view), keep_going)?;
         let (scene, painter) = (self.simulation.scene(), &mut self.painter);
@@ -253,15 +237,15 @@ impl Engine {
         Ok((self.steps() - steps_before) as u32)
     }
 
-    /// The shared bytes that have crossed the host on this link.
+    /// The shared bytes that have crossed the host on this backend.
     fn crossed(&self) -> u64 {
-        self.simulation.link.share().map_or(0, |share| share.host_bytes())
+        self.simulation.backend.share().map_or(0, |share| share.host_bytes())
     }
 
     /// Tone-maps and filters the last frame onto a surface of any size, encoded for an sRGB display.
     pub fn present(&mut self, surface: &mut impl glium::Surface) -> Result<()> {
         let (filter, crossed_before) = (self.scene().look.filter, self.crossed());
-        self.effects.present(&self.simulation.link, filter, &mut self.painter, surface)?;
+        self.effects.present(&self.simulation.backend, filter, &mut self.painter, surface)?;
         self.host_bytes += self.crossed() - crossed_before;
         Ok(())
     }
@@ -295,8 +279,8 @@ impl Engine {
     }
 }
 
-fn start(link: &Link, mut source: Source, renderer: Renderer) -> Result<Simulation> {
-    source.scene.fit_count(link.is_gpu());
-    let output = renderer.output(link, &source.scene);
-    Simulation::with_output(link, source, output)
+fn start(backend: &Backend, mut source: Source, renderer: Renderer) -> Result<Simulation> {
+    source.scene.fit_count(backend.is_gpu());
+    let output = renderer.output(backend, &source.scene);
+    Simulation::with_output(backend, source, output)
 }

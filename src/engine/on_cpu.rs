@@ -3,7 +3,7 @@
 use super::clock::Stint;
 use super::host::{Costs, Host, Output};
 use super::smoke::CpuSmoke;
-use super::{Link, memory};
+use super::{Backend, memory};
 use crate::cpu::stream::{Stream, Target};
 use crate::cpu::{self, CpuSolver, splat::Splat};
 use crate::particles::{Particles, Vertex};
@@ -34,12 +34,17 @@ pub struct OnCpu {
     splat: Option<((u32, u32), Splat)>,
     image: Spare,
     smoke: Option<CpuSmoke>,
-    link: Link,
+    backend: Backend,
 }
 
 impl OnCpu {
     /// `start` is a solver's starting state. A stream makes its own.
-    pub fn new(link: &Link, scene: &Scene, output: Output, start: &Particles) -> Result<Self> {
+    pub fn new(
+        backend: &Backend,
+        scene: &Scene,
+        output: Output,
+        start: &Particles,
+    ) -> Result<Self> {
         let motion = match plan::Stream::of(scene) {
             Some(plan) => Motion::Stream(Stream::new(plan, scene.count())?),
             None => Motion::Solver(cpu::solver(scene, start)?),
@@ -47,7 +52,8 @@ impl OnCpu {
         let count = if memory::has_vertices(scene, output) { scene.count() } else { 0 };
         let vertices =
             bytemuck::try_zeroed_vec(count).ok().context("there is not enough memory; lower -n")?;
-        let buffer = |part: Range<usize>| Ok(VertexBuffer::empty_dynamic(link.gl()?, part.len())?);
+        let buffer =
+            |part: Range<usize>| Ok(VertexBuffer::empty_dynamic(backend.gl()?, part.len())?);
         let drawn = if output == Output::Points { count } else { 0 };
         Ok(Self {
             motion,
@@ -58,7 +64,7 @@ impl OnCpu {
             splat: None,
             image: Spare::default(),
             smoke: None,
-            link: link.clone(),
+            backend: backend.clone(),
         })
     }
 }
@@ -105,7 +111,7 @@ impl Host for OnCpu {
         let texels = image.map(|(splat, view)| (splat.resolve(view), view.size()));
         let mut kernel = started.elapsed();
         if let Some(view) = view.filter(|_| self.output == Output::Smoke) {
-            let (smoke, gathering) = CpuSmoke::new(self.link.gl()?, &self.vertices, view)?;
+            let (smoke, gathering) = CpuSmoke::new(self.backend.gl()?, &self.vertices, view)?;
             (self.smoke, kernel) = (Some(smoke), kernel + gathering);
         }
 
@@ -113,7 +119,7 @@ impl Host for OnCpu {
             let data = Cow::Borrowed(bytemuck::cast_slice::<_, u16>(texels));
             let raw = RawImage2d { data, width, height, format: ClientFormat::F16F16F16F16 };
             let whole = Rect { left: 0, bottom: 0, width, height };
-            self.image.sized(self.link.gl()?, (width, height))?.write(whole, raw);
+            self.image.sized(self.backend.gl()?, (width, height))?.write(whole, raw);
         } else if is_published {
             for (buffer, part) in
                 self.buffers.iter().zip(self.vertices.chunks(memory::MOST_VERTICES))

@@ -2,13 +2,13 @@
 
 use super::clock::Stint;
 use super::host::{Costs, Host, Output};
-use super::link::Shared;
 use super::smoke::DeviceSmoke;
-use super::{Link, memory};
+use super::{Backend, memory};
 use crate::compute::splat::Splat;
 use crate::compute::stream_points::{StreamPoints, Vertices};
 use crate::compute::stream_splat::StreamSplat;
 use crate::compute::{self, DeviceSolver, Gpu};
+use crate::machine::Shared;
 use crate::particles::{Particles, Vertex};
 use crate::plan::{self, pieces, view, view::View};
 use crate::render::Subject;
@@ -36,7 +36,7 @@ struct Store {
     private: Vec<Buffer<u8>>,
     chunk_len: usize,
     count: usize,
-    link: Link,
+    backend: Backend,
 }
 
 /// The splat renderer's counters, and the texture that they are resolved into.
@@ -58,16 +58,23 @@ pub struct OnDevice {
 }
 
 impl Store {
-    fn new(link: &Link, gpu: &Gpu, scene: &Scene, output: Output) -> Result<Self> {
+    fn new(backend: &Backend, gpu: &Gpu, scene: &Scene, output: Output) -> Result<Self> {
         let count = if memory::has_vertices(scene, output) { scene.count() } else { 0 };
-        let chunk_len = memory::vertices_per_buffer(link);
-        let mut store =
-            Self { shared: Vec::new(), private: Vec::new(), chunk_len, count, link: link.clone() };
+        let chunk_len = memory::vertices_per_buffer(backend);
+        let mut store = Self {
+            shared: Vec::new(),
+            private: Vec::new(),
+            chunk_len,
+            count,
+            backend: backend.clone(),
+        };
         for part in pieces(0..count, chunk_len) {
             if output == Output::Points {
-                store.shared.push(
-                    link.create(|share| share.create_buffer("particles", part.len(), Flow::ToGl))?,
-                );
+                store
+                    .shared
+                    .push(backend.create(|share| {
+                        share.create_buffer("particles", part.len(), Flow::ToGl)
+                    })?);
             } else {
                 store.private.push(gpu.buffer::<Vertex>(part.len())?);
             }
@@ -85,7 +92,7 @@ impl Store {
         let ids: Vec<ObjectId> = ids.collect();
         let (chunk_len, count) = (self.chunk_len, self.count);
         let mut buffers: Vec<&Buffer<u8>> = self.private.iter().collect();
-        let Some(mut share) = self.link.share_mut().filter(|_| !ids.is_empty()) else {
+        let Some(mut share) = self.backend.share_mut().filter(|_| !ids.is_empty()) else {
             return Ok((
                 work(Vertices { buffers: &buffers, chunk_len, count }, None)?,
                 Costs::default(),
@@ -108,13 +115,13 @@ impl Store {
 impl OnDevice {
     /// `start` is a solver's starting state. A stream makes its own.
     pub fn new(
-        link: &Link,
+        backend: &Backend,
         gpu: &Gpu,
         scene: &Scene,
         output: Output,
         start: &Particles,
     ) -> Result<Self> {
-        let store = Store::new(link, gpu, scene, output)?;
+        let store = Store::new(backend, gpu, scene, output)?;
         let motion = match plan::Stream::of(scene) {
             Some(plan) if store.count > 0 => {
                 let stream = StreamPoints::new(gpu, plan)?;
@@ -153,7 +160,7 @@ impl OnDevice {
             return image.splat.prepare(view);
         }
         let shape = Shape::D2(size.0, size.1);
-        let texture = self.store.link.create(|share| {
+        let texture = self.store.backend.create(|share| {
             share.create_staged_texture("splat image", shape, Format::Rgba16F, Flow::ToGl)
         })?;
         self.image = Some(Image { splat: Splat::new(&self.gpu, view)?, texture, size });
@@ -167,7 +174,7 @@ impl Host for OnDevice {
             self.prepare_image(view)?;
         }
         if let Some(view) = view.filter(|_| self.output == Output::Smoke) {
-            DeviceSmoke::prepare(&mut self.smoke, &self.store.link, &self.gpu, view)?;
+            DeviceSmoke::prepare(&mut self.smoke, &self.store.backend, &self.gpu, view)?;
         }
         let Self { motion, gpu, store, image, smoke, is_stale, .. } = self;
         let image = image.as_ref().zip(view);
@@ -237,7 +244,7 @@ impl Host for OnDevice {
         if let Some(smoke) = &self.smoke {
             return smoke.show(draw);
         }
-        let share = self.store.link.share().context("this device is not connected to OpenGL")?;
+        let share = self.store.backend.share().context("this device is not connected to OpenGL")?;
         if let Some(image) = &self.image {
             return draw(Subject::Light(share.texture_2d(image.texture.id)?));
         }

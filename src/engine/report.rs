@@ -39,14 +39,14 @@ pub struct SkippedRoute {
 impl Engine {
     pub fn report(&self) -> Report {
         let simulation = &self.simulation;
-        let link = &simulation.link;
+        let backend = &simulation.backend;
         let (renderer, name) = match simulation.output {
             Output::Splat => (Renderer::Splat.name(), "splat image"),
             Output::Smoke => ("smoke", smoke::OBJECT),
             _ => (Renderer::Points.name(), "particles"),
         };
-        let mut skipped = link.skipped.clone();
-        let (route, objects): (_, Vec<_>) = match link.share() {
+        let mut skipped = backend.skipped.clone();
+        let (route, objects): (_, Vec<_>) = match backend.share() {
             Some(share) => {
                 let objects = share.objects();
                 let own = objects.iter().find(|object| object.name == name);
@@ -68,16 +68,16 @@ impl Engine {
         let skip =
             |(route, reason): (Route, String)| SkippedRoute { route: route.to_string(), reason };
         Report {
-            device: link.device_name(),
-            device_index: link.device().map(|device| device.index),
+            device: backend.device_name(),
+            device_index: backend.device().map(|device| device.index),
             gl_renderer: self.gl.info().renderer.clone(),
             route: route.to_string(),
             renderer,
             particles: self.scene().particles,
             objects: objects.into_iter().map(object).collect(),
             skipped_routes: skipped.into_iter().map(skip).collect(),
-            host_bytes: link.device().map(|_| self.host_bytes),
-            notes: [&link.notes[..], &simulation.source.notes].concat(),
+            host_bytes: backend.device().map(|_| self.host_bytes),
+            notes: [&backend.notes[..], &simulation.source.notes].concat(),
         }
     }
 }

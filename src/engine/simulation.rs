@@ -3,8 +3,9 @@
 use super::clock::{Clock, Stint};
 use super::host::{Costs, Host, Output};
 use super::source::{Source, Start};
-use super::{Link, memory, on_cpu::OnCpu, on_device::OnDevice};
+use super::{Backend, memory, on_cpu::OnCpu, on_device::OnDevice};
 use crate::cpu;
+use crate::machine::is_out_of_memory;
 use crate::particles::{CHUNK, Particles};
 use crate::plan::{self, pieces, view::View};
 use crate::render::Subject;
@@ -47,36 +48,40 @@ pub struct Simulation {
     pub(super) source: Source,
     pub(super) output: Output,
     clock: Clock,
-    pub(super) link: Link,
+    pub(super) backend: Backend,
 }
 
 impl Simulation {
     /// A simulation that draws nothing.
-    pub fn new(link: &Link, source: Source) -> Result<Self> {
-        Self::with_output(link, source, Output::Numbers)
+    pub fn new(backend: &Backend, source: Source) -> Result<Self> {
+        Self::with_output(backend, source, Output::Numbers)
     }
 
-    pub(super) fn with_output(link: &Link, mut source: Source, output: Output) -> Result<Self> {
-        source.scene.fit_count(link.is_gpu());
-        memory::check(link, &source.scene, output)?;
+    pub(super) fn with_output(
+        backend: &Backend,
+        mut source: Source,
+        output: Output,
+    ) -> Result<Self> {
+        source.scene.fit_count(backend.is_gpu());
+        memory::check(backend, &source.scene, output)?;
         let (scene, dt) = (&source.scene, source.scene.step());
         let is_stream = plan::Stream::of(scene).is_some();
         let (host, clock) = match &source.start {
             Start::Fresh => {
                 let start = if is_stream { Particles::default() } else { cpu::start(scene)? };
-                (host(link, scene, output, &start)?, Clock::new(0, 0.0, dt))
+                (host(backend, scene, output, &start)?, Clock::new(0, 0.0, dt))
             }
             Start::File(loaded) if !is_stream => {
                 let mut start = Cow::Borrowed(&loaded.particles);
                 if start.velocity.is_empty() {
                     start.to_mut().velocity = vec![[0.0; 3]; scene.count()];
                 }
-                (host(link, scene, output, &start)?, Clock::new(0, loaded.time, dt))
+                (host(backend, scene, output, &start)?, Clock::new(0, loaded.time, dt))
             }
             Start::File(loaded) => {
                 let clock = Clock::new(0, loaded.time, dt);
                 (
-                    host_from(link, scene, output, &clock, &mut |range| {
+                    host_from(backend, scene, output, &clock, &mut |range| {
                         Ok(loaded.particles.slice(range))
                     })?,
                     clock,
@@ -85,24 +90,29 @@ impl Simulation {
             Start::Checkpoint(reader) => {
                 let mut reader = reader.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
                 let clock = Clock::new(reader.header.step, reader.header.time, dt);
-                (host_from(link, scene, output, &clock, &mut |range| reader.read(range))?, clock)
+                (host_from(backend, scene, output, &clock, &mut |range| reader.read(range))?, clock)
             }
         };
-        Ok(Self { host, source, output, clock, link: link.clone() })
+        Ok(Self { host, source, output, clock, backend: backend.clone() })
     }
 
     /// The same particles at the same moment, in another place or under an edited scene.
-    pub(super) fn moved(&mut self, link: &Link, scene: Scene, output: Output) -> Result<Self> {
-        memory::check(link, &scene, output)?;
+    pub(super) fn moved(
+        &mut self,
+        backend: &Backend,
+        scene: Scene,
+        output: Output,
+    ) -> Result<Self> {
+        memory::check(backend, &scene, output)?;
         self.settle()?;
         let clock = Clock::new(self.steps(), self.time(), scene.step());
-        let host = host_from(link, &scene, output, &clock, &mut |range| self.read(range))?;
+        let host = host_from(backend, &scene, output, &clock, &mut |range| self.read(range))?;
         Ok(Self {
             host,
             source: Source { scene, ..self.source.clone() },
             output,
             clock,
-            link: link.clone(),
+            backend: backend.clone(),
         })
     }
 
@@ -136,7 +146,7 @@ impl Simulation {
 
     /// The device's memory that each particle takes.
     pub fn bytes_per_particle(&self) -> u64 {
-        memory::bytes_per_particle(&self.link, self.scene(), self.output)
+        memory::bytes_per_particle(&self.backend, self.scene(), self.output)
     }
 
     /// Takes whole steps, and waits for them. It fails with [`BlewUp`] soon after a blow-up.
@@ -215,16 +225,23 @@ impl Simulation {
     }
 }
 
-fn host(link: &Link, scene: &Scene, output: Output, start: &Particles) -> Result<Box<dyn Host>> {
-    let Some(gpu) = &link.gpu else { return Ok(Box::new(OnCpu::new(link, scene, output, start)?)) };
-    match OnDevice::new(link, gpu, scene, output, start) {
+fn host(
+    backend: &Backend,
+    scene: &Scene,
+    output: Output,
+    start: &Particles,
+) -> Result<Box<dyn Host>> {
+    let Some(gpu) = &backend.gpu else {
+        return Ok(Box::new(OnCpu::new(backend, scene, output, start)?));
+    };
+    match OnDevice::new(backend, gpu, scene, output, start) {
         Ok(host) => Ok(Box::new(host)),
         Err(error) if is_out_of_memory(&error) => {
             let (asked, half) =
                 (count::short(scene.particles), count::short(scene.particles.div_ceil(2)));
             let advice = format!(
                 "{} has no room for {asked} particles now; try -n {half}",
-                link.device_name()
+                backend.device_name()
             );
             Err(error.context(advice))
         }
@@ -232,13 +249,9 @@ fn host(link: &Link, scene: &Scene, output: Output, start: &Particles) -> Result
     }
 }
 
-pub(super) fn is_out_of_memory(error: &anyhow::Error) -> bool {
-    error.downcast_ref().is_some_and(ocl_share::Error::is_out_of_memory)
-}
-
 /// A host whose state comes from `read`, a chunk at a time.
 fn host_from(
-    link: &Link,
+    backend: &Backend,
     scene: &Scene,
     output: Output,
     clock: &Clock,
@@ -250,9 +263,9 @@ fn host_from(
         for range in chunks {
             start.append(&read(range)?);
         }
-        return host(link, scene, output, &start);
+        return host(backend, scene, output, &start);
     }
-    let mut host = host(link, scene, output, &start)?;
+    let mut host = host(backend, scene, output, &start)?;
     for range in chunks {
         host.write(range.start, &read(range)?, &clock.next(Pointer::default()))?;
     }

@@ -1,13 +1,13 @@
 //! Particles gathered into a 3D texture of smoke, on a device or by the built-in engine.
 
-use super::Link;
+use super::Backend;
 use super::host::Costs;
-use super::texture::{self, SharedTexture};
-use crate::compute::Gpu;
 use crate::compute::smoke::SmokeKernels;
 use crate::compute::stream_points::Vertices;
-use crate::compute::texels::Access;
 use crate::cpu;
+use crate::gpu::Gpu;
+use crate::gpu::texels::Access;
+use crate::machine::texture::{self, SharedTexture};
 use crate::particles::Vertex;
 use crate::plan::{smoke::Grid, view::View};
 use crate::render::Subject;
@@ -25,25 +25,30 @@ pub struct DeviceSmoke {
     pub(super) volume: SharedTexture,
     grid: Grid,
     pub(super) bounds: Option<[IVec3; 2]>,
-    link: Link,
+    backend: Backend,
 }
 
 impl DeviceSmoke {
-    pub fn new(link: &Link, gpu: &Gpu, grid: Grid, access: Access) -> Result<Self> {
+    pub fn new(backend: &Backend, gpu: &Gpu, grid: Grid, access: Access) -> Result<Self> {
         let [width, depth, height] = grid.size.as_uvec3().to_array();
         let form = (Shape::D3(width, depth, height), Format::Rgba16F);
         Ok(Self {
             kernels: SmokeKernels::new(gpu, &grid, access)?,
-            volume: SharedTexture::new(link, OBJECT, form, Flow::ToGl, access)?,
+            volume: SharedTexture::new(backend, OBJECT, form, Flow::ToGl, access)?,
             grid,
             bounds: None,
-            link: link.clone(),
+            backend: backend.clone(),
         })
     }
 
     /// Keeps what is in `slot` if it suits the view, and otherwise makes it anew.
-    pub fn prepare(slot: &mut Option<Self>, link: &Link, gpu: &Gpu, view: &View) -> Result<()> {
-        let grid = Grid::new(view, link.is_gpu());
+    pub fn prepare(
+        slot: &mut Option<Self>,
+        backend: &Backend,
+        gpu: &Gpu,
+        view: &View,
+    ) -> Result<()> {
+        let grid = Grid::new(view, backend.is_gpu());
         slot.take_if(|smoke| smoke.grid.size != grid.size);
         if let Some(smoke) = slot {
             smoke.grid = grid;
@@ -52,7 +57,7 @@ impl DeviceSmoke {
         let device = gpu.device();
         let writes_volumes = device.has_images && device.has_extension("cl_khr_3d_image_writes");
         let made =
-            texture::best_access(writes_volumes, |access| Self::new(link, gpu, grid, access));
+            texture::best_access(writes_volumes, |access| Self::new(backend, gpu, grid, access));
         let advice = || format!("cannot gather smoke with look.smoke_grid = {}", grid.size.x);
         *slot = Some(made.with_context(advice)?);
         Ok(())
@@ -61,7 +66,7 @@ impl DeviceSmoke {
     /// Returns the costs of the hand-over.
     pub fn fill(&mut self, vertices: Vertices, palette: Option<usize>) -> Result<Costs> {
         self.kernels.gather(vertices, &self.grid, palette)?;
-        let costs = texture::holding(&self.link, &[&self.volume], |guard| {
+        let costs = texture::holding(&self.backend, &[&self.volume], |guard| {
             self.kernels.shade(&self.grid, self.volume.texels(guard)?)
         })?;
         self.bounds = self.kernels.bounds(&self.grid)?;
@@ -69,7 +74,7 @@ impl DeviceSmoke {
     }
 
     pub fn show(&self, draw: &mut dyn FnMut(Subject) -> Result<()>) -> Result<()> {
-        let share = texture::share(&self.link)?;
+        let share = texture::share(&self.backend)?;
         let texture = share.texture_3d(self.volume.id())?;
         draw(Subject::Smoke(Volume { texture, grid: &self.grid, bounds: self.bounds }))
     }

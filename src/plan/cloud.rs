@@ -13,7 +13,7 @@ const EXTRA: usize = 9;
 /// About how many points the range of heights is judged by.
 const HEIGHT_SAMPLES: usize = 4096;
 
-/// `kernels/cloud.cl` has the same layout, and the meanings.
+/// `kernels/models/cloud/cloud.cl` has the same layout, and the meanings.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Spring {

@@ -1,4 +1,4 @@
-//! The emitter model's numbers; `kernels/emitter.cl` says how they are used.
+//! The emitter model's numbers; `kernels/models/emitter/emitter.cl` says how they are used.
 
 use crate::random::{Random, mix_bits, on_sphere};
 use crate::scene::Scene;

@@ -1,4 +1,4 @@
-//! The flow model's numbers; `kernels/flow.cl` says how they are used.
+//! The flow model's numbers; `kernels/models/flow/flow.cl` says how they are used.
 
 use crate::random::mix_bits;
 use crate::scene::Scene;

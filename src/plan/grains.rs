@@ -5,7 +5,7 @@ use crate::scene::{Model, Scene};
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
-/// `kernels/grains.cl` has the same layout, and the meanings.
+/// `kernels/models/grains/grains.cl` has the same layout, and the meanings.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Grains {

@@ -44,7 +44,7 @@ pub struct Space {
     pub keys: &'static str,
 }
 
-/// `Grid` in `kernels/grid.cl` has the same layout, and the meanings.
+/// `Grid` in `kernels/physics/grid.cl` has the same layout, and the meanings.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Layout {

@@ -17,8 +17,8 @@ pub mod view;
 
 pub use carried::{Carried, tint};
 
+pub use crate::ranges::{overlap, pieces};
 use crate::scene::{Model, Scene};
-use std::ops::Range;
 
 /// A model whose particles never meet, so that each is stepped and drawn in a single pass.
 #[derive(Clone, Debug)]
@@ -38,15 +38,4 @@ impl Stream {
             _ => None,
         }
     }
-}
-
-/// The part that two ranges have in common, which may be empty.
-pub fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    let start = a.start.max(b.start);
-    start..a.end.min(b.end).max(start)
-}
-
-/// A range cut into pieces of at most `len`.
-pub fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
-    range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
 }

@@ -1,4 +1,4 @@
-//! The grid in which smoke gathers; `kernels/smoke.cl` says how it is used.
+//! The grid in which smoke gathers; `kernels/styles/smoke/smoke.cl` says how it is used.
 
 use super::view::View;
 use crate::scene::Scene;

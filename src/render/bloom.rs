@@ -17,7 +17,10 @@ pub struct Bloom {
 
 impl Bloom {
     pub fn new(gl: &Gl) -> Result<Self> {
-        Ok(Self { program: pass::screen_program(gl, glsl!("bloom.frag"))?, levels: Vec::new() })
+        Ok(Self {
+            program: pass::screen_program(gl, glsl!("render/bloom.frag"))?,
+            levels: Vec::new(),
+        })
     }
 
     pub fn resize(&mut self, gl: &Gl, (width, height): (u32, u32)) -> Result<()> {

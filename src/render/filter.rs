@@ -14,7 +14,10 @@ pub struct Display {
 
 impl Display {
     pub fn new(gl: &Gl) -> Result<Self> {
-        Ok(Self { copy: pass::screen_program(gl, glsl!("copy.frag"))?, timer: GlTimer::default() })
+        Ok(Self {
+            copy: pass::screen_program(gl, glsl!("render/copy.frag"))?,
+            timer: GlTimer::default(),
+        })
     }
 
     /// The picture is already encoded for the display, and is stretched to the surface's size.

@@ -18,8 +18,18 @@ pub struct Ground {
 impl Ground {
     pub fn new(gl: &Gl) -> Result<Self> {
         Ok(Self {
-            grid: pass::program(gl, glsl!("ground.vert"), None, glsl!("ground.frag"))?,
-            tank: pass::program(gl, glsl!("tank.vert"), None, glsl!("dot.frag"))?,
+            grid: pass::program(
+                gl,
+                glsl!("render/ground.vert"),
+                None,
+                glsl!("render/ground.frag"),
+            )?,
+            tank: pass::program(
+                gl,
+                glsl!("render/tank.vert"),
+                None,
+                glsl!("styles/glow/dot.frag"),
+            )?,
         })
     }
 

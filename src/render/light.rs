@@ -18,9 +18,9 @@ pub struct Light {
 impl Light {
     pub fn new(gl: &Gl) -> Result<Self> {
         Ok(Self {
-            soften: pass::screen_program(gl, glsl!("soften.frag"))?,
-            copy: pass::screen_program(gl, glsl!("copy.frag"))?,
-            pile_up: pass::screen_program(gl, glsl!("pile_up.frag"))?,
+            soften: pass::screen_program(gl, glsl!("styles/glow/soften.frag"))?,
+            copy: pass::screen_program(gl, glsl!("render/copy.frag"))?,
+            pile_up: pass::screen_program(gl, glsl!("styles/glow/pile_up.frag"))?,
             halfway: Spare::default(),
             softened: Spare::default(),
         })

@@ -68,7 +68,7 @@ impl Painter {
             sky: sky::Sky::default(),
             march: None,
             bloom: bloom::Bloom::new(gl)?,
-            tone_map: pass::screen_program(gl, glsl!("tone_map.frag"))?,
+            tone_map: pass::screen_program(gl, glsl!("render/tone_map.frag"))?,
             palette: Default::default(),
             pile_up_palette: Default::default(),
             scene: pass::hdr_texture(gl, (1, 1))?,

@@ -33,8 +33,8 @@ pub struct Painter {
 
 impl Painter {
     pub fn new(facade: &impl Facade) -> Result<Self> {
-        let vertex = include_str!("../../shaders/overlay.vert");
-        let fragment = include_str!("../../shaders/overlay.frag");
+        let vertex = include_str!("../../shaders/render/overlay.vert");
+        let fragment = include_str!("../../shaders/render/overlay.frag");
         let program = Program::from_source(facade, vertex, fragment, None)
             .context("the OpenGL driver refused the overlay's shaders")?;
         Ok(Self { context: facade.get_context().clone(), program, textures: HashMap::new() })

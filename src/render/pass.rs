@@ -44,7 +44,7 @@ pub fn program(gl: &Gl, vertex: &str, geometry: Option<&str>, fragment: &str) ->
 
 /// A program that runs a fragment shader over its whole target.
 pub fn screen_program(gl: &Gl, fragment: &str) -> Result<Program> {
-    program(gl, glsl!("screen.vert"), None, fragment)
+    program(gl, glsl!("render/screen.vert"), None, fragment)
 }
 
 pub fn texture(

@@ -35,15 +35,23 @@ pub struct Points {
 
 impl Points {
     pub fn new(gl: &Gl) -> Result<Self> {
-        let (sprite, stretch) = (glsl!("particle.glsl", "sprite.vert"), glsl!("sprite.geom"));
+        let (sprite, stretch) = (
+            glsl!("styles/particle.glsl", "styles/glow/sprite.vert"),
+            glsl!("styles/glow/sprite.geom"),
+        );
         Ok(Self {
-            dots: pass::program(gl, glsl!("particle.glsl", "dot.vert"), None, glsl!("dot.frag"))?,
-            sprites: pass::program(gl, sprite, Some(stretch), glsl!("sprite.frag"))?,
+            dots: pass::program(
+                gl,
+                glsl!("styles/particle.glsl", "styles/glow/dot.vert"),
+                None,
+                glsl!("styles/glow/dot.frag"),
+            )?,
+            sprites: pass::program(gl, sprite, Some(stretch), glsl!("styles/glow/sprite.frag"))?,
             spheres: pass::program(
                 gl,
-                glsl!("particle.glsl", "sphere.vert"),
+                glsl!("styles/particle.glsl", "styles/spheres/sphere.vert"),
                 None,
-                glsl!("sphere.frag"),
+                glsl!("styles/spheres/sphere.frag"),
             )?,
         })
     }

@@ -14,7 +14,7 @@ use glium::{Blend, Program, Surface, uniform};
 use ocl_share::Gl;
 use std::borrow::Cow;
 
-/// The two cube maps of `kernels/sky.cl`.
+/// The two cube maps of `kernels/engine/sky.cl`.
 #[derive(Clone, Copy)]
 pub struct SkyMaps<'a> {
     pub nebula: &'a Cubemap,
@@ -35,7 +35,7 @@ impl Sky {
     ) -> Result<()> {
         let program = match &mut self.0 {
             Some(program) => program,
-            none => none.insert(pass::screen_program(pass.gl, glsl!("sky.frag"))?),
+            none => none.insert(pass::screen_program(pass.gl, glsl!("render/sky.frag"))?),
         };
         // Stars are as sharp as 1080 lines allow. With fewer they stay a pixel wide, and dim.
         let fineness = view.lens.height as f32 / 1080.0;

@@ -33,8 +33,8 @@ pub struct March {
 impl March {
     pub fn new(gl: &Gl) -> Result<Self> {
         Ok(Self {
-            march: pass::screen_program(gl, glsl!("smoke.frag"))?,
-            copy: pass::screen_program(gl, glsl!("copy.frag"))?,
+            march: pass::screen_program(gl, glsl!("styles/smoke/smoke.frag"))?,
+            copy: pass::screen_program(gl, glsl!("render/copy.frag"))?,
             marched: Spare::default(),
         })
     }

@@ -5,7 +5,7 @@ use super::schema::{ANY, Code, Describe, NOT_NEGATIVE, Visitor, choices, key};
 use glam::Vec3;
 
 choices! {
-    /// A velocity field; `kernels/flow.cl` has the equations.
+    /// A velocity field; `kernels/models/flow/flow.cl` has the equations.
     Field {
         Lorenz = "lorenz",
         Rossler = "rossler",

@@ -1,13 +1,13 @@
 //! Where the checks run their scenes: the same engine as the window's.
 
-use crate::engine::{Link, Simulation, Source, Start};
+use crate::engine::{Backend, Simulation, Source, Start};
 use crate::formats::Loaded;
 use crate::particles::Particles;
 use crate::scene::Scene;
 use anyhow::{Context, Result};
 use std::sync::Arc;
 
-pub struct Lab(pub Link);
+pub struct Lab(pub Backend);
 
 impl Lab {
     pub fn is_gpu(&self) -> bool {

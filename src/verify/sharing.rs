@@ -1,8 +1,9 @@
 //! Round trips between OpenGL and a kernel, and whole frames, on each route that the device has.
 
 use super::{Check, Lab, Report, fountain};
-use crate::compute::gpu::{Gpu, sources};
-use crate::engine::{Engine, Frame, Link, Options, Renderer, choice};
+use crate::engine::{Backend, Engine, Frame, Options, Renderer};
+use crate::gpu::{Gpu, sources};
+use crate::machine;
 use crate::particles::Vertex;
 use crate::plan::packing;
 use crate::random::mix_bits;
@@ -28,13 +29,13 @@ pub fn add(lab: &Lab, only: Option<Route>, report: &mut Report) {
             route: Some(route),
             ..Options::default()
         };
-        let link = if chosen == Some(route) {
+        let backend = if chosen == Some(route) {
             Ok(lab.0.clone())
         } else {
-            choice::connect(Some(gl), &options)
+            machine::connect(Some(gl), &options)
         };
-        let link = match link {
-            Ok(link) => link,
+        let backend = match backend {
+            Ok(backend) => backend,
             Err(error) => {
                 report.leave_out(format!("sharing: {route}"), error);
                 continue;
@@ -42,7 +43,7 @@ pub fn add(lab: &Lab, only: Option<Route>, report: &mut Report) {
         };
         for object in Object::ALL {
             let name = format!("sharing: {route}, {}", object.name());
-            match wrong_bytes(&link, object) {
+            match wrong_bytes(&backend, object) {
                 Ok(wrong) => {
                     report.checks.push(Check::near(name + ", wrong bytes", 0.0, wrong as f64, 0.0))
                 }
@@ -54,7 +55,7 @@ pub fn add(lab: &Lab, only: Option<Route>, report: &mut Report) {
         for renderer in [Renderer::Points, Renderer::Splat] {
             let name = format!("sharing: {route}, {}", renderer.name());
             report.checks.extend(
-                frames(&link, renderer, &name)
+                frames(&backend, renderer, &name)
                     .unwrap_or_else(|error| vec![Check::broken(name, &error)]),
             );
         }
@@ -95,25 +96,25 @@ impl Object {
     }
 }
 
-fn wrong_bytes(link: &Link, object: Object) -> Result<usize> {
+fn wrong_bytes(backend: &Backend, object: Object) -> Result<usize> {
     const NAME: &str = "round trip";
-    let gpu = link.gpu.as_ref().context("there is no OpenCL device")?;
+    let gpu = backend.gpu.as_ref().context("there is no OpenCL device")?;
     match object {
         Object::Buffer => {
             let made =
-                link.create(|share| share.create_buffer::<Vertex>(NAME, 10_007, Flow::Both))?;
-            round_trips(link, made.id.into(), |guard, _| stamp(gpu, guard.buffer(made.id)?))
+                backend.create(|share| share.create_buffer::<Vertex>(NAME, 10_007, Flow::Both))?;
+            round_trips(backend, made.id.into(), |guard, _| stamp(gpu, guard.buffer(made.id)?))
         }
         Object::Staged(shape, format) => {
-            let made =
-                link.create(|share| share.create_staged_texture(NAME, shape, format, Flow::Both))?;
-            round_trips(link, made.id.into(), |guard, _| stamp(gpu, guard.texels(made.id)?))
+            let made = backend
+                .create(|share| share.create_staged_texture(NAME, shape, format, Flow::Both))?;
+            round_trips(backend, made.id.into(), |guard, _| stamp(gpu, guard.texels(made.id)?))
         }
         Object::Image => {
-            let made = link.create(|share| {
+            let made = backend.create(|share| {
                 share.create_texture(NAME, Shape::D2(641, 479), Format::Rgba8, Flow::Both)
             })?;
-            round_trips(link, made.id.into(), |guard, len| {
+            round_trips(backend, made.id.into(), |guard, len| {
                 let (image, bytes) = (guard.image(made.id)?, gpu.buffer::<u8>(len)?);
                 _ = guard.compute().copy_from_image(image, &bytes, ImageCopy::new())?;
                 stamp(gpu, &bytes)?;
@@ -125,17 +126,17 @@ fn wrong_bytes(link: &Link, object: Object) -> Result<usize> {
 }
 
 fn stamp(gpu: &Gpu, bytes: &Buffer<u8>) -> Result<()> {
-    let kernel = gpu.program(&sources!("round_trip"), &[])?.kernel("stamp")?;
+    let kernel = gpu.program(&sources!("verify/round_trip"), &[])?.kernel("stamp")?;
     gpu.run(&kernel, bytes.len(), &[Arg::buffer(bytes), Arg::value(&(bytes.len() as u32))])
 }
 
 /// OpenGL writes, a kernel stamps, and OpenGL reads: three times, to catch a stale copy.
 fn round_trips(
-    link: &Link,
+    backend: &Backend,
     id: ObjectId,
     work: impl Fn(&Guard, usize) -> Result<()>,
 ) -> Result<usize> {
-    let mut share = link.share_mut().context("the device is not connected to OpenGL")?;
+    let mut share = backend.share_mut().context("the device is not connected to OpenGL")?;
     let (len, mut wrong) = (share.read(id)?.len(), 0);
     for round in 0..3 {
         let sent: Vec<u8> =
@@ -152,20 +153,20 @@ fn round_trips(
 
 /// Draws the fountain, whose state each renderer stores in its own way, and sets the picture
 /// beside the built-in engine's.
-fn frames(link: &Link, renderer: Renderer, name: &str) -> Result<Vec<Check>> {
+fn frames(backend: &Backend, renderer: Renderer, name: &str) -> Result<Vec<Check>> {
     const STEPS: u32 = 60;
     let mut scene = builtin::scene("fountain", &["look.ground=0", "look.sky=0"])?;
     // With millions, the splat renderer packs the state into 16 bits.
-    scene.set_count(if link.is_gpu() && renderer == Renderer::Splat { 2_000_003 } else { 5003 });
-    let draw = |link: &Link| -> Result<_> {
+    scene.set_count(if backend.is_gpu() && renderer == Renderer::Splat { 2_000_003 } else { 5003 });
+    let draw = |backend: &Backend| -> Result<_> {
         let options = Options { renderer, ..Options::default() };
-        let mut engine = Engine::on(link, scene.clone().into(), &options, (160, 120))?;
+        let mut engine = Engine::on(backend, scene.clone().into(), &options, (160, 120))?;
         for _ in 0..3 {
             engine.frame(&Frame::of_steps(STEPS / 3), &mut || true)?;
         }
         Ok((engine.picture()?, engine.simulation().read(0..scene.count())?))
     };
-    let ((picture, state), (twin, _)) = (draw(link)?, draw(&Link::cpu(Some(link.gl()?)))?);
+    let ((picture, state), (twin, _)) = (draw(backend)?, draw(&Backend::cpu(Some(backend.gl()?)))?);
     let colors = |picture: &image::RgbaImage| -> Vec<f64> {
         picture.pixels().flat_map(|pixel| &pixel.0[..3]).map(|&value| value.into()).collect()
     };

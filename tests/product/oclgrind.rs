@@ -91,7 +91,7 @@ impl Grinder {
 #[test]
 fn no_kernel_has_a_finding() {
     let mut grinder = Grinder { sandbox: Sandbox::new(), missed: all_kernels() };
-    assert!(grinder.missed.contains(&("stream_points.cl".into(), "points_step".into())));
+    assert!(grinder.missed.contains(&("physics/stream/in_place.cl".into(), "points_step".into())));
     // The counts fill no work group exactly.
     for scene in scenes() {
         grinder.run(&format!("render {scene} -n 67 {PICTURE}"));

@@ -1,11 +1,11 @@
-//! The host's side of `kernels/gravity.cl` and `kernels/gravity_mutual.cl`.
+//! The host's side of `kernels/models/gravity/gravity.cl` and `kernels/models/gravity/mutual.cl`.
 
 mod sweep;
 #[cfg(test)]
 mod tests;
 
-use super::gpu::sources;
 use super::{DeviceSolver, Gpu};
+use crate::gpu::sources;
 use crate::particles::Particles;
 use crate::plan::gravity::{self, Units};
 use crate::plan::{self, Carried};
@@ -35,7 +35,12 @@ struct Kernels {
 impl Kernels {
     /// Builds the kernels, and lowers the appetite's work-group sizes to what they allow.
     fn new(gpu: &Gpu, is_sharp: bool, appetite: &mut Appetite) -> Result<Self> {
-        let files = sources!("vertex", "pointer", "gravity", "gravity_mutual");
+        let files = sources!(
+            "gpu/vertex",
+            "physics/pointer",
+            "models/gravity/gravity",
+            "models/gravity/mutual"
+        );
         let sharp = ("SHARP", usize::from(is_sharp));
         let (program, pull) = loop {
             let Some((group, held)) = appetite.mutual else {

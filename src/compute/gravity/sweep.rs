@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use ocl_share::Device;
 
-/// The targets of one work item in the plain kernels, as in `kernels/gravity.cl`.
+/// The targets of one work item in the plain kernels, as in `kernels/models/gravity/gravity.cl`.
 pub const LANES: usize = 8;
 /// The most sources that one `f32` sum of the plain kernel takes in, which bounds its rounding.
 const LONGEST_RUN: usize = 4096;
@@ -52,7 +52,7 @@ impl Appetite {
     }
 }
 
-/// `kernels/gravity.cl` has the same layout, and the meanings.
+/// `kernels/models/gravity/gravity.cl` has the same layout, and the meanings.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Launch {

@@ -1,4 +1,4 @@
-//! The host's side of `kernels/grid.cl`: particles on a device, and their sorting into cells.
+//! The host's side of `kernels/physics/grid.cl`: particles on a device, and their sorting into cells.
 
 mod solver;
 #[cfg(test)]
@@ -7,7 +7,7 @@ mod tests;
 pub use solver::{Host, OnGrid};
 
 use super::Gpu;
-use super::gpu::{Source, sources};
+use crate::gpu::{Source, sources};
 use crate::particles::{CHUNK, Particles};
 use crate::plan::grid::{self, CROWD_LIMIT, FIRST_TAG, Layout};
 use anyhow::Result;
@@ -16,7 +16,6 @@ use glam::Vec4;
 use ocl::Buffer;
 use ocl_share::{Arg, Kernel, Program};
 use std::ops::Range;
-use std::rc::Rc;
 
 /// The passes over the particles that sort them: count, scatter and gather.
 const SORT_PASSES: usize = 3;
@@ -50,7 +49,7 @@ pub struct Grid {
     blocks: Buffer<u8>,
     block_count: usize,
     scan_group: usize,
-    program: Rc<Program>,
+    program: Program,
     sort: [Kernel; SORT_PASSES],
     scan: [Kernel; 3],
 }
@@ -65,7 +64,7 @@ impl Grid {
         slots: usize,
     ) -> Result<Self> {
         let count = particles.len();
-        let files = [&sources!("vertex", "pointer", "grid"), model].concat();
+        let files = [&sources!("gpu/vertex", "physics/pointer", "physics/grid"), model].concat();
         let defines = [
             ("FIRST_TAG", FIRST_TAG as usize),
             ("CROWD_LIMIT", CROWD_LIMIT as usize),

@@ -1,8 +1,8 @@
 //! The solver that water, grains and flocks share on a device.
 
 use super::{Grid, SORT_PASSES};
-use crate::compute::gpu::Source;
 use crate::compute::{DeviceSolver, Gpu};
+use crate::gpu::Source;
 use crate::particles::{CHUNK, Particles};
 use crate::plan::grid::{self, Rules, Slices};
 use crate::plan::{self, Carried};

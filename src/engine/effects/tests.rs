@@ -1,10 +1,10 @@
 use crate::compute::stream_points::Vertices;
-use crate::compute::texels::Access;
 use crate::cpu;
 use crate::engine::filter::Filtering;
 use crate::engine::sky::Sky;
 use crate::engine::smoke::DeviceSmoke;
-use crate::engine::{Engine, Frame, Link, Options, Renderer};
+use crate::engine::{Backend, Engine, Frame, Options, Renderer};
+use crate::gpu::texels::Access;
 use crate::particles::Vertex;
 use crate::plan::{smoke::Grid, view::View};
 use crate::random::{Random, mix_bits};
@@ -20,11 +20,11 @@ use ocl_share::{Gl, Route, Share};
 const BOTH: [Access; 2] = [Access::Image, Access::Staged];
 
 /// The first OpenCL device, and the built-in engine.
-fn links() -> (Link, Link) {
+fn backends() -> (Backend, Backend) {
     let gl = Gl::headless().expect("the tests need OpenGL: install libegl-mesa0");
     let devices = ocl_share::devices().expect("the tests need OpenCL: install pocl-opencl-icd");
     let share = Share::new(&gl, &devices[0], &Route::ALL).unwrap();
-    (Link::sharing(&gl, share), Link::cpu(Some(&gl)))
+    (Backend::sharing(&gl, share), Backend::cpu(Some(&gl)))
 }
 
 /// A picture's pixels after a filter, from the bottom row up.
@@ -42,7 +42,7 @@ fn filtered(filtering: &mut Filtering, gl: &Gl, pixels: &[[u8; 4]]) -> Vec<[u8; 
 
 #[test]
 fn filters_give_their_twins_bytes() {
-    let (device, cpu) = links();
+    let (device, cpu) = backends();
     for filter in [Filter::Edges, Filter::Blur, Filter::Sharpen] {
         for size in [(1, 1), (3, 67), (641, 479)] {
             // Faint noise on a slope, so that the results are seldom clamped.
@@ -52,9 +52,9 @@ fn filters_give_their_twins_bytes() {
             };
             let pixels: Vec<_> = (0..size.0 * size.1).map(pixel).collect();
             let expected = cpu::filter::filter(filter, &pixels, size);
-            for (link, access) in [(&device, BOTH[0]), (&device, BOTH[1]), (&cpu, BOTH[1])] {
-                let mut filtering = Filtering::with_access(link, filter, size, access).unwrap();
-                let found = filtered(&mut filtering, link.gl().unwrap(), &pixels);
+            for (backend, access) in [(&device, BOTH[0]), (&device, BOTH[1]), (&cpu, BOTH[1])] {
+                let mut filtering = Filtering::with_access(backend, filter, size, access).unwrap();
+                let found = filtered(&mut filtering, backend.gl().unwrap(), &pixels);
                 assert!(found == expected, "{filter:?} at {size:?} with {access:?}");
             }
         }
@@ -93,7 +93,7 @@ fn look_up(gl: &Gl, cube: &Cubemap, directions: &[Vec3]) -> Vec<Vec4> {
 
 #[test]
 fn opengl_finds_each_texel_of_the_sky_in_its_direction() {
-    let (device, cpu) = links();
+    let (device, cpu) = backends();
     for side in [1, 17] {
         let direction = |index: u32| {
             let centre = Vec2::new((index % side) as f32, (index / side % side) as f32) + 0.5;
@@ -101,9 +101,9 @@ fn opengl_finds_each_texel_of_the_sky_in_its_direction() {
         };
         let directions: Vec<_> = (0..6 * side * side).map(direction).collect();
         let expected = [cpu::sky::nebula(side, 7), cpu::sky::stars(side, 7)].concat();
-        for (link, access) in [(&device, BOTH[0]), (&device, BOTH[1]), (&cpu, BOTH[1])] {
-            let (sky, _) = Sky::sized(link, 7, [side; 2], access).unwrap();
-            let look = |cube: &Cubemap| look_up(link.gl().unwrap(), cube, &directions);
+        for (backend, access) in [(&device, BOTH[0]), (&device, BOTH[1]), (&cpu, BOTH[1])] {
+            let (sky, _) = Sky::sized(backend, 7, [side; 2], access).unwrap();
+            let look = |cube: &Cubemap| look_up(backend.gl().unwrap(), cube, &directions);
             let found = sky.show(|maps| Ok([look(maps.nebula), look(maps.stars)].concat()));
             for (found, expected) in found.unwrap().iter().zip(&expected) {
                 let allowed = expected.abs() * 3e-3 + 1e-4;
@@ -116,8 +116,8 @@ fn opengl_finds_each_texel_of_the_sky_in_its_direction() {
 #[test]
 fn the_nebula_has_no_seams() {
     const SIDE: u32 = 64;
-    let (_, link) = links();
-    let (sky, _) = Sky::sized(&link, 3, [SIDE, 1], Access::Staged).unwrap();
+    let (_, backend) = backends();
+    let (sky, _) = Sky::sized(&backend, 3, [SIDE, 1], Access::Staged).unwrap();
     // The change over one texel, across the lines that lie `along` the way to a face's edge.
     let change = |along: f32| {
         let [before, after] = [-1.0, 1.0].map(|step| {
@@ -133,7 +133,7 @@ fn the_nebula_has_no_seams() {
             };
             let ray = |index: u32| cpu::sky::on_cube(index / SIDE % 6, turned(index), 1);
             let rays: Vec<_> = (0..12 * SIDE).map(ray).collect();
-            sky.show(|maps| Ok(look_up(link.gl()?, maps.nebula, &rays))).unwrap()
+            sky.show(|maps| Ok(look_up(backend.gl()?, maps.nebula, &rays))).unwrap()
         });
         before.iter().zip(after).map(|(before, after)| before.distance(after)).sum::<f32>()
     };
@@ -150,8 +150,8 @@ fn smoke_view(count: u64) -> View {
 
 #[test]
 fn smoke_matches_its_twin() {
-    let (link, _) = links();
-    let gpu = link.gpu.clone().unwrap();
+    let (backend, _) = backends();
+    let gpu = backend.gpu.clone().unwrap();
     for (size, count) in [(IVec3::ONE, 65), (IVec3::new(17, 9, 5), 1009), (IVec3::splat(24), 1)] {
         let view = smoke_view(count);
         let grid = Grid::sized(&view, size);
@@ -174,10 +174,10 @@ fn smoke_matches_its_twin() {
         let buffers: Vec<_> = buffers.iter().collect();
         let vertices = Vertices { buffers: &buffers, chunk_len: 600, count: all.len() };
         for access in BOTH {
-            let mut smoke = DeviceSmoke::new(&link, &gpu, grid, access).unwrap();
+            let mut smoke = DeviceSmoke::new(&backend, &gpu, grid, access).unwrap();
             let [first, second] = [(); 2].map(|()| {
                 smoke.fill(vertices, view.palette).unwrap();
-                link.share().unwrap().read(smoke.volume.id()).unwrap()
+                backend.share().unwrap().read(smoke.volume.id()).unwrap()
             });
             assert!(first == second, "a frame leaves nothing behind");
             assert_eq!(smoke.bounds, bounds);
@@ -210,7 +210,7 @@ fn smoke_shades_what_lies_behind_it_from_the_sun() {
 
 #[test]
 fn effects_follow_edits_resizing_switching_and_opening() {
-    let (device, _) = links();
+    let (device, _) = backends();
     let sets = ["look.sky=1", "look.filter=blur", "look.smoke_grid=24"];
     let mut scene = builtin::scene("smoke", &sets).unwrap();
     scene.set_count(5000);

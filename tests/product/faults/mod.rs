@@ -144,13 +144,19 @@ pub fn scenes() -> Vec<String> {
     files.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().into()).collect()
 }
 
-/// The name and text of each file in `kernels/`, without comments.
+/// The path within `kernels/` and the text of each file there, without comments.
 pub fn kernel_files() -> Vec<(String, String)> {
-    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels")).unwrap();
-    let read = |file: fs::DirEntry| {
-        let text = fs::read_to_string(file.path()).unwrap();
+    let root = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels"));
+    let (mut paths, mut files) = (vec![root.to_owned()], Vec::new());
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let text = fs::read_to_string(&path).unwrap();
         let code: Vec<_> = text.lines().filter_map(|line| line.split("//").next()).collect();
-        (file.file_name().into_string().unwrap(), code.join("\n"))
-    };
-    files.map(Result::unwrap).map(read).collect()
+        let name = path.strip_prefix(root).unwrap().to_str().unwrap().replace('\\', "/");
+        files.push((name, code.join("\n")));
+    }
+    files
 }

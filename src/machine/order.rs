@@ -1,6 +1,6 @@
 //! Which devices a name means, and which of several is best.
 
-use super::machine::Vendor;
+use super::hardware::Vendor;
 use super::verdicts;
 use anyhow::{Result, bail};
 use ocl::enums::{DeviceInfo, DeviceInfoResult};

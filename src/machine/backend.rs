@@ -1,6 +1,6 @@
 //! The place where particles are computed, and its connection to OpenGL.
 
-use crate::compute::Gpu;
+use crate::gpu::Gpu;
 use anyhow::{Context, Result};
 use ocl_share::{Compute, Device, Gl, ObjectId, Share};
 use std::cell::{Ref, RefCell, RefMut};
@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 /// A cheap handle. The fields drop in order, OpenCL before OpenGL.
 #[derive(Clone)]
-pub struct Link {
+pub struct Backend {
     /// `None` for the built-in CPU engine.
     pub gpu: Option<Gpu>,
     share: Option<Rc<RefCell<Share>>>,
@@ -20,7 +20,7 @@ pub struct Link {
     pub notes: Vec<String>,
 }
 
-impl Link {
+impl Backend {
     pub fn cpu(gl: Option<&Gl>) -> Self {
         Self { gpu: None, share: None, gl: gl.cloned(), skipped: Vec::new(), notes: Vec::new() }
     }
@@ -90,4 +90,8 @@ impl<Id: Copy + Into<ObjectId>> Drop for Shared<Id> {
             _ = share.remove(self.id);
         }
     }
+}
+
+pub fn is_out_of_memory(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(ocl_share::Error::is_out_of_memory)
 }

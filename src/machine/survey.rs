@@ -1,6 +1,6 @@
 //! Everything that `doctor` reports: each route on each device, tried in child processes.
 
-use super::machine::Machine;
+use super::hardware::Hardware;
 use super::probe::{self, Ending, Surface, Task, Tried};
 use super::{advice, child, order, verdicts};
 use ocl_share::{Device, Gl, Route, Share};
@@ -96,7 +96,7 @@ impl Verdict {
 impl Survey {
     /// Tests everything afresh, and replaces the verdicts that the app remembers.
     pub fn take(gl: Option<&Gl>, gl_problems: Vec<String>) -> Self {
-        let (machine, listed) = (Machine::inspect(), ocl_share::devices());
+        let (machine, listed) = (Hardware::inspect(), ocl_share::devices());
         let found = listed.clone().unwrap_or_default();
         let devices: Vec<_> = found.iter().map(|device| examine(gl, device)).collect();
         let mut advice = match &listed {
@@ -108,7 +108,7 @@ impl Survey {
             advice.extend(found.iter().zip(&devices).find_map(|(it, seen)| try_egl(gl, it, seen)));
         }
         let name = machine.system.as_deref().unwrap_or(std::env::consts::OS);
-        let card = |card: &super::machine::Card| {
+        let card = |card: &super::hardware::Card| {
             let module = card.module.as_deref().unwrap_or("none");
             format!("{} {} (kernel driver: {module})", card.vendor.name(), card.id)
         };
@@ -212,7 +212,7 @@ fn choose(gl: Option<&Gl>, found: Vec<Device>, examined: &[Examined]) -> Chosen 
         })
     });
     usable.unwrap_or_else(|| Chosen {
-        device: crate::engine::Link::cpu(None).device_name(),
+        device: crate::engine::Backend::cpu(None).device_name(),
         index: None,
         route: gl.map(|_| Route::HostCopy.to_string()),
     })

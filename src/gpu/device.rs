@@ -4,10 +4,9 @@ use anyhow::{Result, ensure};
 use bytemuck::Pod;
 use ocl::{Buffer, Event};
 use ocl_share::{Arg, Compute, Device, Kernel, Program};
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt::Write;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// A file of `kernels/`: its name and its text.
@@ -33,8 +32,8 @@ const USUAL_GROUP: usize = 256;
 #[derive(Clone)]
 pub struct Gpu {
     compute: Compute,
-    programs: Rc<RefCell<HashMap<String, Rc<Program>>>>,
-    launches: Rc<RefCell<Option<Launches>>>,
+    programs: Arc<Mutex<HashMap<String, Program>>>,
+    launches: Arc<Mutex<Option<Launches>>>,
 }
 
 /// The first and last of a run of launches.
@@ -50,7 +49,7 @@ impl Launches {
 
 impl Gpu {
     pub fn new(compute: Compute) -> Self {
-        Self { compute, programs: Rc::default(), launches: Rc::default() }
+        Self { compute, programs: Arc::default(), launches: Arc::default() }
     }
 
     /// The first device, for tests.
@@ -65,7 +64,7 @@ impl Gpu {
     }
 
     /// Builds files, one after another, with whole numbers defined as macros.
-    pub fn program(&self, files: &[Source], defines: &[(&str, usize)]) -> Result<Rc<Program>> {
+    pub fn program(&self, files: &[Source], defines: &[(&str, usize)]) -> Result<Program> {
         self.program_with(files, defines, "")
     }
 
@@ -75,7 +74,7 @@ impl Gpu {
         files: &[Source],
         defines: &[(&str, usize)],
         ending: &str,
-    ) -> Result<Rc<Program>> {
+    ) -> Result<Program> {
         let mut text = String::new();
         for (name, value) in defines {
             writeln!(text, "#define {name} {value}")?;
@@ -84,11 +83,11 @@ impl Gpu {
             writeln!(text, "#line 1 \"{name}\"\n{source}")?;
         }
         text.push_str(ending);
-        let mut programs = self.programs.borrow_mut();
-        if let Some(program) = programs.get(&text) {
+        if let Some(program) = lock(&self.programs).get(&text) {
             return Ok(program.clone());
         }
-        let program = Rc::new(self.compute.build(&text, "")?);
+        let program = self.compute.build(&text, "")?;
+        let mut programs = lock(&self.programs);
         if programs.len() >= CACHED_PROGRAMS {
             programs.clear();
         }
@@ -136,7 +135,7 @@ impl Gpu {
     /// Enqueues the zeroing of a buffer.
     pub fn clear(&self, buffer: &Buffer<u8>) -> Result<()> {
         // NVIDIA's driver 580 faults or hangs on a fill of several gigabytes.
-        for part in crate::plan::pieces(0..buffer.len(), 1 << 30) {
+        for part in crate::ranges::pieces(0..buffer.len(), 1 << 30) {
             let command = buffer.cmd().queue(self.compute.queue()).offset(part.start);
             command.fill(0, Some(part.len())).enq().map_err(ocl_share::Error::from)?;
         }
@@ -184,18 +183,22 @@ impl Gpu {
     }
 
     fn note(&self, event: Event) {
-        let mut launches = self.launches.borrow_mut();
+        let mut launches = lock(&self.launches);
         let first = launches.take().map_or_else(|| event.clone(), |earlier| earlier.0);
         *launches = Some(Launches(first, event));
     }
 
     /// The launches since this was last called.
     pub fn take_launches(&self) -> Option<Launches> {
-        self.launches.take()
+        lock(&self.launches).take()
     }
 
     /// Waits for all the work that is enqueued.
     pub fn finish(&self) -> Result<()> {
         Ok(self.compute.finish()?)
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,10 +1,10 @@
 //! Shared textures that kernels see as images where they can, and as buffers where they cannot.
 
-use super::Link;
-use super::host::Costs;
-use super::link::Shared;
-use super::simulation::is_out_of_memory;
-use crate::compute::texels::{Access, Texels};
+use super::Backend;
+use super::Costs;
+use super::backend::Shared;
+use super::is_out_of_memory;
+use crate::gpu::texels::{Access, Texels};
 use anyhow::{Context, Result};
 use ocl_share::{CubeFace, Flow, Format, Guard, ObjectId, Shape, Share, TextureId};
 use std::cell::Ref;
@@ -18,13 +18,13 @@ pub struct SharedTexture {
 
 impl SharedTexture {
     pub fn new(
-        link: &Link,
+        backend: &Backend,
         name: &str,
         (shape, format): (Shape, Format),
         flow: Flow,
         access: Access,
     ) -> Result<Self> {
-        let shared = link.create(|share| match access {
+        let shared = backend.create(|share| match access {
             Access::Image => share.create_texture(name, shape, format, flow),
             Access::Staged => share.create_staged_texture(name, shape, format, flow),
         })?;
@@ -61,18 +61,18 @@ pub fn best_access<T>(has_images: bool, make: impl Fn(Access) -> Result<T>) -> R
 }
 
 /// OpenGL's side of the shared textures.
-pub fn share(link: &Link) -> Result<Ref<'_, Share>> {
-    link.share().context(UNSHARED)
+pub fn share(backend: &Backend) -> Result<Ref<'_, Share>> {
+    backend.share().context(UNSHARED)
 }
 
 /// Runs `work` while OpenCL holds the textures. The costs are those of the hand-over alone.
-pub(super) fn holding(
-    link: &Link,
+pub fn holding(
+    backend: &Backend,
     textures: &[&SharedTexture],
     work: impl FnOnce(&Guard) -> Result<()>,
 ) -> Result<Costs> {
     let ids: Vec<ObjectId> = textures.iter().map(|texture| texture.id().into()).collect();
-    let mut share = link.share_mut().context(UNSHARED)?;
+    let mut share = backend.share_mut().context(UNSHARED)?;
     let guard = share.acquire(&ids)?;
     work(&guard)?;
     let handover = guard.release()?;
@@ -81,22 +81,22 @@ pub(super) fn holding(
 
 /// Lets kernels write one texture.
 pub fn write(
-    link: &Link,
+    backend: &Backend,
     texture: &SharedTexture,
     work: impl FnOnce(Texels) -> Result<()>,
 ) -> Result<()> {
-    holding(link, &[texture], |guard| work(texture.texels(guard)?)).map(drop)
+    holding(backend, &[texture], |guard| work(texture.texels(guard)?)).map(drop)
 }
 
 /// Like [`holding`], but it waits for the kernels, and counts their time.
-pub(super) fn timed(
-    link: &Link,
+pub fn timed(
+    backend: &Backend,
     textures: &[&SharedTexture],
     work: impl FnOnce(&Guard) -> Result<()>,
 ) -> Result<Costs> {
-    let gpu = link.gpu.as_ref().context(UNSHARED)?;
+    let gpu = backend.gpu.as_ref().context(UNSHARED)?;
     gpu.take_launches();
-    let costs = holding(link, textures, work)?;
+    let costs = holding(backend, textures, work)?;
     gpu.finish()?;
     let kernel = gpu.take_launches().and_then(|launches| launches.duration()).unwrap_or_default();
     Ok(Costs { kernel, ..costs })

@@ -1,4 +1,4 @@
-// Marches a ray through the volume that kernels/smoke_shade.cl writes, from front to back. The
+// Marches a ray through the volume that kernels/styles/smoke/shade.cl writes, from front to back. The
 // result is the light gathered, and the share of the background that is hidden. Lengths are in
 // voxels, from the grid's lowest corner.
 in vec2 uv;

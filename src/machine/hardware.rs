@@ -65,7 +65,7 @@ pub struct Locked {
 
 /// The facts that advice is drawn from. On other systems than Linux they are all empty.
 #[derive(Clone, Debug, Default)]
-pub struct Machine {
+pub struct Hardware {
     /// The distribution's name for itself.
     pub system: Option<String>,
     pub family: Family,
@@ -73,7 +73,7 @@ pub struct Machine {
     pub locked: Vec<Locked>,
 }
 
-impl Machine {
+impl Hardware {
     /// This machine, or the one whose `sys`, `dev` and `etc` are in `SPARKFIELD_SYSROOT`.
     pub fn inspect() -> Self {
         let root = PathBuf::from(std::env::var_os("SPARKFIELD_SYSROOT").unwrap_or("/".into()));

@@ -1,7 +1,7 @@
 //! What a probe's child process does.
 
 use super::probe::{CAN_SERVE, JOB, Job, Line, MARK, Surface, Task, Tried};
-use crate::compute::Gpu;
+use crate::gpu::Gpu;
 use anyhow::{Context, Result};
 use ocl_share::{Compute, Device, Format, Gl, Kind, Route, Shape, Share};
 use std::io::Write;
@@ -35,7 +35,11 @@ fn work(job: &str, with_window: WithWindow) -> Result<()> {
     let Task::Share { surface, route, every_format } = task else {
         say(&Line::Ready);
         let outcome = Compute::new(&device).map_err(Into::into);
-        report("kernel", None, outcome.and_then(|it| super::trial(&Gpu::new(it))).err().map(whole));
+        report(
+            "kernel",
+            None,
+            outcome.and_then(|it| super::choice::trial(&Gpu::new(it))).err().map(whole),
+        );
         say(&Line::Done);
         return Ok(());
     };

@@ -71,7 +71,7 @@ pub fn remember(gl: &Gl, device: &Device, route: Route, ending: &Ending) -> Opti
     if !matches!(ending, Ending::Unknown) {
         let file = File { format: FORMAT, verdicts: with(load(), verdict) };
         // Without the file, the next start only probes again.
-        _ = serde_json::to_vec_pretty(&file).map(|bytes| super::keep(FILE, &bytes));
+        _ = serde_json::to_vec_pretty(&file).map(|bytes| super::cache::keep(FILE, &bytes));
     }
     death
 }
@@ -99,7 +99,7 @@ fn with(mut verdicts: Vec<Verdict>, new: Verdict) -> Vec<Verdict> {
 }
 
 fn load() -> Vec<Verdict> {
-    let bytes = super::cache_folder().and_then(|folder| std::fs::read(folder.join(FILE)).ok());
+    let bytes = super::cache::folder().and_then(|folder| std::fs::read(folder.join(FILE)).ok());
     parse(&bytes.unwrap_or_default())
 }
 

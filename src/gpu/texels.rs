@@ -1,6 +1,6 @@
 //! The two forms in which a kernel may be given a texture.
 
-use super::gpu::{Source, sources};
+use super::{Source, sources};
 use ocl::{Buffer, Image};
 use ocl_share::Arg;
 
@@ -14,7 +14,7 @@ pub enum Access {
 impl Access {
     /// The file that lets a kernel read and write 2D textures in this way.
     pub fn source(self) -> Source {
-        let [image, staged] = sources!("texels_image", "texels_buffer");
+        let [image, staged] = sources!("gpu/texels_image", "gpu/texels_buffer");
         if self == Self::Image { image } else { staged }
     }
 }

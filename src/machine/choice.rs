@@ -1,29 +1,18 @@
 //! Which device computes, and by which routes its results reach OpenGL.
 
-mod advice;
-mod child;
-mod machine;
-mod order;
-pub mod probe;
-mod survey;
-mod verdicts;
-
-pub use order::drives;
-pub use survey::{Examined, Survey, Verdict};
-
-use super::{Link, Options};
-use crate::compute::{Gpu, gpu::sources};
-use anyhow::{Context, Error, Result, anyhow, bail, ensure};
-use machine::Machine;
+use super::hardware::Hardware;
+use super::{Backend, Options, advice, cache, order, verdicts};
+use crate::gpu::{Gpu, sources};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use ocl_share::{Arg, Device, Gl, Route, Share, Skipped};
 
 const SEE_DOCTOR: &str = "`sparkfield doctor` shows what works here";
 
 /// Connects to the device that the options name, or else to the best that can run a kernel.
-pub fn connect(gl: Option<&Gl>, options: &Options) -> Result<Link> {
-    start(gl, options, |link| {
-        link.gpu.as_ref().map_or(Ok(()), trial)?;
-        Ok(link.clone())
+pub fn connect(gl: Option<&Gl>, options: &Options) -> Result<Backend> {
+    start(gl, options, |backend| {
+        backend.gpu.as_ref().map_or(Ok(()), trial)?;
+        Ok(backend.clone())
     })
 }
 
@@ -32,7 +21,7 @@ pub fn connect(gl: Option<&Gl>, options: &Options) -> Result<Link> {
 pub fn start<T>(
     gl: Option<&Gl>,
     options: &Options,
-    mut attempt: impl FnMut(&Link) -> Result<T>,
+    mut attempt: impl FnMut(&Backend) -> Result<T>,
 ) -> Result<T> {
     // Without OpenGL nothing is shared, so any route will do.
     let route = options.route.filter(|_| gl.is_some());
@@ -40,14 +29,14 @@ pub fn start<T>(
     let named = options.device.as_deref().map(str::trim);
     if named.is_some_and(|name| name.eq_ignore_ascii_case("cpu")) {
         ensure!(may_use_cpu, "the built-in engine has only the host-copy route; try --route auto");
-        return attempt(&Link::cpu(gl));
+        return attempt(&Backend::cpu(gl));
     }
     if let Some(name) = named {
         let devices = ocl_share::devices().map_err(|error| {
             anyhow!("there is no device `{name}`: {}; or use --device cpu", absence(&error))
         })?;
         let device = order::best_first(gl, order::named(devices, name)?).swap_remove(0);
-        return match open(gl, &device, route).and_then(|link| attempt(&link)) {
+        return match open(gl, &device, route).and_then(|backend| attempt(&backend)) {
             Err(error) if is_drivers_fault(&error) => {
                 bail!("cannot use {}; {SEE_DOCTOR}", failure(&device, &error))
             }
@@ -59,12 +48,12 @@ pub fn start<T>(
     let devices = order::best_first(gl, listed.clone().unwrap_or_default());
     let mut failures = Vec::new();
     for device in &devices {
-        let outcome = open(gl, device, route).and_then(|mut link| {
-            link.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
+        let outcome = open(gl, device, route).and_then(|mut backend| {
+            backend.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
             if !device.is_gpu {
-                link.notes.extend(advice::for_unused_cards(&Machine::inspect(), &devices));
+                backend.notes.extend(advice::for_unused_cards(&Hardware::inspect(), &devices));
             }
-            attempt(&link)
+            attempt(&backend)
         });
         match outcome {
             Err(error) if is_drivers_fault(&error) => failures.push(failure(device, &error)),
@@ -76,20 +65,20 @@ pub fn start<T>(
         let why = listed.map_or_else(|error| absence(&error), |_| failures.join("; "));
         bail!("the {route} route works on no device: {why}; try --route auto");
     }
-    let mut link = Link::cpu(gl);
-    link.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
-    link.notes.push(match listed {
+    let mut backend = Backend::cpu(gl);
+    backend.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
+    backend.notes.push(match listed {
         Err(error) => format!("using the built-in CPU engine, as {}", absence(&error)),
         Ok(_) => format!("using the built-in CPU engine; {SEE_DOCTOR}"),
     });
-    attempt(&link)
+    attempt(&backend)
 }
 
-fn open(gl: Option<&Gl>, device: &Device, route: Option<Route>) -> Result<Link> {
+fn open(gl: Option<&Gl>, device: &Device, route: Option<Route>) -> Result<Backend> {
     if !device.has_compiler {
         bail!(ocl_share::Error::Unsupported("its driver has no kernel compiler".into()));
     }
-    let Some(gl) = gl else { return Link::compute(device) };
+    let Some(gl) = gl else { return Backend::compute(device) };
     let mut skipped = Vec::new();
     let mut routes = route.map_or(Route::ALL.to_vec(), |route| vec![route]);
     routes.retain(|&route| {
@@ -99,9 +88,9 @@ fn open(gl: Option<&Gl>, device: &Device, route: Option<Route>) -> Result<Link> 
     let opened = if routes.is_empty() { None } else { Some(Share::new(gl, device, &routes)) };
     match opened {
         Some(Ok(share)) => {
-            let mut link = Link::sharing(gl, share);
-            link.skipped = skipped.into_iter().map(|it| (it.route, it.reason)).collect();
-            return Ok(link);
+            let mut backend = Backend::sharing(gl, share);
+            backend.skipped = skipped.into_iter().map(|it| (it.route, it.reason)).collect();
+            return Ok(backend);
         }
         Some(Err(ocl_share::Error::NoRoute { skipped: more, .. })) => skipped.extend(more),
         Some(Err(error)) => bail!(error),
@@ -113,9 +102,9 @@ fn open(gl: Option<&Gl>, device: &Device, route: Option<Route>) -> Result<Link> 
 }
 
 /// Builds and runs the smallest of kernels, and checks its results.
-fn trial(gpu: &Gpu) -> Result<()> {
+pub(super) fn trial(gpu: &Gpu) -> Result<()> {
     const COUNT: u32 = 67;
-    let kernel = gpu.program(&sources!("trial"), &[])?.kernel("trial_squares")?;
+    let kernel = gpu.program(&sources!("machine/trial"), &[])?.kernel("trial_squares")?;
     let squares = gpu.buffer::<u32>(COUNT as usize)?;
     gpu.run(&kernel, COUNT as usize, &[Arg::buffer(&squares), Arg::value(&COUNT)])?;
     let got = gpu.read::<u32>(&squares, 0..COUNT as usize)?;
@@ -139,7 +128,7 @@ fn failure(device: &Device, error: &Error) -> String {
     let mut line = format!("device {} ({}): {error:#}", device.index, device.name);
     if let Some(ocl_share::Error::Build { log }) = error.downcast_ref()
         && !log.trim().is_empty()
-        && let Ok(path) = keep(&format!("build-{}.log", device.index), log.as_bytes())
+        && let Ok(path) = cache::keep(&format!("build-{}.log", device.index), log.as_bytes())
     {
         line += &format!(" (the whole log is in {})", path.display());
     }
@@ -148,20 +137,6 @@ fn failure(device: &Device, error: &Error) -> String {
 
 /// Why there are no devices, and what to do about it on this machine.
 fn absence(error: &ocl_share::Error) -> String {
-    let advice = advice::for_no_device(&Machine::inspect(), error);
+    let advice = advice::for_no_device(&Hardware::inspect(), error);
     format!("{}; {}", advice::cause(error), advice.join("; "))
-}
-
-fn cache_folder() -> Option<std::path::PathBuf> {
-    Some(dirs::cache_dir()?.join("sparkfield"))
-}
-
-/// Replaces a file in the user's cache.
-fn keep(name: &str, bytes: &[u8]) -> Result<std::path::PathBuf> {
-    let folder = cache_folder().context("there is no cache folder")?;
-    std::fs::create_dir_all(&folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-    std::io::Write::write_all(&mut file, bytes)?;
-    file.persist(folder.join(name))?;
-    Ok(folder.join(name))
 }

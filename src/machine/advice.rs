@@ -1,6 +1,6 @@
 //! What to install or change, in plain words, for this machine's cards and distribution.
 
-use super::machine::{Card, Family, Machine, Vendor};
+use super::hardware::{Card, Family, Hardware, Vendor};
 use ocl_share::{Device, Error};
 
 /// What a package provides.
@@ -86,7 +86,7 @@ pub fn cause(error: &Error) -> String {
 }
 
 /// What to do when listing the devices has failed. It is never empty.
-pub fn for_no_device(machine: &Machine, error: &Error) -> Vec<String> {
+pub fn for_no_device(machine: &Hardware, error: &Error) -> Vec<String> {
     let mut advice = for_unused_cards(machine, &[]);
     if advice.is_empty() {
         advice.push(install(machine.family, Need::CpuDriver));
@@ -99,12 +99,12 @@ pub fn for_no_device(machine: &Machine, error: &Error) -> Vec<String> {
 }
 
 /// What to do about cards that are in the machine but are not among the OpenCL `devices`.
-pub fn for_unused_cards(machine: &Machine, devices: &[Device]) -> Vec<String> {
+pub fn for_unused_cards(machine: &Hardware, devices: &[Device]) -> Vec<String> {
     let gpus = devices.iter().filter(|device| device.is_gpu);
     unused_cards(machine, &gpus.filter_map(|gpu| Vendor::named_in(&gpu.vendor)).collect::<Vec<_>>())
 }
 
-fn unused_cards(machine: &Machine, served: &[Vendor]) -> Vec<String> {
+fn unused_cards(machine: &Hardware, served: &[Vendor]) -> Vec<String> {
     let mut unused: Vec<&Card> = Vec::new();
     for card in machine.cards.iter().filter(|card| !served.contains(&card.vendor)) {
         if unused.iter().all(|other| other.vendor != card.vendor) {
@@ -133,7 +133,7 @@ fn unused_cards(machine: &Machine, served: &[Vendor]) -> Vec<String> {
 }
 
 /// What to do when OpenGL, by its vendor and renderer strings, is not on the best card.
-pub fn for_drawing(machine: &Machine, vendor: &str, renderer: &str) -> Option<String> {
+pub fn for_drawing(machine: &Hardware, vendor: &str, renderer: &str) -> Option<String> {
     let has = |vendor| machine.cards.iter().any(|card| card.vendor == vendor);
     if ["llvmpipe", "softpipe"].iter().any(|name| renderer.contains(name)) {
         let card = machine.cards.first()?.vendor.name();
@@ -168,13 +168,13 @@ pub fn for_drawing(machine: &Machine, vendor: &str, renderer: &str) -> Option<St
 
 #[cfg(test)]
 mod tests {
-    use super::super::machine::Locked;
+    use super::super::hardware::Locked;
     use super::*;
     use Vendor::*;
 
-    fn machine(family: Family, vendors: &[Vendor]) -> Machine {
+    fn machine(family: Family, vendors: &[Vendor]) -> Hardware {
         let card = |&vendor| Card { vendor, id: "1:2".into(), module: None };
-        Machine { family, cards: vendors.iter().map(card).collect(), ..Machine::default() }
+        Hardware { family, cards: vendors.iter().map(card).collect(), ..Hardware::default() }
     }
 
     #[test]

@@ -1,4 +1,4 @@
-// The nebula and the stars, from the cube maps that kernels/sky.cl makes.
+// The nebula and the stars, from the cube maps that kernels/engine/sky.cl makes.
 in vec2 uv;
 out vec4 color;
 

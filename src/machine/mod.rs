@@ -1,0 +1,22 @@
+//! What to run on: the devices, their probes, and the connection of the chosen one to OpenGL.
+
+mod advice;
+mod backend;
+mod cache;
+mod child;
+mod choice;
+mod costs;
+mod hardware;
+mod options;
+mod order;
+pub mod probe;
+mod survey;
+pub mod texture;
+mod verdicts;
+
+pub use backend::{Backend, Shared, is_out_of_memory};
+pub use choice::{connect, start};
+pub use costs::Costs;
+pub use options::{Options, Renderer};
+pub use order::drives;
+pub use survey::{Examined, Survey, Verdict};

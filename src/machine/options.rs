@@ -1,0 +1,24 @@
+//! The user's choice of device, route and renderer.
+
+use crate::scene::schema::choices;
+use ocl_share::Route;
+
+choices! {
+    /// How particles become a picture.
+    Renderer {
+        Auto = "auto",
+        /// OpenGL draws a shared vertex buffer.
+        Points = "points",
+        /// A kernel adds up their light in a shared image.
+        Splat = "splat",
+    }
+}
+
+/// Where and how to run. `None` leaves the choice to the engine.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// An index, part of a name, or `cpu`.
+    pub device: Option<String>,
+    pub route: Option<Route>,
+    pub renderer: Renderer,
+}
