@@ -19,6 +19,7 @@ mod plan;
 mod random;
 mod ranges;
 mod render;
+#[allow(dead_code)]
 mod scene;
 mod stats;
 mod step;

@@ -3,7 +3,7 @@
 use super::schema::{Code, Describe, Key, List, Visitor, nearest};
 use super::{Scene, VERSION, count};
 use anyhow::{Result, anyhow, bail};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use std::ops::{Range, RangeInclusive};
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
@@ -213,6 +213,25 @@ impl Visitor for Reader<'_> {
             _ => Err(expected("three numbers, such as [0, 0, 1]", found)),
         });
         *value = found.unwrap_or(*value);
+    }
+
+    fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>) {
+        let found = self.take(key, |found| match found.as_array().map(Vec::as_slice) {
+            Some([low, high]) => Ok(Vec2::new(number(low, &range)?, number(high, &range)?)),
+            _ => Err(expected("two numbers, such as [0, 1]", found)),
+        });
+        *value = found.unwrap_or(*value);
+    }
+
+    fn names(&mut self, key: Key, value: &mut Vec<String>) {
+        let found = self.take(key, |found| {
+            let items = found.as_array().map_or(std::slice::from_ref(found), Vec::as_slice);
+            let names: Option<_> = items.iter().map(|it| it.as_str().map(str::to_owned)).collect();
+            names.ok_or_else(|| expected("a list of names, such as [\"sparks\"]", found))
+        });
+        if let Some(names) = found {
+            *value = names;
+        }
     }
 
     fn flag(&mut self, key: Key, value: &mut bool) {

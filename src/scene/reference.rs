@@ -2,7 +2,7 @@
 
 use super::schema::{ANY, Code, Describe, Key, List, NOT_NEGATIVE, POSITIVE, Visitor};
 use super::{Model, Scene};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 
 /// Writes a table of keys, and then the tables of those that nest.
@@ -44,6 +44,18 @@ impl Visitor for Page {
 
     fn vector(&mut self, key: Key, value: &mut Vec3, range: RangeInclusive<f32>) {
         self.row(key, format_args!("`{value}`"), &limits(&range));
+    }
+
+    fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>) {
+        self.row(key, format_args!("`{value}`"), &limits(&range));
+    }
+
+    fn names(&mut self, key: Key, _: &mut Vec<String>) {
+        self.row(key, "", "a list of names");
+    }
+
+    fn name(&mut self, key: Key, value: &mut String, usual: &[&'static str]) {
+        self.row(key, value, &format!("{}, or a column's name", usual.join(", ")));
     }
 
     fn flag(&mut self, key: Key, value: &mut bool) {

@@ -3,7 +3,7 @@
 //! One description serves the file reader, the file writer, the overlay's editor and the
 //! reference in the manual, so that a key's name, unit and limits stand in one place.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 
 /// The largest magnitude of any number in a scene. Its square still fits an `f32`.
@@ -51,9 +51,16 @@ pub trait Visitor {
     fn integer(&mut self, key: Key, value: &mut u64, range: RangeInclusive<u64>);
     /// Three numbers, each within `range`.
     fn vector(&mut self, key: Key, value: &mut Vec3, range: RangeInclusive<f32>);
+    /// Two numbers, each within `range`.
+    fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>);
     fn flag(&mut self, key: Key, value: &mut bool);
     fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]);
     fn text(&mut self, key: Key, value: &mut String);
+    fn names(&mut self, key: Key, value: &mut Vec<String>);
+    /// Free text, for which these are the usual values.
+    fn name(&mut self, key: Key, value: &mut String, _usual: &[&'static str]) {
+        self.text(key, value);
+    }
     fn code(&mut self, key: Key, value: &mut Code);
     fn table(&mut self, key: Key, value: &mut dyn Describe);
     fn list(&mut self, key: Key, value: &mut dyn List, lengths: RangeInclusive<usize>);

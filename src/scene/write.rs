@@ -1,7 +1,7 @@
 //! Scenes to TOML.
 
 use super::schema::{ANY, Code, Describe, Key, List, NOT_NEGATIVE, POSITIVE, Visitor, widen};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 use toml::{Table, Value};
 
@@ -46,6 +46,16 @@ impl Visitor for Writer {
 
     fn vector(&mut self, key: Key, value: &mut Vec3, _: RangeInclusive<f32>) {
         self.put(key, value.to_array().map(widen).to_vec());
+    }
+
+    fn pair(&mut self, key: Key, value: &mut Vec2, _: RangeInclusive<f32>) {
+        self.put(key, value.to_array().map(widen).to_vec());
+    }
+
+    fn names(&mut self, key: Key, value: &mut Vec<String>) {
+        if !value.is_empty() {
+            self.put(key, value.clone());
+        }
     }
 
     fn flag(&mut self, key: Key, value: &mut bool) {

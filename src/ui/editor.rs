@@ -8,7 +8,7 @@ use crate::scene::{Scene, palette};
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
 use egui::{Align, Checkbox, Label, Response, RichText, Sense, Slider, TextEdit, Ui};
 use egui::{Role, WidgetInfo};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 
 /// Keys of the scene itself that the card shows, or that mean nothing while it runs.
@@ -135,6 +135,27 @@ impl Visitor for Editor<'_> {
             };
             field(&mut value.x, "x") | field(&mut value.y, "y") | field(&mut value.z, "z")
         });
+    }
+
+    fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>) {
+        self.row(key, |ui, width| {
+            let width = (width - ui.spacing().item_spacing.x) / 2.0;
+            let size = value.abs().max_element();
+            let mut field = |part: &mut f32, end: &str| {
+                let field = number(ui, part, range.clone(), size, width);
+                field.accessible_name(format!("{} {end}", spaced(key)))
+            };
+            field(&mut value.x, "from") | field(&mut value.y, "to")
+        });
+    }
+
+    fn names(&mut self, key: Key, value: &mut Vec<String>) {
+        let mut joined = value.join(", ");
+        self.text(key, &mut joined);
+        if joined != value.join(", ") {
+            let names = joined.split(',').map(str::trim).filter(|name| !name.is_empty());
+            *value = names.map(str::to_owned).collect();
+        }
     }
 
     fn flag(&mut self, key: Key, value: &mut bool) {
