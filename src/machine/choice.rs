@@ -3,17 +3,21 @@
 use super::hardware::Hardware;
 use super::{Backend, Options, advice, cache, order, verdicts};
 use crate::gpu::{Gpu, sources};
+use crate::jobs::{block_on, offload};
 use anyhow::{Error, Result, anyhow, bail, ensure};
-use ocl_share::{Arg, Device, Gl, Route, Share, Skipped};
+use ocl_share::{Arg, Device, Gl, PendingShare, Route, Skipped};
 
 const SEE_DOCTOR: &str = "`sparkfield doctor` shows what works here";
 
 /// Connects to the device that the options name, or else to the best that can run a kernel.
 pub fn connect(gl: Option<&Gl>, options: &Options) -> Result<Backend> {
-    start(gl, options, |backend| {
-        backend.gpu.as_ref().map_or(Ok(()), trial)?;
-        Ok(backend.clone())
-    })
+    block_on(first_working(gl, options, after_trial))
+}
+
+/// [`connect`] for the window: inside a task, the slow parts run on worker threads.
+#[allow(dead_code)]
+pub async fn connect_in_background(gl: &Gl, options: &Options) -> Result<Backend> {
+    first_working(Some(gl), options, after_trial).await
 }
 
 /// Runs `attempt` on the device that the options name. If they name none, it runs on each in turn,
@@ -23,78 +27,101 @@ pub fn start<T>(
     options: &Options,
     mut attempt: impl FnMut(&Backend) -> Result<T>,
 ) -> Result<T> {
+    block_on(first_working(gl, options, async |backend| attempt(backend)))
+}
+
+async fn after_trial(backend: &Backend) -> Result<Backend> {
+    if let Some(gpu) = backend.gpu.clone() {
+        offload(move || trial(&gpu)).await?;
+    }
+    Ok(backend.clone())
+}
+
+async fn first_working<T>(
+    gl: Option<&Gl>,
+    options: &Options,
+    mut attempt: impl AsyncFnMut(&Backend) -> Result<T>,
+) -> Result<T> {
     // Without OpenGL nothing is shared, so any route will do.
     let route = options.route.filter(|_| gl.is_some());
     let may_use_cpu = route.is_none_or(|route| route == Route::HostCopy);
     let named = options.device.as_deref().map(str::trim);
     if named.is_some_and(|name| name.eq_ignore_ascii_case("cpu")) {
         ensure!(may_use_cpu, "the built-in engine has only the host-copy route; try --route auto");
-        return attempt(&Backend::cpu(gl));
+        return attempt(&Backend::cpu(gl)).await;
     }
+    let listed = offload(|| ocl_share::devices().map_err(|error| absence(&error))).await;
     if let Some(name) = named {
-        let devices = ocl_share::devices().map_err(|error| {
-            anyhow!("there is no device `{name}`: {}; or use --device cpu", absence(&error))
-        })?;
-        let device = order::best_first(gl, order::named(devices, name)?).swap_remove(0);
-        return match open(gl, &device, route).and_then(|backend| attempt(&backend)) {
+        let devices = listed
+            .map_err(|why| anyhow!("there is no device `{name}`: {why}; or use --device cpu"))?;
+        let device = order::best_first(gl, order::named(devices, name)?).await.swap_remove(0);
+        return match async { attempt(&open(gl, &device, route).await?).await }.await {
             Err(error) if is_drivers_fault(&error) => {
-                bail!("cannot use {}; {SEE_DOCTOR}", failure(&device, &error))
+                bail!(
+                    "cannot use {}; {SEE_DOCTOR}",
+                    offload(move || failure(&device, &error)).await
+                )
             }
             outcome => outcome,
         };
     }
 
-    let listed = ocl_share::devices();
-    let devices = order::best_first(gl, listed.clone().unwrap_or_default());
+    let devices = order::best_first(gl, listed.clone().unwrap_or_default()).await;
     let mut failures = Vec::new();
-    for device in &devices {
-        let outcome = open(gl, device, route).and_then(|mut backend| {
+    for device in devices.clone() {
+        let outcome = async {
+            let mut backend = open(gl, &device, route).await?;
             backend.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
             if !device.is_gpu {
-                backend.notes.extend(advice::for_unused_cards(&Hardware::inspect(), &devices));
+                let hardware = offload(Hardware::inspect).await;
+                backend.notes.extend(advice::for_unused_cards(&hardware, &devices));
             }
-            attempt(&backend)
-        });
-        match outcome {
-            Err(error) if is_drivers_fault(&error) => failures.push(failure(device, &error)),
+            attempt(&backend).await
+        };
+        match outcome.await {
+            Err(error) if is_drivers_fault(&error) => {
+                failures.push(offload(move || failure(&device, &error)).await);
+            }
             outcome => return outcome,
         }
     }
 
     if let Some(route) = route.filter(|_| !may_use_cpu) {
-        let why = listed.map_or_else(|error| absence(&error), |_| failures.join("; "));
+        let why = listed.err().unwrap_or_else(|| failures.join("; "));
         bail!("the {route} route works on no device: {why}; try --route auto");
     }
     let mut backend = Backend::cpu(gl);
     backend.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
     backend.notes.push(match listed {
-        Err(error) => format!("using the built-in CPU engine, as {}", absence(&error)),
+        Err(why) => format!("using the built-in CPU engine, as {why}"),
         Ok(_) => format!("using the built-in CPU engine; {SEE_DOCTOR}"),
     });
-    attempt(&backend)
+    attempt(&backend).await
 }
 
-fn open(gl: Option<&Gl>, device: &Device, route: Option<Route>) -> Result<Backend> {
+async fn open(gl: Option<&Gl>, device: &Device, route: Option<Route>) -> Result<Backend> {
     if !device.has_compiler {
         bail!(ocl_share::Error::Unsupported("its driver has no kernel compiler".into()));
     }
     let Some(gl) = gl else { return Backend::compute(device) };
-    let mut skipped = Vec::new();
-    let mut routes = route.map_or(Route::ALL.to_vec(), |route| vec![route]);
-    routes.retain(|&route| {
-        let danger = verdicts::danger(gl, device, route);
-        danger.map(|reason| skipped.push(Skipped { route, reason })).is_none()
-    });
-    let opened = if routes.is_empty() { None } else { Some(Share::new(gl, device, &routes)) };
-    match opened {
-        Some(Ok(share)) => {
-            let mut backend = Backend::sharing(gl, share);
-            backend.skipped = skipped.into_iter().map(|it| (it.route, it.reason)).collect();
-            return Ok(backend);
+    let (mut routes, mut skipped) = (Vec::new(), Vec::new());
+    for route in route.map_or(Route::ALL.to_vec(), |route| vec![route]) {
+        match verdicts::danger(gl, device, route).await {
+            Some(reason) => skipped.push(Skipped { route, reason }),
+            None => routes.push(route),
         }
-        Some(Err(ocl_share::Error::NoRoute { skipped: more, .. })) => skipped.extend(more),
-        Some(Err(error)) => bail!(error),
-        None => {}
+    }
+    if !routes.is_empty() {
+        let pending = PendingShare::new(gl, device, &routes);
+        match offload(|| pending.start_drivers()).await.open(gl) {
+            Ok(share) => {
+                let mut backend = Backend::sharing(gl, share);
+                backend.skipped = skipped.into_iter().map(|it| (it.route, it.reason)).collect();
+                return Ok(backend);
+            }
+            Err(ocl_share::Error::NoRoute { skipped: more, .. }) => skipped.extend(more),
+            Err(error) => bail!(error),
+        }
     }
     skipped.sort_by_key(|it| it.route);
     let reasons: Vec<_> = skipped.iter().map(Skipped::to_string).collect();
@@ -139,4 +166,37 @@ fn failure(device: &Device, error: &Error) -> String {
 fn absence(error: &ocl_share::Error) -> String {
     let advice = advice::for_no_device(&Hardware::inspect(), error);
     format!("{}; {}", advice::cause(error), advice.join("; "))
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+    use crate::jobs::{Task, wait_for_workers};
+    use std::time::Instant;
+    use test_driver::Driver;
+
+    /// Polls a connection at most `polls` times, and drops it.
+    fn poll_connection(gl: &Gl, polls: usize) -> Option<Backend> {
+        let (gl, (notify, notified)) = (gl.clone(), std::sync::mpsc::channel());
+        let future = async move { connect_in_background(&gl, &Options::default()).await };
+        let mut task = Task::new(future, move || _ = notify.send(()));
+        (0..polls).find_map(|poll| {
+            if poll > 0 {
+                notified.recv().unwrap();
+            }
+            task.run_until(Instant::now()).map(Result::unwrap)
+        })
+    }
+
+    #[test]
+    fn a_connection_in_the_background_may_be_dropped_at_any_point() {
+        for route in [Route::GlSharing, Route::ExternalMemory] {
+            Driver::new(&route.to_string()).test(|| {
+                let gl = Gl::headless().unwrap();
+                let backend = (1..).find_map(|polls| poll_connection(&gl, polls)).unwrap();
+                assert_eq!(backend.share().unwrap().route(), route);
+                wait_for_workers();
+            });
+        }
+    }
 }

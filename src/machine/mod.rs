@@ -15,7 +15,8 @@ pub mod texture;
 mod verdicts;
 
 pub use backend::{Backend, Shared, is_out_of_memory};
-pub use choice::{connect, start};
+#[allow(unused_imports)]
+pub use choice::{connect, connect_in_background, start};
 pub use costs::Costs;
 pub use options::{Options, Renderer};
 pub use order::drives;

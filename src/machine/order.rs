@@ -2,6 +2,7 @@
 
 use super::hardware::Vendor;
 use super::verdicts;
+use crate::jobs::block_on;
 use anyhow::{Result, bail};
 use ocl::enums::{DeviceInfo, DeviceInfoResult};
 use ocl_share::{Device, Gl, Route};
@@ -13,7 +14,11 @@ const MOST_INDEX: usize = 99;
 /// Whether `device` is the one that `gl` draws with. Unlike [`Gl::drives`], it never asks a driver
 /// that crashes over sharing.
 pub fn drives(gl: &Gl, device: &Device) -> bool {
-    verdicts::danger(gl, device, Route::GlSharing).is_none() && gl.drives(device)
+    block_on(drives_after_probe(gl, device))
+}
+
+async fn drives_after_probe(gl: &Gl, device: &Device) -> bool {
+    verdicts::danger(gl, device, Route::GlSharing).await.is_none() && gl.drives(device)
 }
 
 /// The devices that `name` could mean: at least one.
@@ -36,14 +41,22 @@ pub fn named(mut devices: Vec<Device>, name: &str) -> Result<Vec<Device>> {
 }
 
 /// GPUs come first, and among them the one that draws, since only it can share without copying.
-pub fn best_first(gl: Option<&Gl>, mut devices: Vec<Device>) -> Vec<Device> {
+pub async fn best_first(gl: Option<&Gl>, mut devices: Vec<Device>) -> Vec<Device> {
     let drawing = gl.and_then(|gl| Vendor::named_in(&gl.info().vendor));
-    // This asks nothing about a lone device.
+    let mut driving = Vec::new();
+    // A lone device needs no probe to come first.
+    if let Some(gl) = gl.filter(|_| devices.len() > 1) {
+        for device in &devices {
+            if drives_after_probe(gl, device).await {
+                driving.push(device.index);
+            }
+        }
+    }
     devices.sort_by_cached_key(|device| {
         let vendor = Vendor::named_in(&device.vendor).filter(|_| device.is_gpu);
         Reverse((
             device.is_gpu,
-            gl.is_some_and(|gl| drives(gl, device)),
+            driving.contains(&device.index),
             // A driver that cannot share does not say what draws, but the maker is a good guess.
             vendor.is_some() && vendor == drawing,
             device.is_gpu && has_own_memory(device),

@@ -3,6 +3,7 @@
 use super::hardware::Hardware;
 use super::probe::{self, Ending, Surface, Task, Tried};
 use super::{advice, child, order, verdicts};
+use crate::jobs::block_on;
 use ocl_share::{Device, Gl, Route, Share};
 use serde::Serialize;
 
@@ -201,7 +202,7 @@ fn try_egl(gl: &Gl, device: &Device, examined: &Examined) -> Option<String> {
 }
 
 fn choose(gl: Option<&Gl>, found: Vec<Device>, examined: &[Examined]) -> Chosen {
-    let usable = order::best_first(gl, found).into_iter().find_map(|device| {
+    let usable = block_on(order::best_first(gl, found)).into_iter().find_map(|device| {
         let examined = examined.iter().find(|it| it.index == device.index && it.kernels.works)?;
         let route =
             examined.routes.iter().find(|(_, verdict)| verdict.works).map(|it| it.0.to_string());

@@ -3,6 +3,7 @@
 //! An ordinary refusal is not remembered: finding it again is quick and safe.
 
 use super::probe::{self, Ending, Surface, Task};
+use crate::jobs::offload;
 use ocl_share::{Device, Gl, Route};
 use serde::{Deserialize, Serialize};
 use std::sync::{Mutex, PoisonError};
@@ -40,20 +41,17 @@ pub fn is_offered(device: &Device, route: Route) -> bool {
 }
 
 /// Why this process must not try the route, if there is a reason. It may have to run a probe.
-pub fn danger(gl: &Gl, device: &Device, route: Route) -> Option<String> {
+pub async fn danger(gl: &Gl, device: &Device, route: Route) -> Option<String> {
     if !is_offered(device, route) {
         return None;
     }
-    let setup = setup(gl, device, route);
-    let is_it = |verdict: &Verdict| verdict.setup == setup;
-    let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().rfind(is_it);
-    let death = match known.or_else(|| load().into_iter().find(is_it)) {
+    let (setup, device) = (setup(gl, device, route), device.clone());
+    let task = Task::share(Surface::of(gl), route, false);
+    let death = offload(move || match recall(&setup) {
         Some(verdict) => verdict.death,
-        None => {
-            let (_, ending) = probe::run(device, Task::share(Surface::of(gl), route, false));
-            remember(gl, device, route, &ending)
-        }
-    };
+        None => record(setup, &probe::run(&device, task).1),
+    })
+    .await;
     death.map(|death| {
         format!("{}; update it, or run `sparkfield doctor` to test again", blame(&death))
     })
@@ -63,10 +61,21 @@ pub fn blame(death: &str) -> String {
     format!("the driver {death} when it was asked to share")
 }
 
-/// Replaces any earlier verdict, and gives the driver's death if it had one.
-pub fn remember(gl: &Gl, device: &Device, route: Route, ending: &Ending) -> Option<String> {
+/// Replaces any earlier verdict.
+pub fn remember(gl: &Gl, device: &Device, route: Route, ending: &Ending) {
+    record(setup(gl, device, route), ending);
+}
+
+fn recall(setup: &str) -> Option<Verdict> {
+    let is_it = |verdict: &Verdict| verdict.setup == setup;
+    let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().rfind(is_it);
+    known.or_else(|| load().into_iter().find(is_it))
+}
+
+/// Gives the driver's death, if it had one.
+fn record(setup: String, ending: &Ending) -> Option<String> {
     let death = if let Ending::Died(death) = ending { Some(death.clone()) } else { None };
-    let verdict = Verdict { setup: setup(gl, device, route), death: death.clone() };
+    let verdict = Verdict { setup, death: death.clone() };
     KNOWN.lock().unwrap_or_else(PoisonError::into_inner).push(verdict.clone());
     if !matches!(ending, Ending::Unknown) {
         let file = File { format: FORMAT, verdicts: with(load(), verdict) };

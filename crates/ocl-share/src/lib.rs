@@ -23,7 +23,7 @@ pub use image::ImageCopy;
 pub use kernel::{Arg, Kernel, Program};
 pub use route::{Flow, Route, Skipped};
 pub use share::{
-    BufferId, Guard, Handover, Kind, ObjectId, ObjectInfo, Share, TextureId, Vertices,
+    BufferId, Guard, Handover, Kind, ObjectId, ObjectInfo, PendingShare, Share, TextureId, Vertices,
 };
 pub use texture::{CubeFace, Format, Shape};
 pub use {glium, glutin, ocl};

@@ -45,7 +45,8 @@ pub(crate) struct Memory {
 }
 
 impl External {
-    pub(crate) fn open(gl: &Gl, device: &Device) -> Result<Self> {
+    /// The UUID of the device, if both APIs are on it and can import memory.
+    pub(crate) fn common_uuid(gl: &Gl, device: &Device) -> Result<[u8; 16]> {
         let lacks = |who, extension| Err(Error::Unsupported(format!("{who} lacks {extension}")));
         for extension in ["cl_khr_external_memory_opaque_fd", "cl_khr_device_uuid"] {
             if !device.has_extension(extension) {
@@ -57,10 +58,18 @@ impl External {
                 return lacks("OpenGL", extension);
             }
         }
-        let Some(uuid) = gl.uuid().filter(|&uuid| device.uuid == Some(uuid)) else {
-            let renderer = &gl.info().renderer;
-            return Err(Error::Unsupported(format!("OpenGL is on another device, {renderer}")));
-        };
+        gl.uuid().filter(|&uuid| device.uuid == Some(uuid)).ok_or_else(|| {
+            Error::Unsupported(format!("OpenGL is on another device, {}", gl.info().renderer))
+        })
+    }
+
+    /// Opens the Vulkan device ahead of [`External::open`], which reports any failure.
+    pub(crate) fn start_vulkan(uuid: [u8; 16]) {
+        let _ = Vulkan::open(uuid);
+    }
+
+    pub(crate) fn open(gl: &Gl, device: &Device) -> Result<Self> {
+        let uuid = Self::common_uuid(gl, device)?;
         // SAFETY: each type is that of the function with this name.
         unsafe {
             Ok(Self {

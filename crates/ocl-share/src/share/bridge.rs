@@ -31,12 +31,18 @@ pub(super) struct Bridge {
 }
 
 impl Bridge {
-    pub(super) fn open(gl: &Gl, device: &Device, route: Route) -> Result<Self> {
+    /// Takes the `unshared` context if the route can use it.
+    pub(super) fn open(
+        gl: &Gl,
+        device: &Device,
+        route: Route,
+        unshared: &mut Option<Compute>,
+    ) -> Result<Self> {
         let external =
             (route == Route::ExternalMemory).then(|| External::open(gl, device)).transpose()?;
         let compute = match route {
             Route::GlSharing => gl_sharing::open(gl, device)?,
-            _ => Compute::new(device)?,
+            _ => unshared.take().map_or_else(|| Compute::new(device), Ok)?,
         };
         let semaphores = external.as_ref().and_then(|external| external.semaphores(gl, &compute));
         let external = external.map(|external| OnceCell::from(Ok(external))).unwrap_or_default();

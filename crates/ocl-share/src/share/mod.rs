@@ -5,6 +5,7 @@ mod guard;
 mod id;
 mod meter;
 mod object;
+mod pending;
 mod probe;
 mod views;
 
@@ -17,6 +18,7 @@ pub use self::guard::Guard;
 pub use self::id::{BufferId, ObjectId, TextureId};
 pub use self::meter::Handover;
 use self::object::{Object, Plan};
+pub use self::pending::PendingShare;
 pub use self::probe::Kind;
 pub use self::views::Vertices;
 use crate::{Compute, Device, Error, Flow, Format, Gl, Result, Route, Shape, Skipped};
@@ -63,12 +65,22 @@ impl Share {
     /// # Errors
     /// [`Error::NoRoute`], with every route's reason.
     pub fn new(gl: &Gl, device: &Device, routes: &[Route]) -> Result<Self> {
+        Self::open(gl, device, routes, None)
+    }
+
+    /// `unshared` is a context on `device` with no link to OpenGL, if one has been made already.
+    fn open(
+        gl: &Gl,
+        device: &Device,
+        routes: &[Route],
+        mut unshared: Option<Compute>,
+    ) -> Result<Self> {
         if routes.is_empty() {
             return Err(Error::Invalid("no route was given; pass `&Route::ALL`".into()));
         }
         let mut skipped = Vec::new();
         for &route in routes {
-            let opened = Bridge::open(gl, device, route).and_then(|mut bridge| {
+            let opened = Bridge::open(gl, device, route, &mut unshared).and_then(|mut bridge| {
                 probe::test(&mut bridge, route, Kind::Buffer)?;
                 Ok(bridge)
             });
