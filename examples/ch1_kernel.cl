@@ -1,4 +1,4 @@
-// The height of a ball that was thrown straight up. Work item i works out moment i.
+// The height of a ball that was thrown straight up. Work item i computes it for moment i.
 kernel void heights(global float *metres, float speed, float seconds_apart) {
     int i = get_global_id(0);
     float t = i * seconds_apart;

@@ -18,7 +18,7 @@ fn main() -> anyhow::Result<()> {
     let compute = Compute::new(devices.iter().find(|device| device.is_gpu).unwrap_or(&devices[0]))?;
     let kernel = compute.build(include_str!("common/fountain.cl"), "")?.kernel("fountain")?;
 
-    // The same particles, three times over.
+    // The particles are stored three times: for OpenCL, on the host, and for OpenGL.
     let count = if common::broken() { 100_000_000_000 } else { COUNT };
     let in_cl = compute.buffer::<u8>(count * size_of::<Particle>())?;
     let mut on_host = vec![Particle::default(); count];

@@ -14,7 +14,7 @@ fn main() -> anyhow::Result<()> {
     let mut share = Share::auto(&window.gl)?;
     println!("using {} on {}", share.route(), share.compute().device().name);
     for skipped in share.skipped() {
-        println!("passed over {skipped}");
+        println!("skipped {skipped}");
     }
 
     let particles = share.create_buffer::<Particle>("particles", COUNT, Flow::ToGl)?;

@@ -11,7 +11,7 @@ kernel void edges(read_only image2d_t drawn, write_only image2d_t filtered) {
     write_imagef(filtered, at, (float4)(edge.xyz, 1.0f));
 }
 
-// A small copy of the picture, as three bytes a pixel in a plain buffer.
+// A small copy of the picture, as three bytes per pixel in a plain buffer.
 kernel void thumbnail(read_only image2d_t drawn, global uchar *rgb, int shrink) {
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     float3 colour = (float3)(0.1f);  // a grey backdrop

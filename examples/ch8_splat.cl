@@ -1,4 +1,4 @@
-// Follows fountain.cl, whose `Particle` and `advance` it uses.
+// The host appends this file to fountain.cl, which defines `Particle` and `advance`.
 
 // Moves a particle, and counts it in the pixel where points.vert would have drawn it.
 kernel void step_and_splat(global Particle *particles, uint step, global uint *counts, int2 size) {
@@ -14,7 +14,7 @@ kernel void step_and_splat(global Particle *particles, uint step, global uint *c
 }
 
 // Turns each count into a colour, and clears it for the next frame.
-kernel void develop(global uint *counts, global uchar4 *texels, float exposure) {
+kernel void colour_pixels(global uint *counts, global uchar4 *texels, float exposure) {
     uint i = get_global_id(0);
     float3 light = counts[i] * exposure * (float3)(1.0f, 0.45f, 0.15f);
     texels[i] = convert_uchar4_sat(255.0f * (float4)(1.0f - exp(-light), 1.0f));

@@ -26,7 +26,7 @@ fn main() -> anyhow::Result<()> {
     let counts = compute.buffer::<u32>(pixels)?;
 
     let program = compute.build(SOURCE, "")?;
-    let (splat, develop) = (program.kernel("step_and_splat")?, program.kernel("develop")?);
+    let (splat, colour) = (program.kernel("step_and_splat")?, program.kernel("colour_pixels")?);
     let (size, exposure) = ([SIZE.0, SIZE.1], 0.4 * pixels as f32 / COUNT as f32);
     let mut last_step = None;
     while window.is_open() {
@@ -39,7 +39,7 @@ fn main() -> anyhow::Result<()> {
         let args =
             [Arg::buffer(&counts), Arg::buffer(guard.texels(picture)?), Arg::value(&exposure)];
         // SAFETY: there is one work item for each pixel.
-        let _ = unsafe { compute.launch(&develop, &args, &[pixels], None) }?;
+        let _ = unsafe { compute.launch(&colour, &args, &[pixels], None) }?;
         guard.release()?;
 
         window.draw(|frame| {
@@ -51,7 +51,7 @@ fn main() -> anyhow::Result<()> {
     compute.finish()?;
     println!("{} bytes of particles, {} bytes shared", particles.len(), 4 * pixels);
     if let Some(time) = last_step.as_ref().and_then(event_time) {
-        // Each particle is read once and written once. Bytes a nanosecond are gigabytes a second.
+        // Each particle is read once and written once. Bytes per nanosecond equal GB/s.
         let rate = 2.0 * particles.len() as f64 / (time.end - time.start) as f64;
         println!("the last step moved {rate:.1} GB/s");
     }

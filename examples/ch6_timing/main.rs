@@ -3,17 +3,22 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod overlay;
+mod times;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use common::points::{Particle, Points};
 use common::window::Window;
 use ocl_share::{Arg, Flow, Share, event_time, ocl};
 use overlay::Overlay;
+use times::Times;
 use winit::event_loop::EventLoop;
 
-const COUNT: usize = 20_000;
+/// Enough particles to give the kernel real work.
+const COUNT: usize = 1_000_000;
+/// Only this many are drawn, because a CPU driver draws points slowly.
+const DRAWN: usize = 20_000;
 
 fn main() -> anyhow::Result<()> {
     let mut window = Window::open(EventLoop::new()?, "Timing")?;
@@ -43,7 +48,7 @@ fn main() -> anyhow::Result<()> {
         let handover = guard.release()?;
         times.add("hand-over", handover.acquire + handover.release);
 
-        // Reads the timers that have stopped, and waits for none.
+        // Read the times of the kernels that have finished, without waiting for the others.
         while let Some(nanoseconds) = running.front().and_then(event_time) {
             times.add("kernel", Duration::from_nanos(nanoseconds.end - nanoseconds.start));
             running.pop_front();
@@ -54,34 +59,11 @@ fn main() -> anyhow::Result<()> {
             ui.monospace(times.table());
         });
         window.draw(|frame| {
-            points.draw(frame, share.vertices(particles)?)?;
+            points.draw(frame, share.vertex_range(particles, 0..DRAWN)?)?;
             overlay.paint(frame)
         })?;
         times.add("whole frame", frame_start.elapsed());
     }
     println!("{}", times.table());
     Ok(())
-}
-
-/// The latest readings of each timer.
-#[derive(Default)]
-struct Times(BTreeMap<&'static str, VecDeque<Duration>>);
-
-impl Times {
-    fn add(&mut self, name: &'static str, time: Duration) {
-        let readings = self.0.entry(name).or_default();
-        readings.push_front(time);
-        readings.truncate(200);
-    }
-
-    fn table(&self) -> String {
-        let mut table = format!("{:12}{:>9}{:>9}", "ms", "median", "p99");
-        for (name, readings) in &self.0 {
-            let mut sorted = Vec::from(readings.clone());
-            sorted.sort();
-            let at = |percent: usize| sorted[sorted.len() * percent / 100].as_secs_f64() * 1e3;
-            table += &format!("\n{name:12}{:9.3}{:9.3}", at(50), at(99));
-        }
-        table
-    }
 }

@@ -1,4 +1,4 @@
-//! The least that puts an egui window over a glium frame: text and shapes, with no clipping.
+//! A minimal egui painter for glium. It draws text and shapes, and does no clipping.
 
 use anyhow::Result;
 use egui::{ClippedPrimitive, ImageData, ViewportId, epaint::Primitive};
@@ -21,7 +21,7 @@ pub struct Overlay {
     gl: Gl,
     input: egui_winit::State,
     program: glium::Program,
-    /// egui's one texture, which holds the font. It grows from a corner of ours.
+    /// The font's letters. egui fills the corner of size `atlas_used`, which grows as needed.
     atlas: Texture2d,
     atlas_used: [f32; 2],
     triangles: Vec<Vertex>,

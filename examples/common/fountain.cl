@@ -1,10 +1,10 @@
 // The same layout as `Particle` in points.rs.
 typedef struct {
     float4 position;  // metres, with z up; w is the age, from 0 to 1
-    float4 velocity;  // metres a second
+    float4 velocity;  // metres per second
 } Particle;
 
-#define GRAVITY ((float3)(0.0f, 0.0f, -9.8f))  // metres a second, each second
+#define GRAVITY ((float3)(0.0f, 0.0f, -9.8f))  // metres per second squared
 #define LIFE 1.6f                              // seconds
 #define STEP (1.0f / 60.0f)                    // seconds
 
@@ -16,6 +16,7 @@ float random(uint id, uint step, uint which) {
     return (x >> 8) / 16777216.0f;
 }
 
+// Moves a particle on by one step. One that reaches the end of its life is born again.
 Particle advance(Particle p, uint id, uint step) {
     float dt = STEP;
     float life_left = (1.0f - p.position.w) * LIFE;
@@ -24,7 +25,7 @@ Particle advance(Particle p, uint id, uint step) {
         float upward = 7.0f + random(id, step, 2);
         p.position = (float4)(0.0f);
         p.velocity = (float4)(outward * cospi(turn), outward * sinpi(turn), upward, 0.0f);
-        // The first particles start part of the way through their lives; later ones, of this step.
+        // On the first step, start at a random age. After that, use the time left in this step.
         dt = step == 0 ? random(id, step, 3) * LIFE : STEP - life_left;
     }
     // Exact for a constant acceleration, however long dt is.

@@ -1,4 +1,4 @@
-//! What the tutorial's programs share. Each uses only a part.
+//! Code that the tutorial's programs have in common. No program uses all of it.
 #![allow(dead_code)]
 
 pub mod points;

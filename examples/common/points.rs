@@ -10,9 +10,9 @@ use ocl_share::{Gl, glium};
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Particle {
-    /// Metres, with z up; then the age, from 0 to 1.
+    /// x, y and z in metres, with z up. The fourth number is the age, from 0 to 1.
     pub position: [f32; 4],
-    /// Metres a second; the fourth number is padding.
+    /// In metres per second. The fourth number is padding.
     pub velocity: [f32; 4],
 }
 glium::implement_vertex!(Particle, position, velocity);

@@ -62,11 +62,11 @@ impl Window {
         self.frame += 1;
         let mut frame = self.gl.frame();
         frame.clear_color(0.0, 0.0, 0.0, 1.0);
-        let painted = paint(&mut frame).and_then(|()| match std::env::args().nth(2) {
+        let painted = paint(&mut frame).and_then(|()| match picture_path() {
             Some(path) if Some(self.frame) == last_frame() => self.save(&frame, &path),
             _ => Ok(()),
         });
-        // glium panics over an unfinished frame, so errors wait until after this.
+        // glium panics if a frame is dropped unfinished, so finish it before returning any error.
         frame.finish()?;
         painted
     }
@@ -83,7 +83,11 @@ impl Window {
 }
 
 fn last_frame() -> Option<u32> {
-    std::env::args().nth(1)?.parse().ok()
+    std::env::args().find_map(|argument| argument.parse().ok())
+}
+
+fn picture_path() -> Option<String> {
+    std::env::args().find(|argument| argument.ends_with(".png"))
 }
 
 impl winit::application::ApplicationHandler for Events {
