@@ -46,13 +46,9 @@ impl Simulation {
         let columns = Columns::of(&self.read(0..1)?);
         let (count, origin, time) = (self.scene().count(), self.source.origin(), self.time());
         if formats::extension(path) == "spark" {
-            let header = checkpoint::Header {
-                scene: self.scene().to_toml(),
-                step: self.steps(),
-                time,
-                count,
-                origin,
-            };
+            let step = self.steps();
+            let layers = vec![checkpoint::LayerHeader { count, step, time, origin }];
+            let header = checkpoint::Header { scene: self.scene().to_toml(), step, time, layers };
             let mut writer = checkpoint::Writer::create(path, &header)?;
             self.chunks().try_for_each(|chunk| writer.write(&chunk?))?;
             return writer.finish();

@@ -90,7 +90,10 @@ impl Simulation {
             Start::Checkpoint(reader) => {
                 let mut reader = reader.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
                 let clock = Clock::new(reader.header.step, reader.header.time, dt);
-                (host_from(backend, scene, output, &clock, &mut |range| reader.read(range))?, clock)
+                (
+                    host_from(backend, scene, output, &clock, &mut |range| reader.read(0, range))?,
+                    clock,
+                )
             }
         };
         Ok(Self { host, source, output, clock, backend: backend.clone() })

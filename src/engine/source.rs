@@ -89,7 +89,7 @@ impl Source {
                 let saved = scene::parse(&reader.header.scene, &[])?;
                 let same_model = saved.model.kind() == scene.model.kind();
                 ensure!(same_model, "a checkpoint's model cannot be changed; open a scene instead");
-                fix_count(&mut scene, reader.header.count, overrides)?;
+                fix_count(&mut scene, reader.header.layers[0].count, overrides)?;
                 Ok(Self { start: Start::Checkpoint(Arc::new(reader.into())), ..scene.into() })
             }
         }
@@ -142,7 +142,7 @@ impl Source {
             Start::Fresh => [0.0; 3],
             Start::File(loaded) => loaded.origin,
             Start::Checkpoint(reader) => {
-                reader.lock().unwrap_or_else(PoisonError::into_inner).header.origin
+                reader.lock().unwrap_or_else(PoisonError::into_inner).header.layers[0].origin
             }
         }
     }

@@ -6,123 +6,115 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use super::atomic::{AtomicFile, cannot_write};
+use super::columns::{self, Columns};
 use super::text::{self, cannot_read};
-use super::writer::put_floats;
 use crate::particles::Particles;
 
 /// The high byte and the line ending show up a transfer that treated the file as text.
 pub(super) const MAGIC: &[u8; 8] = b"\x89SPARK\r\n";
-const VERSION: u32 = 1;
-/// Everything before the scene's text.
-const FIXED_BYTES: u64 = 72;
-const MAX_SCENE_BYTES: usize = 16 << 20;
+const VERSION: u32 = 2;
+/// The magic number and the version.
+const START_BYTES: u64 = 12;
 const MAX_EXTRA: usize = 1024;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     /// The scene, as TOML.
     pub scene: String,
+    /// Of the clock that the layers share.
     pub step: u64,
     pub time: f64,
+    pub layers: Vec<LayerHeader>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LayerHeader {
     pub count: usize,
+    /// The layer's own, since its steps may have another length than the scene's.
+    pub step: u64,
+    pub time: f64,
+    /// Added to every position.
     pub origin: [f64; 3],
 }
 
-/// How many values each column has for a particle.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Shape {
-    /// Whether there is velocity, mass, life and colour.
-    present: [bool; 4],
-    extra: usize,
+/// The JSON that follows the records.
+#[derive(Serialize, Deserialize)]
+struct Footer {
+    header: Header,
+    /// For each layer. Text has no fixed size, so a text attribute has its values here.
+    columns: Vec<Columns>,
 }
 
-impl Shape {
-    fn of(chunk: &Particles) -> Self {
-        let lengths = [chunk.velocity.len(), chunk.mass.len(), chunk.life.len(), chunk.color.len()];
-        Self { present: lengths.map(|length| length > 0), extra: chunk.extra_width() }
-    }
-
-    fn record_bytes(self) -> usize {
-        let optional = [12, 4, 4, 3].into_iter().zip(self.present).filter(|(_, present)| *present);
-        12 + optional.map(|(bytes, _)| bytes).sum::<usize>() + 4 * self.extra
-    }
-}
-
-/// The file is the same however the particles are divided into chunks.
+/// Takes all of the first layer's particles, then all of the next one's. The file is the same
+/// however they are divided into chunks.
 pub struct Writer {
     file: AtomicFile,
-    header: Header,
-    /// Set by the first chunk, which is when the header is written.
-    shape: Option<Shape>,
+    footer: Footer,
     checksum: crc32fast::Hasher,
+    /// The layer being written, its columns, and how many of its particles are written.
+    layer: usize,
+    columns: Columns,
     done: usize,
 }
 
 impl Writer {
     pub fn create(path: &Path, header: &Header) -> Result<Self> {
-        ensure!(header.scene.len() <= MAX_SCENE_BYTES, "the scene is over the limit of 16 MiB");
-        let file = AtomicFile::create(path)?;
-        Ok(Self {
-            file,
-            header: header.clone(),
-            shape: None,
+        let columns = vec![Columns::default(); header.layers.len()];
+        let mut writer = Self {
+            file: AtomicFile::create(path)?,
+            footer: Footer { header: header.clone(), columns },
             checksum: Default::default(),
+            layer: 0,
+            columns: Columns::default(),
             done: 0,
-        })
+        };
+        writer.put(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+        Ok(writer)
     }
 
+    /// A chunk belongs to one layer.
     pub fn write(&mut self, chunk: &Particles) -> Result<()> {
         if chunk.is_empty() {
             return Ok(());
         }
-        let shape = Shape::of(chunk);
-        if self.shape.is_none() {
-            self.start(shape)?;
+        ensure!(self.room() >= chunk.len(), "more particles than announced");
+        let stored = &mut self.footer.columns[self.layer];
+        if self.done == 0 {
+            self.columns = Columns::of(chunk);
+            *stored = self.columns.clone();
         }
-        ensure!(self.shape == Some(shape), "the particles' columns differ between chunks");
-        let mut out = Vec::new();
-        for index in 0..chunk.len() {
-            put_floats(&chunk.position[index], &mut out);
-            put_floats(chunk.velocity.get(index).map_or(&[], |velocity| velocity), &mut out);
-            put_floats(chunk.mass.get(index..=index).unwrap_or_default(), &mut out);
-            put_floats(chunk.life.get(index..=index).unwrap_or_default(), &mut out);
-            out.extend(chunk.color.get(index).into_iter().flatten());
-            put_floats(&chunk.extra[index * shape.extra..][..shape.extra], &mut out);
-            if out.len() >= text::BLOCK {
-                self.put(&out)?;
-                out.clear();
+        ensure!(stored.extra <= MAX_EXTRA, "a particle has more than {MAX_EXTRA} extra values");
+        self.columns.check(chunk)?;
+        for (stored, attribute) in stored.attributes.iter_mut().zip(&chunk.attributes) {
+            if !attribute.values.is_number() {
+                stored.values.append(&attribute.values);
             }
         }
         self.done += chunk.len();
-        self.put(&out)
+        let mut records = Vec::new();
+        columns::write_records(&columns::bytes(chunk), chunk.len(), &mut records)?;
+        self.put(&records)
     }
 
     pub fn finish(mut self) -> Result<()> {
-        ensure!(self.done == self.header.count, "not as many particles as announced");
-        if self.shape.is_none() {
-            self.start(Shape::default())?;
-        }
+        ensure!(self.room() == 0, "fewer particles than announced");
+        let footer = serde_json::to_vec(&self.footer)?;
+        self.put(&footer)?;
+        self.put(&(footer.len() as u64).to_le_bytes())?;
         self.put(&self.checksum.clone().finalize().to_le_bytes())?;
         self.file.commit()
     }
 
-    fn start(&mut self, shape: Shape) -> Result<()> {
-        ensure!(shape.extra <= MAX_EXTRA, "a particle has more than {MAX_EXTRA} extra values");
-        self.shape = Some(shape);
-        let Header { scene, step, time, count, origin } = &self.header;
-        let mut out = MAGIC.to_vec();
-        out.extend(VERSION.to_le_bytes());
-        out.extend(shape.present.map(u8::from));
-        out.extend((shape.extra as u32).to_le_bytes());
-        out.extend((scene.len() as u32).to_le_bytes());
-        out.extend((*count as u64).to_le_bytes());
-        out.extend(step.to_le_bytes());
-        out.extend(time.to_le_bytes());
-        out.extend(origin.map(f64::to_le_bytes).as_flattened());
-        out.extend(scene.as_bytes());
-        self.put(&out)
+    /// Moves to the first layer that lacks particles, and returns how many it lacks.
+    fn room(&mut self) -> usize {
+        let layers = &self.footer.header.layers;
+        while layers.get(self.layer).is_some_and(|layer| layer.count == self.done) {
+            (self.layer, self.done) = (self.layer + 1, 0);
+        }
+        layers.get(self.layer).map_or(0, |layer| layer.count - self.done)
     }
 
     fn put(&mut self, bytes: &[u8]) -> Result<()> {
@@ -131,12 +123,13 @@ impl Writer {
     }
 }
 
-/// A checkpoint whose checksum has been verified.
+/// A checkpoint whose checksum has been verified. It has at least one layer.
 pub struct Reader {
     pub header: Header,
     file: BufReader<File>,
     path: PathBuf,
-    shape: Shape,
+    /// Each layer's columns, the offset of its first record, and a record's size.
+    layers: Vec<(Columns, u64, u64)>,
 }
 
 impl Reader {
@@ -145,102 +138,106 @@ impl Reader {
         Self::verify(path).with_context(|| cannot_read(path))
     }
 
-    pub fn read(&mut self, range: Range<usize>) -> Result<Particles> {
-        ensure!(range.end <= self.header.count, "the checkpoint has too few particles");
-        self.decode(range).with_context(|| cannot_read(&self.path))
+    pub fn read(&mut self, layer: usize, range: Range<usize>) -> Result<Particles> {
+        let count =
+            self.header.layers.get(layer).context("the checkpoint has too few layers")?.count;
+        ensure!(range.end <= count, "the checkpoint has too few particles");
+        self.decode(layer, range).with_context(|| cannot_read(&self.path))
     }
 
-    fn decode(&mut self, range: Range<usize>) -> Result<Particles> {
-        let mut record = vec![0; self.shape.record_bytes()];
-        let before = self.header.scene.len() as u64 + range.start as u64 * record.len() as u64;
-        self.file.seek(SeekFrom::Start(FIXED_BYTES + before))?;
-        let [velocity, mass, life, color] = self.shape.present;
-        let mut chunk = Particles::default();
-        for _ in range {
-            self.file.read_exact(&mut record)?;
-            let mut fields = Fields(&record);
-            chunk.position.push(fields.vector());
-            chunk.velocity.extend(velocity.then(|| fields.vector()));
-            chunk.mass.extend(mass.then(|| fields.float()));
-            chunk.life.extend(life.then(|| fields.float()));
-            chunk.color.extend(color.then(|| fields.take::<3>()));
-            chunk.extra.extend((0..self.shape.extra).map(|_| fields.float()));
+    fn decode(&mut self, layer: usize, range: Range<usize>) -> Result<Particles> {
+        let (stored, start, record_bytes) = &self.layers[layer];
+        self.file.seek(SeekFrom::Start(start + range.start as u64 * record_bytes))?;
+        let mut chunk = stored.allocate(range.len())?;
+        let mut columns: Vec<_> = (columns::bytes_mut(&mut chunk).into_iter())
+            .filter(|column| !column.is_empty())
+            .map(|column| column.chunks_mut(column.len() / range.len()))
+            .collect();
+        for _ in range.clone() {
+            let mut record = columns.iter_mut().filter_map(Iterator::next);
+            record.try_for_each(|value| self.file.read_exact(value))?;
+        }
+        for (attribute, stored) in chunk.attributes.iter_mut().zip(&stored.attributes) {
+            if !stored.values.is_number() {
+                *attribute = stored.slice(range.clone());
+            }
         }
         Ok(chunk)
     }
 
     fn verify(path: &Path) -> Result<Self> {
         const WAY_OUT: &str = "use another copy or an earlier checkpoint";
-        let file = text::open(path)?;
-        let size = file.metadata()?.len();
-        let mut file = BufReader::with_capacity(1 << 18, file);
-        ensure!(size >= FIXED_BYTES, "it is cut short at byte {size}, in its header; {WAY_OUT}");
-        let mut fixed = [0; FIXED_BYTES as usize];
-        file.read_exact(&mut fixed)?;
-        let mut fields = Fields(&fixed);
-        ensure!(&fields.take() == MAGIC, "it does not start as a checkpoint does; {WAY_OUT}");
-        let version = u32::from_le_bytes(fields.take());
+        let mut file = BufReader::with_capacity(1 << 18, text::open(path)?);
+        let size = file.get_ref().metadata()?.len();
+        ensure!(size >= 2 * START_BYTES, "it is cut short at byte {size}; {WAY_OUT}");
+        ensure!(&take(&mut file)? == MAGIC, "it does not start as a checkpoint does; {WAY_OUT}");
+        let version = u32::from_le_bytes(take(&mut file)?);
         ensure!(
-            version == VERSION,
-            "it is a version {version} checkpoint, and this Sparkfield reads version {VERSION}; \
-             install a newer one"
-        );
-        let present = fields.take().map(|flag: u8| flag != 0);
-        let [extra, scene_bytes] = [(); 2].map(|()| u32::from_le_bytes(fields.take()) as usize);
-        let [count, step] = [(); 2].map(|()| u64::from_le_bytes(fields.take()));
-        let [time, origin @ ..] = [(); 4].map(|()| f64::from_le_bytes(fields.take()));
-        ensure!(
-            extra <= MAX_EXTRA && scene_bytes <= MAX_SCENE_BYTES,
-            "its header is damaged; {WAY_OUT}"
-        );
-        let shape = Shape { present, extra };
-        let expected = u128::from(count) * shape.record_bytes() as u128
-            + u128::from(FIXED_BYTES + scene_bytes as u64 + 4);
-        ensure!(
-            expected == u128::from(size),
-            "it is cut short or damaged: it ends at byte {size}, and its {count} particles should \
-             end at {expected}; {WAY_OUT}"
+            (1..=VERSION).contains(&version),
+            "it is a version {version} checkpoint, and this Sparkfield reads up to version \
+             {VERSION}; install a newer one"
         );
 
-        let mut scene = vec![0; scene_bytes];
-        file.read_exact(&mut scene)?;
-        let mut checksum = crc32fast::Hasher::new();
-        checksum.update(&fixed);
-        checksum.update(&scene);
-        let mut records = file.by_ref().take(count * shape.record_bytes() as u64);
-        while let block @ [_, ..] = records.fill_buf()? {
+        file.rewind()?;
+        let (mut checksum, mut content) = (crc32fast::Hasher::new(), file.by_ref().take(size - 4));
+        while let block @ [_, ..] = content.fill_buf()? {
             checksum.update(block);
             let length = block.len();
-            records.consume(length);
+            content.consume(length);
         }
-        let mut stored = [0; 4];
-        file.read_exact(&mut stored)?;
         ensure!(
-            checksum.finalize().to_le_bytes() == stored,
-            "it is damaged: its checksum does not match; {WAY_OUT}"
+            checksum.finalize().to_le_bytes() == take(&mut file)?,
+            "it is cut short or damaged: its checksum does not match, and it ends at byte {size}; \
+             {WAY_OUT}"
         );
 
-        let scene = String::from_utf8(scene).context("its scene is not UTF-8")?;
-        let header = Header { scene, step, time, count: count.try_into()?, origin };
-        Ok(Self { header, file, path: path.to_owned(), shape })
+        let damaged = || format!("its header is damaged; {WAY_OUT}");
+        let read = if version == 1 { read_version_1 } else { read_footer };
+        let (Footer { header, columns }, mut records) =
+            read(&mut file, size).with_context(damaged)?;
+        let mut layers = Vec::new();
+        for (layer, columns) in header.layers.iter().zip(columns) {
+            let mut texts = columns.attributes.iter().filter(|each| !each.values.is_number());
+            let whole = texts.all(|text| text.values.len() == layer.count);
+            ensure!(whole && columns.extra <= MAX_EXTRA, damaged());
+            let record_bytes = columns::bytes(&columns.allocate(1)?).concat().len() as u64;
+            layers.push((columns, records.start, record_bytes));
+            records.start =
+                records.start.saturating_add(record_bytes.saturating_mul(layer.count as u64));
+        }
+        ensure!(
+            records.start == records.end && layers.len() == header.layers.len().max(1),
+            damaged()
+        );
+        Ok(Self { header, file, path: path.to_owned(), layers })
     }
 }
 
-/// Takes values off the front of bytes whose length has been checked.
-struct Fields<'a>(&'a [u8]);
+/// The footer, and the bytes of the file that the records fill.
+fn read_footer(file: &mut BufReader<File>, size: u64) -> Result<(Footer, Range<u64>)> {
+    file.seek(SeekFrom::Start(size - 12))?;
+    let length = u64::from_le_bytes(take(file)?);
+    let start = file.seek(SeekFrom::Start((size - 12).saturating_sub(length)))?;
+    Ok((serde_json::from_reader(file.take(length))?, START_BYTES..start))
+}
 
-impl Fields<'_> {
-    fn take<const N: usize>(&mut self) -> [u8; N] {
-        let (first, rest) = self.0.split_first_chunk().expect("the length was checked");
-        self.0 = rest;
-        *first
-    }
+/// Version 1 has one layer, no attributes, and a binary header before the records.
+fn read_version_1(file: &mut BufReader<File>, size: u64) -> Result<(Footer, Range<u64>)> {
+    file.seek(SeekFrom::Start(START_BYTES))?;
+    let [velocity, mass, life, color] = take(file)?.map(|flag| flag != 0);
+    let [extra, scene_bytes]: [u32; 2] = bytemuck::cast(take::<8>(file)?);
+    let [count, step]: [u64; 2] = bytemuck::cast(take::<16>(file)?);
+    let [time, origin @ ..]: [f64; 4] = bytemuck::cast(take::<32>(file)?);
+    let scene = std::io::read_to_string(file.by_ref().take(scene_bytes.into()))?;
+    let layers = vec![LayerHeader { count: count.try_into()?, step, time, origin }];
+    let columns =
+        Columns { velocity, mass, life, color, extra: extra as usize, attributes: vec![] };
+    let footer = Footer { header: Header { scene, step, time, layers }, columns: vec![columns] };
+    Ok((footer, file.stream_position()?..size - 4))
+}
 
-    fn float(&mut self) -> f32 {
-        f32::from_le_bytes(self.take())
-    }
-
-    fn vector(&mut self) -> [f32; 3] {
-        [self.float(), self.float(), self.float()]
-    }
+fn take<const N: usize>(file: &mut impl Read) -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
 }

@@ -4,6 +4,7 @@
 
 pub mod atomic;
 pub mod checkpoint;
+mod columns;
 mod field;
 mod options;
 pub mod pattern;
@@ -26,11 +27,12 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use crate::particles::Particles;
+pub use columns::Columns;
 pub use options::ReadOptions;
 pub use series::Series;
 use sniff::Content;
 pub use sniff::{Kind, sniff};
-pub use writer::{Columns, Format, Header, Writer};
+pub use writer::{Format, Header, Writer};
 
 /// The contents of a particle file.
 #[derive(Clone, Debug, Default, PartialEq)]

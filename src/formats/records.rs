@@ -103,7 +103,7 @@ impl Layout {
             mass: column(has(&[Field::Mass]), count)?,
             life: column(has(&[Field::Life]), count)?,
             color: column(has(&COLOR), count)?,
-            extra: Vec::new(),
+            ..Particles::default()
         })
     }
 

@@ -107,7 +107,7 @@ pub(super) fn encoder(file: &mut AtomicFile, header: &Header) -> Result<Box<dyn 
     );
     // The families' sizes are known only at the end.
     file.write_all(&[0; HEADER_BYTES])?;
-    Ok(Box::new(Tipsy { header: *header, counts: [0; 3], family: 0 }))
+    Ok(Box::new(Tipsy { header: header.clone(), counts: [0; 3], family: 0 }))
 }
 
 impl Encoder for Tipsy {

@@ -48,7 +48,7 @@ struct PolyData {
 }
 
 pub(super) fn encoder(file: &mut AtomicFile, header: &Header) -> Result<Box<dyn Encoder>> {
-    let Header { count, time, columns, .. } = *header;
+    let Header { count, time, ref columns, .. } = *header;
     let present = [
         (Array::Velocity, true),
         (Array::Mass, columns.mass),
@@ -94,7 +94,7 @@ pub(super) fn encoder(file: &mut AtomicFile, header: &Header) -> Result<Box<dyn 
         file.write_all(&length.to_le_bytes())?;
         arrays.push((array, start + offset + 8));
     }
-    Ok(Box::new(PolyData { header: *header, arrays }))
+    Ok(Box::new(PolyData { header: header.clone(), arrays }))
 }
 
 impl Encoder for PolyData {

@@ -5,29 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::atomic::{AtomicFile, cannot_write};
-use super::{ply, table, tipsy, vtk};
+use super::{Columns, ply, table, tipsy, vtk};
 use crate::particles::Particles;
 
-/// Which optional columns there are. Every file gets velocities, zero where there are none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Columns {
-    pub mass: bool,
-    pub life: bool,
-    pub color: bool,
-}
-
-impl Columns {
-    pub fn of(particles: &Particles) -> Self {
-        Self {
-            mass: !particles.mass.is_empty(),
-            life: !particles.life.is_empty(),
-            color: !particles.color.is_empty(),
-        }
-    }
-}
-
 /// What a writer must know before the first particle.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Header {
     pub count: usize,
     /// Added to every position.
@@ -123,7 +105,7 @@ impl Writer {
             Format::Vtp => vtk::encoder(&mut file, header),
         };
         let encoder = encoder.with_context(|| cannot_write(path))?;
-        Ok(Self { file, header: *header, encoder, done: 0 })
+        Ok(Self { file, header: header.clone(), encoder, done: 0 })
     }
 
     pub fn write(&mut self, chunk: &Particles) -> Result<()> {

@@ -25,7 +25,7 @@ pub fn encoder(file: &mut AtomicFile, header: &Header) -> Result<Box<dyn Encoder
         names.iter().try_for_each(|name| writeln!(file, "property {scalar} {name}"))?;
     }
     writeln!(file, "end_header")?;
-    Ok(Box::new(Ply(*header)))
+    Ok(Box::new(Ply(header.clone())))
 }
 
 impl Encoder for Ply {

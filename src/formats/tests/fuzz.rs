@@ -46,7 +46,7 @@ fn mutate(bytes: &mut Vec<u8>, rng: &mut TestRng) {
 /// Any file gives sound particles or a one-line refusal.
 fn check(path: &Path) {
     let _ = checkpoint::Reader::open(path)
-        .map(|mut reader| reader.read(0..reader.header.count).unwrap());
+        .map(|mut reader| reader.read(0, 0..reader.header.layers[0].count).unwrap());
     match read(path, &ReadOptions::default()) {
         Ok(Loaded { particles: p, origin, time, .. }) => {
             let lengths = [p.velocity.len(), p.mass.len(), p.life.len(), p.color.len()];

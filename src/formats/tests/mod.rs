@@ -1,5 +1,6 @@
 //! Tests that span formats, and the helpers of each format's own tests.
 
+mod checkpoints;
 mod fuzz;
 mod round_trips;
 mod samples;

@@ -5,10 +5,11 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::particles::{Attribute, Values};
 
 pub const EXTENSIONS: [&str; 5] = ["csv", "tsv", "xyz", "ply", "tipsy"];
 
-fn chunks(particles: &Particles, size: usize) -> impl Iterator<Item = Particles> {
+pub fn chunks(particles: &Particles, size: usize) -> impl Iterator<Item = Particles> {
     let count = particles.len();
     (0..count).step_by(size).map(move |start| particles.slice(start..count.min(start + size)))
 }
@@ -19,7 +20,8 @@ pub fn save(loaded: &Loaded, extension: &str, chunk: usize) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let (path, count) = (folder.path().join("a").with_extension(extension), particles.len());
     if extension == "spark" {
-        let header = checkpoint::Header { scene: "dt = 1\n".into(), step: 7, time, count, origin };
+        let layers = vec![checkpoint::LayerHeader { count, step: 7, time, origin }];
+        let header = checkpoint::Header { scene: "dt = 1\n".into(), step: 7, time, layers };
         let mut writer = checkpoint::Writer::create(&path, &header).unwrap();
         chunks(particles, chunk).for_each(|chunk| writer.write(&chunk).unwrap());
         writer.finish().unwrap();
@@ -44,6 +46,22 @@ pub fn spiral(count: usize) -> Loaded {
         particles.color.push([index as u8, 255, 3]);
     }
     Loaded { particles, ..Loaded::default() }
+}
+
+/// The same, with an attribute of every type.
+pub fn labelled(count: usize) -> Loaded {
+    let names = ["a, \"b\"\nc", "", "é <&>", "=1+1", "#7"];
+    let attributes = [
+        ("heat", Values::F32((0..count).map(|n| n as f32 + 0.25).collect())),
+        ("GPS time", Values::F64((0..count).map(|n| 1e9 + n as f64 / 3.0).collect())),
+        ("class", Values::I64((0..count).map(|n| n as i64 - 1).collect())),
+        ("id", Values::U64((0..count).map(|n| u64::MAX - n as u64).collect())),
+        ("name", Values::Text((0..count).map(|n| names[n % 5].into()).collect())),
+    ];
+    let mut loaded = spiral(count);
+    loaded.particles.attributes =
+        attributes.map(|(name, values)| Attribute { name: name.into(), values }).into();
+    loaded
 }
 
 fn any_particles() -> impl Strategy<Value = Particles> {
@@ -89,19 +107,11 @@ proptest! {
     }
 
     #[test]
-    fn checkpoints_keep_everything(mut particles in any_particles(), extra in 0..3_usize, chunk in 1..9_usize) {
-        particles.extra = (0..extra * particles.len()).map(|value| value as f32).collect();
+    fn no_file_depends_on_the_chunks(particles in any_particles(), chunk in 1..9_usize) {
         let original = Loaded { particles, origin: [1e6, -2.0, 0.0], time: 0.1, notes: vec![] };
-        let bytes = save(&original, "spark", chunk);
-        prop_assert_eq!(&bytes, &save(&original, "spark", 1000));
-        prop_assert_eq!(save(&original, "vtp", chunk), save(&original, "vtp", 1000));
-        with_file(bytes, |path| {
-            let mut reader = checkpoint::Reader::open(path).unwrap();
-            let checkpoint::Header { scene, step, time, origin, .. } = &reader.header;
-            assert_eq!((&**scene, *step, *time, *origin), ("dt = 1\n", 7, 0.1, original.origin));
-            assert_eq!(reader.read(1..3).unwrap(), original.particles.slice(1..3));
-            assert_eq!(reader.read(0..reader.header.count).unwrap(), original.particles);
-        });
+        for extension in EXTENSIONS.into_iter().chain(["spark", "vtp"]) {
+            prop_assert_eq!(save(&original, extension, chunk), save(&original, extension, 1000));
+        }
     }
 }
 
@@ -134,23 +144,6 @@ fn a_table_cut_at_any_byte_gives_its_first_rows_or_is_refused() {
         assert_eq!(loaded.particles, original.particles.slice(0..loaded.particles.len()));
     }
     assert_eq!(read, [1, 1, 2, 2, 3, 3, 4], "only cuts next to a line break");
-}
-
-#[test]
-fn a_checkpoint_cut_or_changed_at_any_byte_is_refused() {
-    let bytes = save(&spiral(2), "spark", 2);
-    let refusal = |bytes: &[u8]| {
-        format!(
-            "{:#}",
-            with_file(bytes, |path| checkpoint::Reader::open(path).map(drop)).unwrap_err()
-        )
-    };
-    for at in 0..bytes.len() {
-        assert!(refusal(&bytes[..at]).contains(&format!("at byte {at}")));
-        let mut changed = bytes.clone();
-        changed[at] ^= 0x10;
-        assert_eq!(refusal(&changed).contains("install a newer one"), (8..12).contains(&at));
-    }
 }
 
 #[test]

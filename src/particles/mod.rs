@@ -1,5 +1,9 @@
 //! The device-neutral form of particle state, and the record that renderers draw.
 
+mod attributes;
+
+use attributes::part;
+pub use attributes::{Attribute, Values};
 use bytemuck::{Pod, Zeroable};
 
 /// The most particles that move between a device and the host in one piece.
@@ -22,6 +26,8 @@ pub struct Particles {
     /// Whatever else a model needs to resume exactly: the same number of values for each
     /// particle, one particle after another. Only checkpoints store it.
     pub extra: Vec<f32>,
+    /// A file's other columns. Each is as long as `position`, and has a name of its own.
+    pub attributes: Vec<Attribute>,
 }
 
 impl Particles {
@@ -38,19 +44,25 @@ impl Particles {
         self.extra.len().checked_div(self.len()).unwrap_or(0)
     }
 
+    /// The attribute with exactly this name, or else the first that has it in any letter case.
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        let exact = self.attributes.iter().find(|each| each.name == name);
+        exact.or_else(|| {
+            self.attributes.iter().find(|each| each.name.to_lowercase() == name.to_lowercase())
+        })
+    }
+
     /// A copy of some of the particles.
     pub fn slice(&self, range: std::ops::Range<usize>) -> Self {
-        fn part<T: Copy>(column: &[T], range: &std::ops::Range<usize>) -> Vec<T> {
-            column.get(range.clone()).unwrap_or_default().to_vec()
-        }
         let width = self.extra_width();
         Self {
-            position: part(&self.position, &range),
-            velocity: part(&self.velocity, &range),
-            mass: part(&self.mass, &range),
-            life: part(&self.life, &range),
-            color: part(&self.color, &range),
-            extra: part(&self.extra, &(range.start * width..range.end * width)),
+            position: part(&self.position, range.clone()),
+            velocity: part(&self.velocity, range.clone()),
+            mass: part(&self.mass, range.clone()),
+            life: part(&self.life, range.clone()),
+            color: part(&self.color, range.clone()),
+            extra: part(&self.extra, range.start * width..range.end * width),
+            attributes: self.attributes.iter().map(|each| each.slice(range.clone())).collect(),
         }
     }
 
@@ -62,6 +74,12 @@ impl Particles {
         self.life.extend_from_slice(&more.life);
         self.color.extend_from_slice(&more.color);
         self.extra.extend_from_slice(&more.extra);
+        for (index, attribute) in more.attributes.iter().enumerate() {
+            match self.attributes.get_mut(index) {
+                Some(own) => own.values.append(&attribute.values),
+                None => self.attributes.push(attribute.clone()),
+            }
+        }
     }
 }
 
