@@ -54,7 +54,8 @@ pub struct Measurement {
     pub renderer: Option<String>,
     /// Further figures, by names that end in their units.
     pub details: BTreeMap<String, f64>,
-    /// The timings that the value comes from.
+    /// The timings that the value comes from. A saved run may have been stripped of them.
+    #[serde(default)]
     pub samples_ms: Vec<f64>,
 }
 

@@ -19,8 +19,11 @@ impl Sandbox {
     }
 
     /// The program with no display, given arguments that are separated by spaces.
+    /// `SPARKFIELD_PROGRAM` names another build to test, such as an earlier release.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sparkfield"));
+        let built = || env!("CARGO_BIN_EXE_sparkfield").into();
+        let mut command =
+            Command::new(std::env::var_os("SPARKFIELD_PROGRAM").unwrap_or_else(built));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command

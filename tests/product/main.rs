@@ -1,14 +1,18 @@
 //! Tests that run the real program, as a user would.
 
+mod approved;
 mod bench;
 mod effects;
 #[cfg(target_os = "linux")]
 mod faults;
 mod files;
 mod harness;
+mod interface;
 #[cfg(target_os = "linux")]
 mod oclgrind;
 mod pictures;
+mod released;
+mod released_api;
 mod render;
 mod simulate;
 mod tutorial;
