@@ -37,14 +37,14 @@ impl Viewer {
             Command::Step => player.single_step(),
             Command::Reset => self.attempt(|viewer| {
                 viewer.player.reset()?;
-                viewer.overlay.settle();
+                viewer.overlay.discard_draft();
                 Ok(())
             }),
             Command::Camera(change) => {
                 input::move_camera(player.engine.camera_mut(), change, self.document.home);
                 player.stale = true;
             }
-            Command::Hand(hand) => *pointer = input::pointer(hand, player.engine.scene()),
+            Command::UseTool(hand) => *pointer = input::pointer(hand, player.engine.scene()),
             Command::Edit(scene) => self.edit_soon(*scene, None),
             Command::Count(particles) => {
                 self.later(
@@ -77,6 +77,13 @@ impl Viewer {
             Command::MeasureEnergy => {
                 self.between_steps("Measuring the energy".into(), |it| it.player.measure_energy());
             }
+            Command::Cancel => {
+                if self.errands.slow.pop_front().is_none() {
+                    // The file that is being read is dropped when it arrives with an old ticket.
+                    self.errands.ticket += 1;
+                    self.errands.reading = None;
+                }
+            }
             Command::Screenshot => {
                 let path = fresh_path(dirs::picture_dir(), &self.document.name, "png");
                 self.attempt(|viewer| viewer.save(&path));
@@ -102,14 +109,14 @@ impl Viewer {
     /// Says something in the window and on the terminal.
     pub(super) fn tell(&mut self, news: String) {
         say(&news);
-        self.overlay.notices.tell(news);
+        self.overlay.notices.show_message(news);
     }
 
     pub(super) fn complain(&mut self, error: &anyhow::Error) {
         let problem = format!("{error:#}");
-        if self.overlay.notices.problem() != Some(&problem) {
+        if self.overlay.notices.error() != Some(&problem) {
             say(format_args!("error: {problem}"));
-            self.overlay.notices.complain(problem);
+            self.overlay.notices.show_error(problem);
         }
     }
 
@@ -181,7 +188,7 @@ impl Viewer {
         for note in self.machine.notes.clone().into_iter().filter(|note| !known.contains(note)) {
             self.tell(note);
         }
-        self.overlay.settle();
+        self.overlay.discard_draft();
     }
 
     fn edit(&mut self, scene: Scene) -> Result<()> {

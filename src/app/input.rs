@@ -2,7 +2,7 @@
 
 use crate::scene::{Camera, Scene};
 use crate::step::Pointer;
-use crate::ui::{Hand, Move, Tool};
+use crate::ui::{Move, Tool, ToolInput};
 
 pub fn move_camera(camera: &mut Camera, change: Move, home: Camera) {
     match change {
@@ -14,7 +14,7 @@ pub fn move_camera(camera: &mut Camera, change: Move, home: Camera) {
 }
 
 /// The force of a hand, scaled so that it feels alike in any scene's units.
-pub fn pointer(hand: Hand, scene: &Scene) -> Pointer {
+pub fn pointer(hand: ToolInput, scene: &Scene) -> Pointer {
     let camera = &scene.camera;
     let radius = hand.reach * camera.distance / camera.focal_length();
     // The force's well is 1.5 × pull × radius deep, so falling into it gives the top speed.
@@ -40,7 +40,7 @@ mod tests {
     fn the_force_is_centred_under_the_cursor() {
         let scene = Scene::default();
         let at = Vec2::new(0.8, -0.3);
-        let force = |tool| pointer(Hand { tool, at, reach: 0.2 }, &scene);
+        let force = |tool| pointer(ToolInput { tool, at, reach: 0.2 }, &scene);
         let Pointer { position, axis, .. } = force(Tool::Attract);
         for along in [-1.0, 0.0, 5.0] {
             let point = Vec3::from(position) + Vec3::from(axis) * along;

@@ -5,7 +5,7 @@ use super::settings::Picks;
 use crate::engine::{Engine, Options, Renderer};
 use crate::machine;
 use crate::scene::schema::Choice;
-use crate::ui::state::{Device, Machine, Picker};
+use crate::ui::state::{Device, MachineState, Picker};
 use ocl_share::{Gl, Route};
 
 const CPU: &str = "cpu";
@@ -32,11 +32,11 @@ impl Catalogue {
         &self.devices[..self.devices.len() - 1]
     }
 
-    pub fn describe(&self, engine: &Engine) -> Machine {
+    pub fn describe(&self, engine: &Engine) -> MachineState {
         let (report, options) = (engine.report(), engine.options());
         let routes = ["auto".into()].into_iter().chain(Route::ALL.map(|route| route.to_string()));
         let route = Route::ALL.iter().position(|&route| Some(route) == options.route);
-        Machine {
+        MachineState {
             devices: self.devices.clone(),
             device: report.device_index.unwrap_or(self.opencl().len()),
             automatic: options.device.is_none(),

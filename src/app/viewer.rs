@@ -10,7 +10,7 @@ use super::{Document, Launch, Outcome, Wake, Waker, faults, say};
 use crate::engine::{BlewUp, Engine, Source};
 use crate::formats::video::save_png;
 use crate::step::Pointer;
-use crate::ui::state::Machine;
+use crate::ui::state::{JobState, MachineState};
 use crate::ui::{Command, Overlay, Preferences, State};
 use anyhow::Result;
 use std::collections::VecDeque;
@@ -33,7 +33,7 @@ pub struct Viewer {
     pub(super) overlay: Overlay,
     pub(super) document: Document,
     pub(super) catalogue: Catalogue,
-    pub(super) machine: Machine,
+    pub(super) machine: MachineState,
     pub(super) store: Store,
     pub(super) errands: Errands,
     pub(super) waker: Waker,
@@ -165,9 +165,11 @@ impl Viewer {
             Wake::SceneFileChanged => self.errands.reload_at = Some(Instant::now() + SETTLING),
             Wake::Loaded(loaded) => self.loaded(*loaded),
             Wake::RecordingEnded(Ok(path)) => {
-                self.overlay.notices.tell(format!("Saved {}", path.display()))
+                self.overlay.notices.show_message(format!("Saved {}", path.display()))
             }
-            Wake::RecordingEnded(Err(error)) => self.overlay.notices.complain(format!("{error:#}")),
+            Wake::RecordingEnded(Err(error)) => {
+                self.overlay.notices.show_error(format!("{error:#}"))
+            }
         }
         self.schedule.draw_in(Duration::ZERO);
     }
@@ -282,12 +284,11 @@ impl Viewer {
             paused: player.is_paused(),
             fullscreen: self.screen.window.fullscreen().is_some(),
             recording: player.recorder.as_ref().map(|recorder| recorder.seconds()),
-            busy: self
-                .errands
-                .slow
-                .front()
-                .map(|job| &*job.words)
-                .or(self.errands.reading.as_deref()),
+            legends: Vec::new(),
+            passes: Vec::new(),
+            job: (self.errands.slow.front().map(|job| &job.words))
+                .or(self.errands.reading.as_ref())
+                .map(|label| JobState { label: label.clone(), fraction: None }),
         };
         let title = title(&state);
         if title != self.title {

@@ -2,13 +2,15 @@
 
 use super::icons::{self, Icon};
 use super::keys::{Action, Binding};
-use super::theme::{self, ALARM, MARGIN};
+use super::theme::{self, ERROR, MARGIN};
 use super::{State, Tool};
 use egui::{Align2, Area, Context, Id, RichText, Ui};
 
 const SIDE: f32 = 28.0;
+/// A little more than the bar's width, while it shows a recording's length.
+pub const WIDTH: f32 = 400.0;
 /// The height that the bar takes from the bottom of the window.
-pub const ROOM: f32 = SIDE + 10.0 + MARGIN;
+pub const CLEARANCE: f32 = SIDE + 10.0 + MARGIN;
 
 pub fn show(context: &Context, tool: Tool, state: &State) -> Option<Action> {
     let play = if state.paused { Icon::Play } else { Icon::Pause };
@@ -27,7 +29,7 @@ pub fn show(context: &Context, tool: Tool, state: &State) -> Option<Action> {
     let mut chosen = None;
     let area = Area::new(Id::unique("bar")).anchor(Align2::CENTER_BOTTOM, [0.0, -MARGIN]);
     area.fade_in(false).show(context, |ui| {
-        theme::glass().inner_margin(4).show(ui, |ui| {
+        theme::panel_frame().inner_margin(4).show(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             ui.spacing_mut().interact_size.y = SIDE;
             ui.horizontal(|ui| {
@@ -42,7 +44,7 @@ pub fn show(context: &Context, tool: Tool, state: &State) -> Option<Action> {
                         if let Some(seconds) = state.recording.filter(|_| icon == Icon::Stop) {
                             let clock =
                                 format!("{}:{:02} ", seconds as u64 / 60, seconds as u64 % 60);
-                            ui.label(RichText::new(clock).monospace().color(ALARM));
+                            ui.label(RichText::new(clock).monospace().color(ERROR));
                         }
                     }
                 }

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 const WIDTH: f32 = 264.0;
 const COUNT_WIDTH: f32 = 116.0;
 /// The width that the card takes from the left of the window.
-pub const ROOM: f32 = WIDTH + 26.0 + MARGIN;
+pub const CLEARANCE: f32 = WIDTH + 26.0 + MARGIN;
 
 /// The title and description of each built-in scene.
 static SCENES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
@@ -45,7 +45,7 @@ pub fn show(
         }
         action
     };
-    area.fade_in(false).show(context, |ui| theme::glass().show(ui, contents).inner).inner
+    area.fade_in(false).show(context, |ui| theme::panel_frame().show(ui, contents).inner).inner
 }
 
 fn title(ui: &mut Ui, state: &State, out: &mut Vec<Command>) -> Option<Action> {
@@ -113,13 +113,13 @@ fn particles(ui: &mut Ui, sliding: &mut Option<u64>, running: u64, out: &mut Vec
             let speed = 0.01 * wanted as f64;
             let noun = match wanted {
                 1 => " particle",
-                _ if spell(wanted).len() > 7 => "",
+                _ if format_count(wanted).len() > 7 => "",
                 _ => " particles",
             };
             let field = widgets::field(&mut wanted, 1..=count::MAX, COUNT_WIDTH)
                 .speed(speed)
                 .suffix(noun)
-                .custom_formatter(|value, _| spell(value as u64))
+                .custom_formatter(|value, _| format_count(value as u64))
                 .custom_parser(|text| count::parse(text).ok().map(|count| count as f64));
             let field = ui.add(field).on_hover_text("Drag, or type a count such as 250k or 1.5M");
             slider.is_pointer_button_down_on() || field.dragged()
@@ -132,7 +132,7 @@ fn particles(ui: &mut Ui, sliding: &mut Option<u64>, running: u64, out: &mut Vec
 }
 
 /// The short form of a count where that is exact.
-fn spell(particles: u64) -> String {
+fn format_count(particles: u64) -> String {
     let short = count::short(particles);
     let exact = particles >= 1_000_000 && count::parse(&short) == Ok(particles);
     if exact { short } else { count::grouped(particles) }
@@ -151,8 +151,8 @@ fn tabs(ui: &mut Ui, open: &mut Panel) {
 
 fn panel(ui: &mut Ui, overlay: &mut Overlay, state: &State, out: &mut Vec<Command>) {
     let window = ui.content_rect();
-    let beside_bar = window.width() > 2.0 * ROOM + 400.0;
-    let floor = window.bottom() - if beside_bar { 0.0 } else { bar::ROOM };
+    let beside_bar = window.width() > 2.0 * CLEARANCE + bar::WIDTH;
+    let floor = window.bottom() - if beside_bar { 0.0 } else { bar::CLEARANCE };
     let height = floor - ui.cursor().top() - 2.0 * MARGIN;
     if height < widgets::ROW_HEIGHT {
         return;

@@ -11,21 +11,23 @@ pub enum Command {
     Step,
     Reset,
     Camera(Move),
-    /// Sent in every frame in which the hand is in the scene.
-    Hand(Hand),
+    /// Sent in every frame in which a tool is held on the picture.
+    UseTool(ToolInput),
     Edit(Box<Scene>),
     Count(u64),
     /// The name of a built-in scene, or a file.
     Open(PathBuf),
     /// The extension says what to save: the scene, the particles, a picture or a recording.
     Save(PathBuf),
-    /// A place in `Machine::devices`, or none to leave the choice to the engine.
+    /// A place in `MachineState::devices`, or none to leave the choice to the engine.
     Device(Option<usize>),
-    /// A place in `Machine::routes`.
+    /// A place in `MachineState::routes`.
     Route(usize),
-    /// A place in `Machine::renderers`.
+    /// A place in `MachineState::renderers`.
     Renderer(usize),
     MeasureEnergy,
+    /// Stops the work in `State::job`.
+    Cancel,
     Screenshot,
     ToggleRecording,
     ToggleFullscreen,
@@ -56,7 +58,7 @@ pub enum Tool {
 
 /// A tool held on the picture. Lengths are in half picture heights.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Hand {
+pub struct ToolInput {
     pub tool: Tool,
     /// Right and up from the picture's centre.
     pub at: Vec2,

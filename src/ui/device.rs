@@ -1,6 +1,6 @@
 //! The panel that shows every device and the route in use, and switches them.
 
-use super::state::{Device, Machine, Picker};
+use super::state::{Device, MachineState, Picker};
 use super::theme::{ACCENT, DIM, TEXT};
 use super::{Command, Preferences, widgets};
 use egui::text::{LayoutJob, TextFormat};
@@ -8,7 +8,12 @@ use egui::{Button, FontId, Label, RichText, Ui, vec2};
 
 const RENDER_SCALES: [u32; 7] = [25, 35, 50, 75, 100, 150, 200];
 
-pub fn show(ui: &mut Ui, preferences: &mut Preferences, machine: &Machine, out: &mut Vec<Command>) {
+pub fn show(
+    ui: &mut Ui,
+    preferences: &mut Preferences,
+    machine: &MachineState,
+    out: &mut Vec<Command>,
+) {
     widgets::heading(ui, "Compute");
     for (index, device) in machine.devices.iter().enumerate() {
         let in_use = index == machine.device;

@@ -1,6 +1,6 @@
 //! The dialog that opens and saves files. It is drawn here so that it needs no desktop service.
 
-use super::theme::{self, ACCENT, ALARM, BRIGHT, DIM, TEXT};
+use super::theme::{self, ACCENT, BRIGHT, DIM, ERROR, TEXT};
 use super::{Command, widgets};
 use egui::{
     Align, Button, Context, Id, Key, Label, Modal, RichText, ScrollArea, TextEdit, Ui, vec2,
@@ -8,7 +8,7 @@ use egui::{
 use std::path::{Path, PathBuf};
 
 /// What can be saved: its name, its extension and what it holds.
-const KINDS: [(&str, &str, &str); 10] = [
+const FORMATS: [(&str, &str, &str); 10] = [
     ("Scene", "toml", "The settings and the camera. The window then follows edits to the file."),
     ("Checkpoint", "spark", "The scene and every particle, to carry on from on any device."),
     ("CSV", "csv", "The particles, as a table."),
@@ -21,7 +21,7 @@ const KINDS: [(&str, &str, &str); 10] = [
     ("GIF", "gif", "Starts recording; V stops it."),
 ];
 /// The most entries listed from one folder.
-const MOST_ENTRIES: usize = 20_000;
+const MAX_ENTRIES: usize = 20_000;
 
 pub struct Dialog {
     saving: bool,
@@ -70,7 +70,7 @@ impl Dialog {
     /// Says whether the dialog stays open.
     pub fn show(&mut self, context: &Context, out: &mut Vec<Command>) -> bool {
         let (mut chosen, mut cancelled) = (None, false);
-        let modal = Modal::new(Id::unique("files")).frame(theme::sheet());
+        let modal = Modal::new(Id::unique("files")).frame(theme::dialog_frame());
         let shown = modal.show(context, |ui| {
             ui.set_width((ui.content_rect().width() - 70.0).clamp(200.0, 500.0));
             let title = if self.saving { "Save or export" } else { "Open" };
@@ -78,7 +78,7 @@ impl Dialog {
             ui.add(Label::new(RichText::new(self.folder.to_string_lossy()).color(DIM)).truncate());
             chosen = self.list(ui);
             if self.saving {
-                ui.horizontal_wrapped(|ui| self.kinds(ui));
+                ui.horizontal_wrapped(|ui| self.format_buttons(ui));
             }
             let entered = self.name_field(ui);
             self.advice(ui);
@@ -113,9 +113,9 @@ impl Dialog {
         let height = (ui.content_rect().height() - 280.0).clamp(44.0, 280.0);
         let scroll = ScrollArea::vertical().id_salt(&self.folder).auto_shrink(false);
         let scroll = scroll.max_height(height).min_scrolled_height(height);
-        let well = egui::Frame::new().fill(ui.visuals().extreme_bg_color).corner_radius(6);
+        let frame = egui::Frame::new().fill(ui.visuals().extreme_bg_color).corner_radius(6);
         let mut clicked = None;
-        well.inner_margin(4).show(ui, |ui| {
+        frame.inner_margin(4).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             scroll.show_rows(ui, 22.0, self.entries.len(), |ui, rows| {
                 for entry in &self.entries[rows] {
@@ -142,15 +142,15 @@ impl Dialog {
         (self.name, self.problem, self.replacing, self.wants_focus) = (name, None, None, true);
     }
 
-    fn kind(&self) -> Option<&'static (&'static str, &'static str, &'static str)> {
+    fn format(&self) -> Option<&'static (&'static str, &'static str, &'static str)> {
         let extension = Path::new(self.name.trim()).extension()?;
-        KINDS.iter().find(|(_, known, _)| extension.eq_ignore_ascii_case(known))
+        FORMATS.iter().find(|(_, known, _)| extension.eq_ignore_ascii_case(known))
     }
 
-    fn kinds(&mut self, ui: &mut Ui) {
-        for kind @ (name, extension, _) in &KINDS {
-            if ui.add(Button::new(*name).selected(self.kind() == Some(kind))).clicked() {
-                let stem = self.kind().and(self.name.rsplit_once('.')).map(|(stem, _)| stem);
+    fn format_buttons(&mut self, ui: &mut Ui) {
+        for format @ (name, extension, _) in &FORMATS {
+            if ui.add(Button::new(*name).selected(self.format() == Some(format))).clicked() {
+                let stem = self.format().and(self.name.rsplit_once('.')).map(|(stem, _)| stem);
                 self.rename(format!("{}.{extension}", stem.unwrap_or(&self.name)));
             }
         }
@@ -175,20 +175,20 @@ impl Dialog {
     /// So that typing replaces the name and keeps the format.
     fn select_stem(&self, ui: &Ui, field: Id) {
         let stem =
-            self.kind().and(self.name.rsplit_once('.')).map_or(&*self.name, |(stem, _)| stem);
+            self.format().and(self.name.rsplit_once('.')).map_or(&*self.name, |(stem, _)| stem);
         let mut state = TextEdit::load_state(ui, field).unwrap_or_default();
         state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all_str(stem)));
         state.store(ui, field);
     }
 
     fn advice(&self, ui: &mut Ui) {
-        let advice = match self.kind() {
+        let advice = match self.format() {
             Some((.., advice)) if self.saving => advice,
             _ if self.saving => "The extension picks the format.",
             _ => "A scene, a checkpoint, or particles in Tipsy, PLY, CSV, TSV or XYZ.",
         };
         match &self.problem {
-            Some(problem) => ui.add(Label::new(RichText::new(problem).small().color(ALARM)).wrap()),
+            Some(problem) => ui.add(Label::new(RichText::new(problem).small().color(ERROR)).wrap()),
             None => widgets::note(ui, advice),
         };
     }
@@ -221,7 +221,7 @@ impl Dialog {
 fn read_folder(folder: &Path) -> std::io::Result<(PathBuf, Vec<Entry>)> {
     let folder = folder.canonicalize()?;
     let mut entries = Vec::new();
-    for found in folder.read_dir()?.flatten().take(MOST_ENTRIES) {
+    for found in folder.read_dir()?.flatten().take(MAX_ENTRIES) {
         let (path, name) = (found.path(), found.file_name().to_string_lossy().into_owned());
         if !name.starts_with('.') {
             let is_file = !path.is_dir();

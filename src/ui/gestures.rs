@@ -1,7 +1,7 @@
 //! The mouse, trackpad and touch screen, where they are on the picture and not on a panel.
 
 use super::theme::ACCENT;
-use super::{Command, Hand, Move, State, Tool};
+use super::{Command, Move, State, Tool, ToolInput};
 use crate::scene::Scene;
 use egui::{CursorIcon, Id, PointerButton, Response, Sense, Ui};
 use glam::Vec2;
@@ -30,7 +30,7 @@ pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
         moves.push(pan(picture.drag_delta()));
     } else if tool != Tool::Orbit {
         let pressed = picture.is_pointer_button_down_on() && main_button && !shift;
-        out.extend(hand(ui, &picture, tool, pressed, state.scene).map(Command::Hand));
+        out.extend(tool_input(ui, &picture, tool, pressed, state.scene).map(Command::UseTool));
     } else if picture.dragged() {
         ui.set_cursor_icon(CursorIcon::Grabbing);
         moves.push(orbit(picture.drag_delta()));
@@ -47,8 +47,14 @@ pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
     out.extend(moves.into_iter().filter(|change| !still.contains(change)).map(Command::Camera));
 }
 
-/// Draws the tool's reach round the cursor, and gives the hand while the button is down.
-fn hand(ui: &Ui, picture: &Response, tool: Tool, pressed: bool, scene: &Scene) -> Option<Hand> {
+/// Draws the tool's reach round the cursor, and gives its input while the button is down.
+fn tool_input(
+    ui: &Ui,
+    picture: &Response,
+    tool: Tool,
+    pressed: bool,
+    scene: &Scene,
+) -> Option<ToolInput> {
     let cursor = picture.interact_pointer_pos().or(picture.hover_pos())?;
     let half_height = 0.5 * picture.rect.height().max(1.0);
     let camera = &scene.camera;
@@ -58,5 +64,5 @@ fn hand(ui: &Ui, picture: &Response, tool: Tool, pressed: bool, scene: &Scene) -
     ui.painter().circle_stroke(cursor, reach * half_height, (1.0, ring));
     ui.set_cursor_icon(CursorIcon::Crosshair);
     let offset = (cursor - picture.rect.center()) / half_height;
-    pressed.then_some(Hand { tool, at: Vec2::new(offset.x, -offset.y), reach })
+    pressed.then_some(ToolInput { tool, at: Vec2::new(offset.x, -offset.y), reach })
 }

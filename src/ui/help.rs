@@ -24,7 +24,7 @@ const MORE_KEYS: [(&str, &str); 5] = [
 
 /// Says whether the sheet stays open.
 pub fn show(context: &Context) -> bool {
-    let modal = Modal::new(Id::unique("help")).frame(theme::sheet());
+    let modal = Modal::new(Id::unique("help")).frame(theme::dialog_frame());
     let shown = modal.show(context, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.label(RichText::new("Sparkfield").heading().color(BRIGHT));

@@ -1,6 +1,6 @@
 //! Icons drawn from lines, so that they are sharp at any scale and need no font.
 
-use super::theme::{ACCENT, ALARM};
+use super::theme::{ACCENT, ERROR};
 use egui::{Align2, Color32, FontId, Painter, Pos2, Response, Role, Sense, Shape, Stroke, Ui};
 use egui::{Vec2, WidgetInfo, vec2};
 use std::f32::consts::TAU;
@@ -37,18 +37,18 @@ pub fn button(ui: &mut Ui, icon: Icon, side: f32, name: &str, selected: bool) ->
         ui.painter().rect_filled(rect, 6, visuals.weak_bg_fill);
     }
     let color = if selected { ACCENT } else { visuals.text_color() };
-    Pen { painter: ui.painter(), centre: rect.center(), color }.draw(icon);
+    IconPainter { painter: ui.painter(), centre: rect.center(), color }.draw(icon);
     response
 }
 
 /// Draws in points from an icon's centre, with y down. An icon reaches about 7 points out.
-struct Pen<'a> {
+struct IconPainter<'a> {
     painter: &'a Painter,
     centre: Pos2,
     color: Color32,
 }
 
-impl Pen<'_> {
+impl IconPainter<'_> {
     fn draw(&self, icon: Icon) {
         let diagonals = [0.125, 0.375, 0.625, 0.875].map(|turn| Vec2::angled(turn * TAU));
         match icon {
@@ -82,7 +82,7 @@ impl Pen<'_> {
                 self.painter.circle_stroke(self.centre, 6.5, self.stroke());
                 self.painter.circle_filled(self.centre, 3.2, self.color);
             }
-            Icon::Stop => Pen { color: ALARM, ..*self }.block(-5.5, 5.5),
+            Icon::Stop => IconPainter { color: ERROR, ..*self }.block(-5.5, 5.5),
             Icon::Fullscreen => {
                 for (x, y) in [(-6.0, -6.0), (6.0, -6.0), (6.0, 6.0), (-6.0, 6.0)] {
                     self.line(&[(x, y / 3.0), (x, y), (x / 3.0, y)]);

@@ -57,7 +57,7 @@ pub const BINDINGS: &[Binding] = &[
     plain(Action::Fullscreen, "Fullscreen", &[Key::F, Key::F11]),
     plain(Action::Hide, "Hide the overlay", &[Key::H]),
     plain(Action::Help, "Help", &[Key::F1, Key::Questionmark]),
-    plain(Action::Back, "Close, or else quit", &[Key::Escape]),
+    plain(Action::Back, "Cancel, close, or else quit", &[Key::Escape]),
     command(Action::Quit, "Quit", &[Key::Q, Key::W]),
 ];
 

@@ -10,20 +10,24 @@ mod gestures;
 mod help;
 mod icons;
 mod keys;
+pub mod legend;
 mod notices;
 mod plots;
+mod progress;
+mod raster;
 pub mod state;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod ticks;
 mod widgets;
 
-pub use command::{Command, Hand, Move, Tool};
+pub use command::{Command, Move, Tool, ToolInput};
 pub use state::{Panel, Preferences, State};
 pub use theme::install;
 
 use crate::scene::Scene;
-use egui::Ui;
+use egui::{Key, Modifiers, Ui};
 use keys::Action;
 use std::path::PathBuf;
 
@@ -58,14 +62,23 @@ impl Overlay {
         let mut actions = keys::read(ui, keyboard_free, &mut out);
         gestures::read(ui, self.tool, state, &mut out);
         if !self.hidden {
+            legend::show(ui, &state.legends);
             actions.extend(card::show(ui, self, state, &mut out));
             actions.extend(bar::show(ui, self.tool, state));
+        }
+        if let Some(job) = &state.job {
+            // The key is taken after the card has seen it, so that a half-typed number is dropped.
+            let escape = ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape));
+            actions.retain(|&action| action != Action::Back);
+            if progress::show(ui, job) || escape {
+                out.push(Command::Cancel);
+            }
         }
         if self.help {
             self.help = help::show(ui);
         }
         self.show_dialog(ui, &mut out);
-        if self.notices.show(ui, state.busy) {
+        if self.notices.show(ui) {
             self.draft = None;
         }
         for action in actions {
@@ -76,10 +89,10 @@ impl Overlay {
         out
     }
 
-    /// Says that the running scene is as the user wants it, which ends any draft and complaint.
-    pub fn settle(&mut self) {
+    /// Says that the running scene is as the user wants it, which clears any draft and error.
+    pub fn discard_draft(&mut self) {
         self.draft = None;
-        self.notices.clear_problem();
+        self.notices.clear_error();
     }
 
     pub fn shows_plots(&self) -> bool {
@@ -114,11 +127,11 @@ impl Overlay {
             Action::Hide => {
                 self.hidden = !self.hidden;
                 if self.hidden {
-                    self.notices.tell("H shows the overlay again");
+                    self.notices.show_message("H shows the overlay again");
                 }
             }
             Action::Back if self.help => self.help = false,
-            Action::Back if self.notices.problem().is_some() => self.settle(),
+            Action::Back if self.notices.error().is_some() => self.discard_draft(),
             Action::Back if state.fullscreen => out.push(Command::ToggleFullscreen),
             Action::Back if self.tool != Tool::Orbit => self.tool = Tool::Orbit,
             Action::Back => out.push(Command::Quit),

@@ -1,83 +1,82 @@
-//! Messages over the picture: news that goes by itself, and a problem that stays.
+//! Messages over the picture: ones that time out, and an error that stays.
 
 use super::icons::{self, Icon};
-use super::theme::{self, ALARM, BRIGHT, GLASS, MARGIN};
+use super::theme::{self, BRIGHT, ERROR, MARGIN, TRANSLUCENT};
 use super::{bar, card};
 use egui::{Align2, Area, Context, FontId, Id, Label, LayerId, Order, RichText, ScrollArea, Ui};
 
-const MOST_NEWS: usize = 4;
+const MAX_MESSAGES: usize = 4;
 
 #[derive(Default)]
 pub struct Notices {
-    news: Vec<News>,
-    problem: Option<String>,
+    messages: Vec<Message>,
+    error: Option<String>,
 }
 
-struct News {
+struct Message {
     text: String,
     /// Set when it is first shown, so that a slow start does not use up its time.
     until: Option<f64>,
 }
 
 impl Notices {
-    pub fn tell(&mut self, text: impl Into<String>) {
+    pub fn show_message(&mut self, text: impl Into<String>) {
         let text = text.into();
-        self.news.retain(|news| news.text != text);
-        self.news.push(News { text, until: None });
-        self.news.drain(..self.news.len().saturating_sub(MOST_NEWS));
+        self.messages.retain(|message| message.text != text);
+        self.messages.push(Message { text, until: None });
+        self.messages.drain(..self.messages.len().saturating_sub(MAX_MESSAGES));
     }
 
-    /// Shows a problem, in place of any earlier one, until it is mended or dismissed.
-    pub fn complain(&mut self, text: impl Into<String>) {
-        self.problem = Some(text.into());
+    /// Shows an error, in place of any earlier one, until it is fixed or dismissed.
+    pub fn show_error(&mut self, text: impl Into<String>) {
+        self.error = Some(text.into());
     }
 
-    pub fn problem(&self) -> Option<&str> {
-        self.problem.as_deref()
+    pub fn error(&self) -> Option<&str> {
+        self.error.as_deref()
     }
 
-    pub(super) fn clear_problem(&mut self) {
-        self.problem = None;
+    pub(super) fn clear_error(&mut self) {
+        self.error = None;
     }
 
-    /// Says whether the user dismissed the problem.
-    pub(super) fn show(&mut self, context: &Context, busy: Option<&str>) -> bool {
-        let hovering = context.input(|input| !input.raw.hovered_files.is_empty());
-        if let Some(text) = busy.or(hovering.then_some("Drop to open")) {
-            banner(context, text);
+    /// Says whether the user dismissed the error.
+    pub(super) fn show(&mut self, context: &Context) -> bool {
+        if context.input(|input| !input.raw.hovered_files.is_empty()) {
+            banner(context, "Drop to open");
         }
         let now = context.time();
-        self.news.retain_mut(|news| {
-            let reading_time = 2.5 + 0.04 * news.text.len() as f64;
-            let until = *news.until.get_or_insert(now + reading_time);
+        self.messages.retain_mut(|message| {
+            let reading_time = 2.5 + 0.04 * message.text.len() as f64;
+            let until = *message.until.get_or_insert(now + reading_time);
             if until > now {
                 context.request_repaint_after_secs((until - now) as f32);
             }
             until > now
         });
-        if self.news.is_empty() && self.problem.is_none() {
+        if self.messages.is_empty() && self.error.is_none() {
             return false;
         }
-        let width = (context.content_rect().width() - card::ROOM - 70.0).clamp(160.0, 440.0);
+        let width = (context.content_rect().width() - card::CLEARANCE - 70.0).clamp(160.0, 440.0);
         let area = Area::new(Id::unique("notices")).anchor(Align2::RIGHT_TOP, [-MARGIN, MARGIN]);
         let shown = area.order(Order::Foreground).fade_in(false).show(context, |ui| {
             ui.set_max_width(width);
-            let dismissed = self.problem.as_ref().is_some_and(|text| problem(ui, text, width));
-            for news in &self.news {
-                let frame = theme::glass().inner_margin(egui::Margin::symmetric(12, 8));
-                frame.show(ui, |ui| ui.add(Label::new(&news.text).wrap()));
+            let dismissed = self.error.as_ref().is_some_and(|text| error_panel(ui, text, width));
+            for message in &self.messages {
+                let frame = theme::panel_frame().inner_margin(egui::Margin::symmetric(12, 8));
+                frame.show(ui, |ui| ui.add(Label::new(&message.text).wrap()));
             }
             dismissed
         });
         if shown.inner {
-            self.problem = None;
+            self.error = None;
         }
         shown.inner
     }
 }
 
-fn problem(ui: &mut Ui, text: &str, width: f32) -> bool {
-    let frame = theme::glass().fill(theme::SOLID).stroke((1.0, ALARM.gamma_multiply(0.7)));
+fn error_panel(ui: &mut Ui, text: &str, width: f32) -> bool {
+    let frame = theme::panel_frame().fill(theme::SOLID).stroke((1.0, ERROR.gamma_multiply(0.7)));
     let contents = |ui: &mut Ui| {
         let height = 0.5 * ui.content_rect().height();
         ui.vertical(|ui| {
@@ -96,12 +95,12 @@ fn problem(ui: &mut Ui, text: &str, width: f32) -> bool {
     frame.show(ui, |ui| ui.horizontal_top(contents).inner).inner
 }
 
-/// Painted with no layout, which would take a frame: this may be the last frame for a while.
+/// Painted with no layout, which would take a frame.
 fn banner(context: &Context, text: &str) {
     let painter = context.layer_painter(LayerId::new(Order::Tooltip, Id::unique("banner")));
     let text = painter.layout_no_wrap(text.into(), FontId::proportional(14.0), BRIGHT);
-    let above_bar = context.content_rect().center_bottom() - egui::vec2(0.0, bar::ROOM + 18.0);
+    let above_bar = context.content_rect().center_bottom() - egui::vec2(0.0, bar::CLEARANCE + 18.0);
     let rect = Align2::CENTER_BOTTOM.anchor_size(above_bar, text.size());
-    painter.rect_filled(rect.expand2(egui::vec2(16.0, 9.0)), 10, GLASS);
+    painter.rect_filled(rect.expand2(egui::vec2(16.0, 9.0)), 10, TRANSLUCENT);
     painter.galley(rect.min, text, BRIGHT);
 }

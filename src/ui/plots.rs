@@ -1,9 +1,10 @@
-//! Live plots: the parts of a frame, and the drift in energy.
+//! Live plots: the parts of a frame, its passes, and the drift in energy.
 
-use super::state::{Drift, Plots, Series};
+use super::state::{Drift, PassTime, Plots, Series};
 use super::theme::{ACCENT, BRIGHT, DIM, HAIRLINE, TEXT};
 use super::{Command, State, widgets};
-use egui::{Align, Color32, Mesh, Pos2, Rect, RichText, Sense, Ui, lerp, pos2, vec2};
+use egui::{Align, Color32, Label, ProgressBar, Rect, RichText, Sense, Ui, Vec2, vec2};
+use egui_plot::{HLine, Line, Plot, PlotBounds, PlotPoints};
 
 const COLORS: [Color32; 5] = [
     Color32::from_rgb(108, 184, 255),
@@ -14,6 +15,7 @@ const COLORS: [Color32; 5] = [
 ];
 const NAME_WIDTH: f32 = 48.0;
 const FIGURE_WIDTH: f32 = 40.0;
+const PASS_BAR_WIDTH: f32 = 60.0;
 
 pub fn show(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
     ui.spacing_mut().item_spacing.y = 1.0;
@@ -29,6 +31,9 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
     }
     let help = "From one frame to the next by the wall clock, with any wait for the display";
     timing(ui, "frame", help, &state.plots.frame, TEXT);
+    if !state.passes.is_empty() {
+        pass_table(ui, &state.passes);
+    }
     if let Some(drift) = state.energy {
         energy(ui, drift, out);
     }
@@ -47,14 +52,12 @@ fn timing(ui: &mut Ui, name: &str, help: &str, series: &Series, color: Color32) 
             ui.label(RichText::new(name).color(color)).on_hover_text(help)
         });
         let width = ui.available_width() - 2.0 * (FIGURE_WIDTH + ui.spacing().item_spacing.x);
-        let (rect, _) = ui.allocate_exact_size(vec2(width, 16.0), Sense::hover());
         // Each plot has a scale of its own, on which one stall does not flatten the rest.
         let top = (1.2 * series.p99).min(4.0 * series.median).max(0.05);
         let first = Series::LEN.saturating_sub(series.recent.len());
-        let points = series.recent.iter().enumerate().map(|(index, value)| {
-            place(rect, (first + index) as f64 / (Series::LEN - 1) as f64, value / top)
-        });
-        area(ui, rect, points.collect(), rect.bottom(), color);
+        let points = (first..).zip(&series.recent).map(|(frame, &ms)| [frame as f64, ms]);
+        let bounds = PlotBounds::from_min_max([0.0, 0.0], [(Series::LEN - 1) as f64, top]);
+        area_plot(ui, name, vec2(width, 16.0), bounds, points, color);
         figure(ui, RichText::new(milliseconds(series.median)).monospace().color(BRIGHT));
         figure(ui, RichText::new(milliseconds(series.p99)).monospace().color(DIM));
     });
@@ -66,7 +69,7 @@ fn milliseconds(value: f64) -> String {
 }
 
 fn energy(ui: &mut Ui, drift: &Drift, out: &mut Vec<Command>) {
-    let percent = |share: f64| widgets::figures(100.0 * share, 2);
+    let percent = |change: f64| widgets::figures(100.0 * change, 2);
     let [now, latest] = drift.samples.last().copied().unwrap_or_default();
     ui.add_space(6.0);
     ui.horizontal(|ui| {
@@ -83,40 +86,66 @@ fn energy(ui: &mut Ui, drift: &Drift, out: &mut Vec<Command>) {
             }
         });
     });
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 52.0), Sense::hover());
     let start = drift.samples.first().map_or(0.0, |[time, _]| *time);
-    let reach = 1.2 * drift.samples.iter().map(|[_, share]| share.abs()).fold(1e-7, f64::max);
-    let points = drift.samples.iter().map(|[time, share]| {
-        place(
-            rect,
-            (time - start) / (now - start).max(f64::MIN_POSITIVE),
-            0.5 + 0.5 * share / reach,
-        )
-    });
-    area(ui, rect, points.collect(), rect.center().y, COLORS[2]);
-    let (scale, font) = (format!("±{}%", percent(reach)), egui::FontId::proportional(10.5));
+    let limit = 1.2 * drift.samples.iter().map(|[_, change]| change.abs()).fold(1e-7, f64::max);
+    let end = if now > start { now } else { start + 1.0 };
+    let bounds = PlotBounds::from_min_max([start, -limit], [end, limit]);
+    let (size, points) = (vec2(ui.available_width(), 52.0), drift.samples.iter().copied());
+    let rect = area_plot(ui, "energy drift", size, bounds, points, COLORS[2]);
+    let (scale, font) = (format!("±{}%", percent(limit)), egui::FontId::proportional(10.5));
     ui.painter().text(rect.left_top(), egui::Align2::LEFT_TOP, scale, font, DIM);
 }
 
-/// The point that is these shares of the way right and up.
-fn place(rect: Rect, right: f64, up: f64) -> Pos2 {
-    let up = if up.is_nan() { 0.0 } else { up.clamp(0.0, 1.0) };
-    pos2(lerp(rect.x_range(), right as f32), lerp(rect.bottom()..=rect.top(), up as f32))
+/// A line in a plot with no axes, shaded down or up to zero. It takes no input.
+fn area_plot(
+    ui: &mut Ui,
+    name: &str,
+    size: Vec2,
+    bounds: PlotBounds,
+    points: impl Iterator<Item = [f64; 2]>,
+    color: Color32,
+) -> Rect {
+    let ([_, bottom], [_, top]) = (bounds.min(), bounds.max());
+    let points = points.filter(|[_, y]| !y.is_nan()).map(|[x, y]| [x, y.min(top).max(bottom)]);
+    let line = Line::new(name, points.collect::<PlotPoints>()).color(color).width(1.0);
+    let plot = Plot::new(name)
+        .width(size.x)
+        .height(size.y)
+        .show_axes(false)
+        .show_grid(false)
+        .show_background(false)
+        .show_x(false)
+        .show_y(false)
+        .allow_scroll(false)
+        .allow_zoom(false)
+        .sense(Sense::hover());
+    let shown = plot.show(ui, |plot| {
+        plot.set_plot_bounds(bounds);
+        plot.hline(HLine::new("zero", 0.0).color(HAIRLINE).width(1.0));
+        plot.line(line.fill(0.0).fill_alpha(0.14).allow_band(false));
+    });
+    shown.response.rect
 }
 
-/// A line, shaded down or up to the height of its zero.
-fn area(ui: &Ui, rect: Rect, points: Vec<Pos2>, zero: f32, color: Color32) {
-    let mut shade = Mesh::default();
-    for (index, point) in (0..).step_by(2).zip(&points) {
-        shade.colored_vertex(*point, color.gamma_multiply(0.3));
-        shade.colored_vertex(pos2(point.x, zero), color.gamma_multiply(0.04));
-        if index > 0 {
-            shade.add_triangle(index - 2, index - 1, index);
-            shade.add_triangle(index - 1, index, index + 1);
+/// Each pass with its time, and a bar for its part of the total.
+fn pass_table(ui: &mut Ui, passes: &[PassTime]) {
+    let total: f32 = passes.iter().map(|pass| pass.ms).sum();
+    let bar = |fraction| {
+        ProgressBar::new(fraction).desired_width(PASS_BAR_WIDTH).desired_height(4.0).fill(ACCENT)
+    };
+    let row = |ui: &mut Ui, name: &str, ms: f32, fraction: Option<f32>| {
+        let bar_width = PASS_BAR_WIDTH + ui.spacing().item_spacing.x;
+        let width = ui.available_width() - bar_width - FIGURE_WIDTH - ui.spacing().item_spacing.x;
+        widgets::cell(ui, width, Align::Min, |ui| ui.add(Label::new(name).truncate()));
+        widgets::cell(ui, PASS_BAR_WIDTH, Align::Min, |ui| fraction.map(|it| ui.add(bar(it))));
+        figure(ui, RichText::new(milliseconds(ms.into())).monospace().color(BRIGHT));
+    };
+    ui.add_space(4.0);
+    ui.collapsing("Passes", |ui| {
+        for PassTime { name, ms } in passes {
+            let fraction = if total > 0.0 { ms / total } else { 0.0 };
+            ui.horizontal(|ui| row(ui, name, *ms, Some(fraction)));
         }
-    }
-    let painter = ui.painter();
-    painter.hline(rect.x_range(), zero, (1.0, HAIRLINE));
-    painter.add(shade);
-    painter.line(points, (1.0, color));
+        ui.horizontal(|ui| row(ui, "total", total, None));
+    });
 }

@@ -1,5 +1,6 @@
 //! What the overlay is told.
 
+use super::legend::Legend;
 use crate::scene::Scene;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -9,7 +10,7 @@ pub struct State<'a> {
     pub scene: &'a Scene,
     /// The built-in scene's name, or the stem of the open file's.
     pub name: &'a str,
-    pub machine: &'a Machine,
+    pub machine: &'a MachineState,
     pub plots: &'a Plots,
     /// Given for models that conserve energy.
     pub energy: Option<&'a Drift>,
@@ -21,13 +22,31 @@ pub struct State<'a> {
     pub fullscreen: bool,
     /// Seconds recorded so far.
     pub recording: Option<f64>,
-    /// Slow work that is under way, in words.
-    pub busy: Option<&'a str>,
+    /// A colour bar is drawn for each.
+    pub legends: Vec<Legend>,
+    /// In the order in which they run.
+    pub passes: Vec<PassTime>,
+    pub job: Option<JobState>,
+}
+
+/// The time that one pass of a frame takes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PassTime {
+    pub name: String,
+    pub ms: f32,
+}
+
+/// Slow work that is under way, and that the user may cancel.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobState {
+    pub label: String,
+    /// How much is done, from 0 to 1, if that is known.
+    pub fraction: Option<f32>,
 }
 
 /// What there is to run on, and what is in use.
 #[derive(Clone, Debug, Default)]
-pub struct Machine {
+pub struct MachineState {
     pub devices: Vec<Device>,
     /// The place in `devices` of the one in use.
     pub device: usize,

@@ -1,5 +1,6 @@
 use super::keys::BINDINGS;
-use super::state::{Device, Drift, Machine, Picker, Plots};
+use super::legend::Legend;
+use super::state::{Device, Drift, JobState, MachineState, PassTime, Picker, Plots};
 use super::*;
 use crate::scene::{Model, builtin};
 use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, PointerButton, Pos2, Role};
@@ -9,20 +10,23 @@ use egui_kittest::kittest::Queryable;
 use glam::Vec2;
 
 /// Stands in for the application: it runs every edit that is valid, and keeps the commands.
-struct World {
+struct FakeApp {
     overlay: Overlay,
     scene: Scene,
-    machine: Machine,
+    machine: MachineState,
     plots: Plots,
     energy: Option<Drift>,
+    legends: Vec<Legend>,
+    passes: Vec<PassTime>,
+    job: Option<JobState>,
     commands: Vec<Command>,
 }
 
-type Ui = Harness<'static, World>;
+type Ui = Harness<'static, FakeApp>;
 
 const PICTURE: Pos2 = pos2(700.0, 400.0);
 
-fn machine() -> Machine {
+fn machine() -> MachineState {
     let device = |name: &str, drives_display| Device {
         name: name.into(),
         platform: "P".into(),
@@ -33,54 +37,59 @@ fn machine() -> Machine {
         asked: 0,
         in_use: in_use.into(),
     };
-    Machine {
+    MachineState {
         devices: vec![device("Slow CPU", false), device("Fast GPU", true)],
         device: 1,
         automatic: true,
         routes: picker(["auto", "gl-sharing", "host-copy"], "host-copy"),
         renderers: picker(["auto", "points", "splat"], "points"),
         skipped_routes: vec![("gl-sharing".into(), "the driver lacks it".into())],
-        ..Machine::default()
+        ..MachineState::default()
     }
 }
 
 fn open(scene: &str, panel: Panel) -> Ui {
-    let world = World {
+    let app = FakeApp {
         overlay: Overlay::new(Preferences { panel, ..Preferences::default() }),
         scene: builtin::scene(scene, &[]).unwrap(),
         machine: machine(),
         plots: Plots::default(),
         energy: None,
+        legends: Vec::new(),
+        passes: Vec::new(),
+        job: None,
         commands: Vec::new(),
     };
-    let show = |ui: &mut egui::Ui, world: &mut World| {
+    let show = |ui: &mut egui::Ui, app: &mut FakeApp| {
         let state = State {
-            scene: &world.scene,
+            scene: &app.scene,
             name: "fountain",
-            machine: &world.machine,
-            plots: &world.plots,
-            energy: world.energy.as_ref(),
+            machine: &app.machine,
+            plots: &app.plots,
+            energy: app.energy.as_ref(),
             steps: 0,
             time: 0.0,
             pace: 1.0,
             paused: false,
             fullscreen: false,
             recording: None,
-            busy: None,
+            legends: app.legends.clone(),
+            passes: app.passes.clone(),
+            job: app.job.clone(),
         };
-        for command in world.overlay.show(ui, &state) {
+        for command in app.overlay.show(ui, &state) {
             if let Command::Edit(scene) = &command {
                 match scene.check() {
-                    Ok(()) => (world.scene, ()) = (*scene.clone(), world.overlay.settle()),
-                    Err(error) => world.overlay.notices.complain(error.to_string()),
+                    Ok(()) => (app.scene, ()) = (*scene.clone(), app.overlay.discard_draft()),
+                    Err(error) => app.overlay.notices.show_error(error.to_string()),
                 }
             }
-            world.commands.push(command);
+            app.commands.push(command);
         }
     };
     let builder =
         Harness::builder().with_size([1000.0, 1600.0]).with_step_dt(0.05).with_max_steps(40);
-    let mut ui = builder.with_context_setup(install).build_ui_state(show, world);
+    let mut ui = builder.with_context_setup(install).build_ui_state(show, app);
     ui.run();
     ui
 }
@@ -211,7 +220,7 @@ fn a_tool_acts_under_the_cursor_while_the_button_is_down() {
     click(&mut ui, "Repel");
     button(&mut ui, PointerButton::Primary, PICTURE, true);
     let held = commands(&mut ui);
-    let under_cursor = |command: &Command| matches!(command, Command::Hand(Hand { tool: Tool::Repel, at, .. }) if *at == Vec2::new(0.25, 0.5));
+    let under_cursor = |command: &Command| matches!(command, Command::UseTool(ToolInput { tool: Tool::Repel, at, .. }) if *at == Vec2::new(0.25, 0.5));
     assert!(held.len() >= 4 && held.iter().all(under_cursor), "{held:?}");
     button(&mut ui, PointerButton::Primary, PICTURE, false);
     commands(&mut ui);
@@ -253,10 +262,10 @@ fn the_device_panel_explains_and_switches() {
 fn the_plots_give_figures_and_the_energy_drift() {
     let mut ui = open("fountain", Panel::Plots);
     assert!(ui.query_by_label("energy drift").is_none());
-    let world = ui.state_mut();
-    (world.plots.parts[1].median, world.plots.parts[1].p99, world.plots.frame.median) =
+    let app = ui.state_mut();
+    (app.plots.parts[1].median, app.plots.parts[1].p99, app.plots.frame.median) =
         (0.257, 12.34, 8.0);
-    world.energy = Some(Drift { samples: vec![[0.0, 0.0], [1.0, -2.5e-5]], on_request: true });
+    app.energy = Some(Drift { samples: vec![[0.0, 0.0], [1.0, -2.5e-5]], on_request: true });
     ui.run();
     for label in ["0.26", "12.3", "125 fps", "-0.0025%"] {
         ui.get_by_label(label);
@@ -287,7 +296,7 @@ fn showing_any_scene_in_the_editor_changes_nothing_and_fits_the_card() {
         ui.state_mut().scene = scene;
         assert_eq!(commands(&mut ui), []);
         let card = ui.ctx.memory(|memory| memory.area_rect(egui::Id::unique("card"))).unwrap();
-        assert!(card.right() <= card::ROOM + 0.5, "{card} for {:?}", ui.state().scene.title);
+        assert!(card.right() <= card::CLEARANCE + 0.5, "{card} for {:?}", ui.state().scene.title);
     }
 }
 
@@ -298,8 +307,8 @@ fn typing_edits_a_key_and_presses_no_shortcut() {
         [("2e-3", 0.002), ("0,004", 0.004), ("NaN", 0.004), ("1,000", 0.004), ("-1", 1e-18)]
     {
         type_in(&mut ui, Role::SpinButton, "dt", typed);
-        let world = ui.state();
-        assert_eq!(world.overlay.draft.as_ref().unwrap_or(&world.scene).dt, dt, "{typed}");
+        let app = ui.state();
+        assert_eq!(app.overlay.draft.as_ref().unwrap_or(&app.scene).dt, dt, "{typed}");
     }
     ui.key_press(Key::Escape);
     commands(&mut ui);
@@ -341,7 +350,7 @@ fn lists_grow_and_shrink_within_their_limits() {
 }
 
 #[test]
-fn a_refused_edit_stays_in_the_editor_until_it_is_mended() {
+fn a_refused_edit_stays_in_the_editor_until_it_is_fixed() {
     let mut ui = open("lorenz", Panel::Scene);
     ui.get_by_role_and_label(Role::ComboBox, "field").click();
     ui.run_steps(3);
@@ -388,14 +397,93 @@ fn the_dialog_browses_opens_and_asks_before_replacing() {
 }
 
 #[test]
-fn news_goes_by_itself_and_a_problem_stays() {
+fn a_message_times_out_and_an_error_stays() {
     let mut ui = open("fountain", Panel::None);
-    ui.state_mut().overlay.notices.tell("Saved");
-    ui.state_mut().overlay.notices.complain("line 3: wrong");
+    ui.state_mut().overlay.notices.show_message("Saved");
+    ui.state_mut().overlay.notices.show_error("line 3: wrong");
     ui.run_steps(3);
     ui.get_by_label("Saved");
     ui.run_steps(60);
     assert!(ui.query_by_label("Saved").is_none());
     click(&mut ui, "Dismiss");
     assert!(ui.query_by_label("line 3: wrong").is_none());
+}
+
+/// Where the last frame painted this text.
+fn painted_at(ui: &Ui, text: &str) -> Option<Pos2> {
+    ui.output().shapes.iter().find_map(|clipped| match &clipped.shape {
+        egui::Shape::Text(shape) if shape.galley.text() == text => Some(shape.pos),
+        _ => None,
+    })
+}
+
+#[test]
+fn a_job_shows_in_its_first_frame_and_can_be_cancelled() {
+    let mut ui = open("fountain", Panel::None);
+    for fraction in [None, Some(f32::NAN), Some(0.427)] {
+        ui.state_mut().job = Some(JobState { label: "Saving a.csv".into(), fraction });
+        ui.step();
+        assert!(painted_at(&ui, "Saving a.csv").is_some());
+        assert_eq!(painted_at(&ui, " 42%").is_some(), fraction == Some(0.427));
+        click(&mut ui, "Cancel");
+        assert_eq!(commands(&mut ui), [Command::Cancel]);
+    }
+}
+
+#[test]
+fn escape_cancels_a_job_before_it_closes_or_quits_anything() {
+    let mut ui = open("fountain", Panel::None);
+    ui.state_mut().job = Some(JobState { label: "Switching".into(), fraction: None });
+    ui.state_mut().overlay.notices.show_error("line 3: wrong");
+    ui.key_press(Key::Escape);
+    assert_eq!(commands(&mut ui), [Command::Cancel]);
+    ui.get_by_label("line 3: wrong");
+
+    click(&mut ui, "Open a file");
+    ui.key_press(Key::Escape);
+    assert_eq!(commands(&mut ui), [Command::Cancel]);
+    ui.get_by_label("File name");
+
+    ui.state_mut().job = None;
+    for expected in [vec![], vec![], vec![Command::Quit]] {
+        ui.key_press(Key::Escape);
+        assert_eq!(commands(&mut ui), expected);
+    }
+}
+
+#[test]
+fn the_passes_unfold_into_a_table_that_fits_the_card() {
+    let mut ui = open("fountain", Panel::Plots);
+    assert!(ui.query_by_label("Passes").is_none());
+    let passes = [("sort".into(), 0.25), ("a long name ".repeat(9), 1.5), ("sort".into(), 0.0)];
+    ui.state_mut().passes = passes.map(|(name, ms)| PassTime { name, ms }).into();
+    ui.run();
+    assert!(ui.query_by_label("0.25").is_none());
+    click(&mut ui, "Passes");
+    for label in ["0.25", "1.50", "total", "1.75"] {
+        assert!(ui.get_by_label(label).rect().right() < card::CLEARANCE, "{label}");
+    }
+}
+
+#[test]
+fn legends_stack_in_a_corner_and_let_drags_through() {
+    let mut ui = open("fountain", Panel::None);
+    let legend = |title: &str, is_log| Legend {
+        title: title.into(),
+        low: 0.01,
+        high: 100.0,
+        is_log,
+        colors: vec![[0; 3], [255; 3]],
+    };
+    ui.state_mut().legends = vec![legend("speed", false), legend("density", true)];
+    ui.run();
+    let [first, tick, second, log_tick] =
+        ["speed", "40", "density", "0.1"].map(|text| painted_at(&ui, text).expect(text));
+    assert!(first.x > 700.0 && first.y > 1400.0);
+    assert!(first.y < tick.y && tick.y < second.y && second.y < log_tick.y);
+    let moved = drag(&mut ui, PointerButton::Primary, second, PICTURE);
+    assert!(matches!(moved[..], [Command::Camera(Move::Orbit(_))]), "{moved:?}");
+    ui.key_press(Key::H);
+    ui.run_steps(3);
+    assert_eq!(painted_at(&ui, "speed"), None);
 }

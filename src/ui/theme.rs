@@ -7,41 +7,41 @@ use egui::{
 };
 
 pub const ACCENT: Color32 = Color32::from_rgb(255, 176, 84);
-pub const ALARM: Color32 = Color32::from_rgb(255, 112, 104);
+pub const ERROR: Color32 = Color32::from_rgb(255, 112, 104);
 pub const BRIGHT: Color32 = Color32::from_rgb(246, 247, 250);
 pub const TEXT: Color32 = Color32::from_rgb(208, 212, 222);
 pub const DIM: Color32 = Color32::from_rgb(146, 152, 168);
-pub const GLASS: Color32 = Color32::from_rgba_premultiplied(13, 14, 19, 226);
+pub const TRANSLUCENT: Color32 = Color32::from_rgba_premultiplied(13, 14, 19, 226);
 pub const SOLID: Color32 = Color32::from_rgb(22, 24, 31);
-pub const HAIRLINE: Color32 = veil(22);
+pub const HAIRLINE: Color32 = white(22);
 /// The distance from a panel to the window's edge.
 pub const MARGIN: f32 = 12.0;
 
 /// White that lets most of the background through.
-pub const fn veil(alpha: u8) -> Color32 {
+pub const fn white(alpha: u8) -> Color32 {
     Color32::from_rgba_premultiplied(alpha, alpha, alpha, alpha)
 }
 
 /// The frame of every panel that floats over the picture.
-pub fn glass() -> Frame {
-    Frame::new().fill(GLASS).stroke((1.0, HAIRLINE)).corner_radius(10).inner_margin(12)
+pub fn panel_frame() -> Frame {
+    Frame::new().fill(TRANSLUCENT).stroke((1.0, HAIRLINE)).corner_radius(10).inner_margin(12)
 }
 
 /// The frame of a dialog.
-pub fn sheet() -> Frame {
-    glass().fill(SOLID).inner_margin(18)
+pub fn dialog_frame() -> Frame {
+    panel_frame().fill(SOLID).inner_margin(18)
 }
 
 pub fn install(context: &Context) {
     context.set_fonts(fonts());
     context.set_theme(Theme::Dark);
     context.style_mut_of(Theme::Dark, |style| {
-        space(style);
-        paint(style);
+        set_spacing(style);
+        set_colors(style);
     });
 }
 
-fn fonts() -> FontDefinitions {
+pub fn fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::empty();
     let faces = [
         ("text", epaint_default_fonts::UBUNTU_LIGHT),
@@ -55,7 +55,7 @@ fn fonts() -> FontDefinitions {
     fonts
 }
 
-fn space(style: &mut Style) {
+fn set_spacing(style: &mut Style) {
     style.text_styles = [
         (TextStyle::Heading, FontId::proportional(19.0)),
         (TextStyle::Body, FontId::proportional(13.0)),
@@ -80,7 +80,7 @@ fn space(style: &mut Style) {
         ScrollStyle { bar_width: 5.0, dormant_handle_opacity: 0.4, ..ScrollStyle::floating() };
 }
 
-fn paint(style: &mut Style) {
+fn set_colors(style: &mut Style) {
     let widget = |fill, text| WidgetVisuals {
         bg_fill: fill,
         weak_bg_fill: fill,
@@ -92,10 +92,10 @@ fn paint(style: &mut Style) {
     let visuals = &mut style.visuals;
     visuals.widgets.noninteractive =
         WidgetVisuals { bg_stroke: Stroke::new(1.0, HAIRLINE), ..widget(SOLID, TEXT) };
-    visuals.widgets.inactive = WidgetVisuals { bg_fill: veil(40), ..widget(veil(16), TEXT) };
-    visuals.widgets.hovered = WidgetVisuals { bg_fill: veil(64), ..widget(veil(34), BRIGHT) };
-    visuals.widgets.active = WidgetVisuals { bg_fill: veil(80), ..widget(veil(48), BRIGHT) };
-    visuals.widgets.open = widget(veil(34), BRIGHT);
+    visuals.widgets.inactive = WidgetVisuals { bg_fill: white(40), ..widget(white(16), TEXT) };
+    visuals.widgets.hovered = WidgetVisuals { bg_fill: white(64), ..widget(white(34), BRIGHT) };
+    visuals.widgets.active = WidgetVisuals { bg_fill: white(80), ..widget(white(48), BRIGHT) };
+    visuals.widgets.open = widget(white(34), BRIGHT);
     visuals.selection.bg_fill = ACCENT.gamma_multiply(0.2);
     visuals.selection.stroke = Stroke::new(1.0, ACCENT);
     visuals.text_cursor.stroke = Stroke::new(1.5, ACCENT);
