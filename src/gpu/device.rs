@@ -1,5 +1,6 @@
 //! One OpenCL device: building programs, moving data and launching kernels.
 
+use super::timer::PassTimer;
 use anyhow::{Result, ensure};
 use bytemuck::Pod;
 use ocl::{Buffer, Event};
@@ -28,12 +29,14 @@ const CACHED_PROGRAMS: usize = 32;
 /// A work-group size that suits most kernels on most devices.
 const USUAL_GROUP: usize = 256;
 
-/// A cheap handle: its clones share the queue, the built programs and the timer.
+/// A cheap handle: its clones share the queue, the built programs and the timers.
 #[derive(Clone)]
 pub struct Gpu {
     compute: Compute,
     programs: Arc<Mutex<HashMap<String, Program>>>,
     launches: Arc<Mutex<Option<Launches>>>,
+    /// `None` while passes are not timed.
+    passes: Arc<Mutex<Option<PassTimer>>>,
 }
 
 /// The first and last of a run of launches.
@@ -49,7 +52,7 @@ impl Launches {
 
 impl Gpu {
     pub fn new(compute: Compute) -> Self {
-        Self { compute, programs: Arc::default(), launches: Arc::default() }
+        Self { compute, programs: Arc::default(), launches: Arc::default(), passes: Arc::default() }
     }
 
     /// The first device, for tests.
@@ -169,7 +172,7 @@ impl Gpu {
         // and stays within them, which the tests check under Oclgrind.
         let event =
             unsafe { self.compute.launch(kernel, arguments, &[groups * size], Some(&[size])) }?;
-        self.note(event);
+        self.note(kernel.name(), event);
         Ok(())
     }
 
@@ -178,11 +181,14 @@ impl Gpu {
         let mut event = Event::empty();
         let command = from.cmd().queue(self.compute.queue()).copy(to, None, None);
         command.enew(&mut event).enq().map_err(ocl_share::Error::from)?;
-        self.note(event);
+        self.note("buffer copy", event);
         Ok(())
     }
 
-    fn note(&self, event: Event) {
+    fn note(&self, name: &str, event: Event) {
+        if let Some(timer) = &mut *lock(&self.passes) {
+            timer.add(name, event.clone());
+        }
         let mut launches = lock(&self.launches);
         let first = launches.take().map_or_else(|| event.clone(), |earlier| earlier.0);
         *launches = Some(Launches(first, event));
@@ -191,6 +197,20 @@ impl Gpu {
     /// The launches since this was last called.
     pub fn take_launches(&self) -> Option<Launches> {
         lock(&self.launches).take()
+    }
+
+    /// Starts or stops timing each kernel. Stopping forgets the times that were not taken.
+    #[allow(dead_code)]
+    pub fn time_passes(&self, is_on: bool) {
+        let mut passes = lock(&self.passes);
+        *passes = is_on.then(|| passes.take().unwrap_or_default());
+    }
+
+    /// The device's time for the launches that have finished since this was last called, summed by
+    /// kernel name, in order of first launch. It never waits, and is empty while timing is off.
+    #[allow(dead_code)]
+    pub fn take_passes(&self) -> Vec<(String, Duration)> {
+        lock(&self.passes).as_mut().map(PassTimer::take).unwrap_or_default()
     }
 
     /// Waits for all the work that is enqueued.

@@ -2,6 +2,7 @@
 
 mod device;
 pub mod texels;
+mod timer;
 
 pub(crate) use device::sources;
 pub use device::{Gpu, Source};

@@ -225,6 +225,11 @@ impl Parameter {
 }
 
 impl Kernel {
+    /// Its name in the program's source.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The most work items that one group of this kernel may have on its device.
     pub fn max_group_size(&self) -> usize {
         self.max_group_size
