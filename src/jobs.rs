@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 thread_local! {
     /// Whether a [`Task`] is being polled on this thread.
@@ -56,8 +56,10 @@ pub async fn offload<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
 
 /// Waits for the work of dropped tasks, which must not be inside a driver when the program exits.
 pub fn wait_for_workers() {
+    // A read from a dead network drive must not keep the program from ending.
+    const LONGEST_WAIT: Duration = Duration::from_secs(10);
     let running = RUNNING.0.lock().unwrap_or_else(PoisonError::into_inner);
-    drop(RUNNING.1.wait_while(running, |count| *count > 0));
+    drop(RUNNING.1.wait_timeout_while(running, LONGEST_WAIT, |count| *count > 0));
 }
 
 /// A value that is used by one thread at a time: the window's, or a worker's.
@@ -77,6 +79,11 @@ impl<T: Send + 'static> Worker<T> {
     /// For quick use on this thread.
     pub async fn lock(&self) -> async_lock::MutexGuard<'_, T> {
         self.0.lock().await
+    }
+
+    /// For use inside another value's [`Worker::run`].
+    pub async fn lock_owned(&self) -> async_lock::MutexGuardArc<T> {
+        self.0.lock_arc().await
     }
 
     /// For slow use: see [`offload`].
@@ -113,6 +120,9 @@ impl Wake for Signal {
     }
 }
 
+/// What an `async fn` of a trait object returns.
+pub type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
+
 /// Runs a future to its end on this thread.
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     let (mut future, waker) = (pin!(future), Waker::from(Signal::new(|| ())));
@@ -126,7 +136,7 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
 
 /// A future that the window polls between its frames. Dropping it abandons the work.
 pub struct Task<T> {
-    future: Pin<Box<dyn Future<Output = T>>>,
+    future: Boxed<'static, T>,
     signal: Arc<Signal>,
 }
 
@@ -216,7 +226,6 @@ impl Control {
 mod tests {
     use super::*;
     use std::sync::mpsc::channel;
-    use std::time::Duration;
 
     #[test]
     fn work_leaves_the_thread_only_inside_a_task() {

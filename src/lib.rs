@@ -5,25 +5,27 @@
 
 mod app;
 mod bench;
+mod catalog;
 mod cli;
-mod compute;
-mod cpu;
 mod engine;
 mod formats;
 mod gpu;
-#[allow(dead_code)]
+mod models;
+
 mod jobs;
 mod machine;
 mod particles;
-mod plan;
+mod physics;
 mod random;
 mod ranges;
 mod render;
-#[allow(dead_code)]
+
 mod scene;
+mod splat;
 mod stats;
-mod step;
+mod styles;
 mod ui;
 mod verify;
+mod view;
 
 pub use cli::main;

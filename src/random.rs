@@ -1,4 +1,4 @@
-//! The twin of `kernels/gpu/random.cl`.
+//! The CPU reference for `kernels/gpu/random.cl`.
 
 use glam::Vec3;
 use std::f32::consts::TAU;

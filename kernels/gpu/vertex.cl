@@ -1,4 +1,4 @@
-// One particle as both renderers see it. `Vertex` in src/particles.rs has the same layout.
+// One particle as both renderers see it. `Vertex` in src/particles/mod.rs has the same layout.
 typedef struct {
     float4 position_level;  // w: the life left, or how crowded it is; below 0 hides it
     float4 velocity_tint;   // w: four bytes, being red, green, blue and the lag in steps

@@ -9,9 +9,9 @@
 // A particle is two float4s. The w of its position is its tag, a number that grows with its id.
 // The w of its velocity says how crowded it is.
 //
-// The host defines FIRST_TAG, CROWD_LIMIT and SLOTS; src/plan/grid.rs explains them.
+// The host defines FIRST_TAG, CROWD_LIMIT and SLOTS; src/physics/grid/params.rs explains them.
 
-// `Layout` in src/plan/grid.rs has this layout.
+// `Layout` in src/physics/grid/params.rs has this layout.
 typedef struct {
     float4 low, high;      // the corners of the space, m
     float4 scale;          // cells per metre
@@ -188,7 +188,7 @@ kernel void grid_check(uint count, float top_speed, global const float4 *positio
 }
 
 // `tints` is indexed by id. `levels` holds the crowdings at which the level is 0 and 1.
-kernel void grid_publish(uint count, float2 levels, uint has_tints,
+kernel void grid_publish(uint count, float2 levels, uint has_tints, uint in_order,
                          global const float4 *positions, global const float4 *velocities,
                          global const uint *tints, global Vertex *vertices) {
     uint i = get_global_id(0);
@@ -196,7 +196,7 @@ kernel void grid_publish(uint count, float2 levels, uint has_tints,
     float4 position = positions[i], velocity = velocities[i];
     float level = fmin(fmax((velocity.w - levels.x) / (levels.y - levels.x), 0.0f), 1.0f);
     uint tint = has_tints ? tints[id_of(position)] : PLAIN_TINT;
-    store_vertex(&vertices[i], position.xyz, level, velocity.xyz, tint);
+    store_vertex(&vertices[in_order ? id_of(position) : i], position.xyz, level, velocity.xyz, tint);
 }
 
 // Writes a record for each id from `first` up to `end`: position, velocity, then what the

@@ -1,17 +1,18 @@
 // Splatting for models that publish vertices, and turning the counters into a picture.
 
-kernel void splat_vertices(global const Vertex *vertices, uint count, uint rounds, Lens lens,
-                           global const float4 *restrict palette, global uint *counters) {
+kernel void splat_vertices(global const Vertex *vertices, uint count, uint rounds, Projection projection,
+                           global const float4 *restrict palette, global uint *counters,
+                         global const float4 *restrict occlusion) {
     local Cache cache;
-    Brush brush = begin_painting(&cache, palette, counters, &lens);
+    Accumulator accumulator = begin_splatting(&cache, palette, counters, occlusion, &projection);
     uint place = get_group_id(0) * get_local_size(0) * rounds + get_local_id(0);
     for (uint round = 0; round < rounds && place < count; round++, place += get_local_size(0)) {
         float4 tint = convert_float4(as_uchar4(load_tint(&vertices[place]))) * (1.0f / 255.0f);
-        Guise guise = {tint.xyz, vertices[place].position_level.w, tint.w, mix_bits(place)};
+        Appearance appearance = {tint.xyz, vertices[place].position_level.w, tint.w, mix_bits(place)};
         Body body = body_of(&vertices[place]);
-        paint(&brush, &lens, body, guise, mix_ink(&brush, &lens, body, guise));
+        paint(&accumulator, &projection, body, appearance, emitted_light(&accumulator, &projection, body, appearance));
     }
-    end_painting(&brush);
+    end_splatting(&accumulator);
 }
 
 // Writes RGBA16F texels, and zeroes the counters for the next frame. See `deposit` for the fields.

@@ -6,12 +6,12 @@
 //   3. the image in global memory, with one 32-bit atomic addition for all three channels.
 //
 // The first two absorb crowded pixels, on which global atomics would queue up.
-// The host defines SLOTS, a power of two, and SPOTS.
+// The host defines SLOTS, a power of two, SPOTS and OCCLUDED.
 
 #define FULL_LIGHT 127.0f
 #define NO_PIXEL 0xffffffffu
 
-// The layout of the one in src/plan/view.rs.
+// The layout of the one in src/view.rs.
 typedef struct {
     float4 to_x, to_y, to_depth;
     uint width, height;
@@ -21,7 +21,7 @@ typedef struct {
     float streak;  // seconds of motion over which light is smeared
     float fade;
     float tone_base, tone_per_level, tone_per_speed;
-} Lens;
+} Projection;
 
 // The image is four planes. The first has red, green and blue in fields of 11, 11 and 10 bits.
 // A full field spills into the next, as in any sum, but whoever causes that sees it in the value
@@ -50,46 +50,49 @@ typedef struct {
     local Cache *cache;
     global const float4 *restrict palette;
     global uint *counters;
+    global const float4 *restrict occlusion;
     uint pixels;
     uint pixel, slot;  // of the run
     uint3 light;
-} Brush;
+} Accumulator;
 
 static inline __attribute__((always_inline))
-Brush begin_painting(local Cache *cache, global const float4 *restrict palette,
-                     global uint *counters, const Lens *lens) {
+Accumulator begin_splatting(local Cache *cache, global const float4 *restrict palette,
+                     global uint *counters,
+    global const float4 *restrict occlusion, const Projection *projection) {
     for (uint slot = get_local_id(0); slot < SLOTS; slot += get_local_size(0)) {
         cache->pixel[slot] = NO_PIXEL;
         cache->red[slot] = cache->green[slot] = cache->blue[slot] = 0;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    Brush brush = {cache, palette, counters, lens->width * lens->height, NO_PIXEL, 0, (uint3)(0)};
-    return brush;
+    Accumulator accumulator = {cache, palette, counters, occlusion,
+                               projection->width * projection->height, NO_PIXEL, 0, (uint3)(0)};
+    return accumulator;
 }
 
-void end_run(Brush *brush) {
-    if (!(brush->light.x | brush->light.y | brush->light.z)) return;
-    local Cache *cache = brush->cache;
-    uint owner = atomic_cmpxchg(&cache->pixel[brush->slot], NO_PIXEL, brush->pixel);
-    if (owner == NO_PIXEL || owner == brush->pixel) {
-        atomic_add(&cache->red[brush->slot], brush->light.x);
-        atomic_add(&cache->green[brush->slot], brush->light.y);
-        atomic_add(&cache->blue[brush->slot], brush->light.z);
+void end_run(Accumulator *accumulator) {
+    if (!(accumulator->light.x | accumulator->light.y | accumulator->light.z)) return;
+    local Cache *cache = accumulator->cache;
+    uint owner = atomic_cmpxchg(&cache->pixel[accumulator->slot], NO_PIXEL, accumulator->pixel);
+    if (owner == NO_PIXEL || owner == accumulator->pixel) {
+        atomic_add(&cache->red[accumulator->slot], accumulator->light.x);
+        atomic_add(&cache->green[accumulator->slot], accumulator->light.y);
+        atomic_add(&cache->blue[accumulator->slot], accumulator->light.z);
     } else {
-        deposit(brush->counters, brush->pixels, brush->pixel, brush->light);
+        deposit(accumulator->counters, accumulator->pixels, accumulator->pixel, accumulator->light);
     }
-    brush->light = (uint3)(0);
+    accumulator->light = (uint3)(0);
 }
 
 static inline __attribute__((always_inline))
-void end_painting(Brush *brush) {
-    end_run(brush);
+void end_splatting(Accumulator *accumulator) {
+    end_run(accumulator);
     barrier(CLK_LOCAL_MEM_FENCE);
-    local Cache *cache = brush->cache;
+    local Cache *cache = accumulator->cache;
     for (uint slot = get_local_id(0); slot < SLOTS; slot += get_local_size(0)) {
         if (cache->pixel[slot] == NO_PIXEL) continue;
         uint3 light = (uint3)(cache->red[slot], cache->green[slot], cache->blue[slot]);
-        deposit(brush->counters, brush->pixels, cache->pixel[slot], light);
+        deposit(accumulator->counters, accumulator->pixels, cache->pixel[slot], light);
     }
 }
 
@@ -98,35 +101,49 @@ float project(float4 onto, float3 p) {
 }
 
 // The light that a particle gives off, in counts.
-float3 mix_ink(const Brush *brush, const Lens *lens, Body body, Guise guise) {
-    float tone = lens->tone_base + lens->tone_per_level * guise.level;
-    if (lens->tone_per_speed != 0.0f) {
-        tone += lens->tone_per_speed * native_sqrt(dot(body.velocity, body.velocity));
+float3 emitted_light(const Accumulator *accumulator, const Projection *projection, Body body, Appearance appearance) {
+    float tone = projection->tone_base + projection->tone_per_level * appearance.level;
+    if (projection->tone_per_speed != 0.0f) {
+        tone += projection->tone_per_speed * native_sqrt(dot(body.velocity, body.velocity));
     }
-    float3 color = brush->palette[(uint)(fmin(fmax(tone, 0.0f), 1.0f) * 255.0f + 0.5f)].xyz;
-    float strength = FULL_LIGHT * (1.0f - lens->fade + lens->fade * fmin(guise.level, 1.0f));
-    return guise.level >= 0.0f ? color * guise.tint * guise.tint * strength : (float3)(0.0f);
+    float3 color = accumulator->palette[(uint)(fmin(fmax(tone, 0.0f), 1.0f) * 255.0f + 0.5f)].xyz;
+    float strength = FULL_LIGHT * (1.0f - projection->fade + projection->fade * fmin(appearance.level, 1.0f));
+    return appearance.level >= 0.0f ? color * appearance.tint * appearance.tint * strength : (float3)(0.0f);
 }
 
-void paint(Brush *brush, const Lens *lens, Body body, Guise guise, float3 ink) {
+// The share of the light from this depth that reaches the eye. For each pixel, `occlusion` holds the
+// depth of the nearest opaque surface, the depths at which smoke begins and (negated) ends, and the
+// smoke's transmittance. Light fades out over 1% of its depth behind a surface, so that what rests
+// on one stays visible. shaders/styles/glow/occlusion.glsl does the same for sprites.
+float visibility(float4 occlusion, float depth) {
+    float in_front = clamp((occlusion.x - depth) / (0.01f * depth) + 1.0f, 0.0f, 1.0f);
+    float thickness = fmax(-occlusion.z - occlusion.y, 1e-6f * depth);
+    float into_smoke = clamp((depth - occlusion.y) / thickness, 0.0f, 1.0f);
+    return in_front * (1.0f - (1.0f - occlusion.w) * into_smoke);
+}
+
+void paint(Accumulator *accumulator, const Projection *projection, Body body, Appearance appearance, float3 color_counts) {
     // Rounding up at random, with the chance of the fraction, lets the dimmest light add up.
-    float chance = unit_interval(guise.noise * 0x9e3779b9u);
-    uint3 light = convert_uint3(ink + chance);
+    float chance = unit_interval(appearance.noise * 0x9e3779b9u);
+    uint3 light = convert_uint3(color_counts + chance);
 
     for (int spot = 0; spot < SPOTS; spot++) {
-        float behind = guise.lag * lens->dt + (spot + chance) * (lens->streak * (1.0f / SPOTS));
-        float3 position = body.position + body.velocity * (lens->lead - behind);
-        float depth = project(lens->to_depth, position), inverse = native_recip(depth);
-        float x = project(lens->to_x, position) * inverse, y = project(lens->to_y, position) * inverse;
+        float behind = appearance.lag * projection->dt + (spot + chance) * (projection->streak * (1.0f / SPOTS));
+        float3 position = body.position + body.velocity * (projection->lead - behind);
+        float depth = project(projection->to_depth, position), inverse = native_recip(depth);
+        float x = project(projection->to_x, position) * inverse, y = project(projection->to_y, position) * inverse;
         // Written so that a NaN fails it.
-        if (!(depth > lens->near && x >= 0.0f && y >= 0.0f && x < lens->width && y < lens->height)) continue;
-        uint column = (uint)x, row = (uint)y, pixel = row * lens->width + column;
-        if (pixel != brush->pixel) {
-            end_run(brush);
-            brush->pixel = pixel;
+        if (!(depth > projection->near && x >= 0.0f && y >= 0.0f && x < projection->width && y < projection->height)) continue;
+        uint column = (uint)x, row = (uint)y, pixel = row * projection->width + column;
+        if (pixel != accumulator->pixel) {
+            end_run(accumulator);
+            accumulator->pixel = pixel;
             // An odd row pitch gives the pixels of any small patch different slots and banks.
-            brush->slot = (row * 37 + column) % SLOTS;
+            accumulator->slot = (row * 37 + column) % SLOTS;
         }
-        brush->light += light;
+        if (OCCLUDED) {
+            light = convert_uint3(color_counts * visibility(accumulator->occlusion[pixel], depth) + chance);
+        }
+        accumulator->light += light;
     }
 }

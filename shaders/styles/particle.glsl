@@ -3,6 +3,11 @@ in vec3 position;
 in float level;
 in vec3 velocity;
 in vec4 tint;
+#ifdef SIZED
+in float size_factor;
+#else
+const float size_factor = 1.0;
+#endif
 
 uniform mat4 clip_from_world;
 uniform float lead;  // seconds by which the frame is ahead of the last step

@@ -1,12 +1,12 @@
 //! Screenshots and recordings made from the window.
 
-use super::{Wake, Waker, say};
+use super::wake::{Wake, Waker, say};
 use crate::formats::{extension, video::Sink};
 use anyhow::Result;
 use image::RgbaImage;
 use image::imageops::{self, FilterType};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 
 /// An unused name in the user's folder for such files, or else in the current one.
@@ -24,6 +24,8 @@ pub struct Recorder {
     pub fps: f64,
     frames: u64,
     pictures: SyncSender<RgbaImage>,
+    /// A frame that the encoder had no room for.
+    waiting: Option<RgbaImage>,
 }
 
 impl Recorder {
@@ -45,17 +47,48 @@ impl Recorder {
             }
             waker(Wake::RecordingEnded(ended));
         });
-        Ok((Self { fps, frames: 0, pictures }, thread))
+        Ok((Self { fps, frames: 0, pictures, waiting: None }, thread))
     }
 
-    /// Waits if the encoder has fallen behind. Says whether it still takes frames.
-    pub fn push(&mut self, picture: RgbaImage) -> bool {
+    /// Adds a frame. The one before must have been taken: see [`Recorder::is_ready`].
+    pub fn push(&mut self, picture: RgbaImage) {
         self.frames += 1;
-        self.pictures.send(picture).is_ok()
+        self.waiting = Some(picture);
+    }
+
+    /// Whether the encoder has taken every frame so far. `None` if it has stopped taking any.
+    pub fn is_ready(&mut self) -> Option<bool> {
+        match self.waiting.take().map_or(Ok(()), |picture| self.pictures.try_send(picture)) {
+            Ok(()) => Some(true),
+            Err(TrySendError::Full(picture)) => {
+                self.waiting = Some(picture);
+                Some(false)
+            }
+            Err(TrySendError::Disconnected(_)) => None,
+        }
     }
 
     pub fn seconds(&self) -> f64 {
         self.frames as f64 / self.fps
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        if let Some(picture) = self.waiting.take() {
+            // If the encoder has failed, its thread says so.
+            _ = self.pictures.send(picture);
+        }
+    }
+}
+
+/// The threads of recordings. Dropping this waits until each has finished its file.
+#[derive(Default)]
+pub struct Encoders(pub Vec<JoinHandle<()>>);
+
+impl Drop for Encoders {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(|encoder| drop(encoder.join()));
     }
 }
 

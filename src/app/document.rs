@@ -1,9 +1,9 @@
 //! What is open: where it came from, and reading it again when its file is saved.
 
+use super::wake::{Wake, Waker};
 use super::watch::Watch;
-use super::{Wake, Waker};
-use crate::engine::{Overrides, Source};
-use crate::scene::{Camera, Scene};
+use crate::engine::Overrides;
+use crate::scene::{Camera, Layer, Scene};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -18,16 +18,6 @@ pub struct Document {
     as_read: Scene,
     scene_file: Option<PathBuf>,
     watch: Option<Watch>,
-}
-
-/// The outcome of reading on another thread.
-pub struct Loaded {
-    /// Counts the readings, so that one that has been overtaken can be dropped.
-    pub ticket: u64,
-    pub path: PathBuf,
-    /// This is the open scene file, read again.
-    pub again: bool,
-    pub source: Result<Source>,
 }
 
 impl Document {
@@ -51,8 +41,9 @@ impl Document {
         Ok(())
     }
 
-    pub fn read_again(&self, ticket: u64, waker: &Waker) {
-        read(self.path.clone(), self.overrides.clone(), true, ticket, waker.clone());
+    /// What to open to read it again.
+    pub fn origin(&self) -> (PathBuf, Overrides) {
+        (self.path.clone(), self.overrides.clone())
     }
 
     /// Takes a new version of the scene file, and gives the scene to run. The camera and count
@@ -65,19 +56,16 @@ impl Document {
         } else {
             self.home = merged.camera;
         }
-        if (merged.particles, merged.cpu_particles) == (old.particles, old.cpu_particles) {
-            merged.set_count(running.particles);
+        for layer in &mut merged.layers {
+            let [old, live] =
+                [&old, running].map(|scene| scene.layers.iter().find(|it| it.name == layer.name));
+            let counts = |layer: &Layer| (layer.particles, layer.cpu_particles);
+            if let Some(live) = live.filter(|_| old.map(counts) == Some(counts(layer))) {
+                layer.set_count(live.particles);
+            }
         }
         merged
     }
-}
-
-/// Reads a scene or file on another thread, since a particle file may take seconds.
-pub fn read(path: PathBuf, overrides: Overrides, again: bool, ticket: u64, waker: Waker) {
-    std::thread::spawn(move || {
-        let source = Source::open(&path, &overrides);
-        waker(Wake::Loaded(Box::new(Loaded { ticket, path, again, source })));
-    });
 }
 
 #[cfg(test)]
@@ -86,17 +74,17 @@ mod tests {
 
     #[test]
     fn a_reload_keeps_the_live_camera_and_count_unless_the_file_changes_them() {
-        let mut file = Scene::default();
+        let mut file = crate::catalog::blank();
         let mut document = Document::new("a/b.toml".as_ref(), Overrides::default(), &file, None);
         let mut running = file.clone();
         running.camera.orbit(45.0, 0.0);
         running.set_count(77);
 
-        file.dt = 0.5;
+        file.layers[0].dt = 0.5;
         let merged = document.merge(file.clone(), &running);
-        assert_eq!((merged.dt, merged.camera, merged.particles), (0.5, running.camera, 77));
+        assert_eq!((merged.step(), merged.camera, merged.particles()), (0.5, running.camera, 77));
 
-        (file.camera.fov, file.particles) = (90.0, 5);
+        (file.camera.fov, file.layers[0].particles) = (90.0, 5);
         assert_eq!(document.merge(file.clone(), &running), file);
         assert_eq!((document.home, document.name.as_str()), (file.camera, "b"));
     }

@@ -1,7 +1,7 @@
 //! What the user's gestures do to the camera and the particles.
 
+use crate::physics::Pointer;
 use crate::scene::{Camera, Scene};
-use crate::step::Pointer;
 use crate::ui::{Move, Tool, ToolInput};
 
 pub fn move_camera(camera: &mut Camera, change: Move, home: Camera) {
@@ -13,20 +13,20 @@ pub fn move_camera(camera: &mut Camera, change: Move, home: Camera) {
     }
 }
 
-/// The force of a hand, scaled so that it feels alike in any scene's units.
-pub fn pointer(hand: ToolInput, scene: &Scene) -> Pointer {
+/// The force of a tool, scaled so that it feels alike in any scene's units.
+pub fn pointer(input: ToolInput, scene: &Scene) -> Pointer {
     let camera = &scene.camera;
-    let radius = hand.reach * camera.distance / camera.focal_length();
+    let radius = input.reach * camera.distance / camera.focal_length();
     // The force's well is 1.5 × pull × radius deep, so falling into it gives the top speed.
-    let strength = (scene.look.top_speed.powi(2) / (3.0 * radius)).min(1e18);
-    let (pull, swirl) = match hand.tool {
+    let strength = (scene.widest().look.top_speed.powi(2) / (3.0 * radius)).min(1e18);
+    let (pull, swirl) = match input.tool {
         Tool::Orbit => (0.0, 0.0),
         Tool::Attract => (1.5 * strength, 0.0),
         Tool::Repel => (-1.5 * strength, 0.0),
         // Without some pull, what is stirred flies out of reach at once.
         Tool::Stir => (0.7 * strength, strength),
     };
-    let axis = camera.ray(hand.at);
+    let axis = camera.ray(input.at);
     let position = camera.eye() + axis * camera.distance;
     Pointer { position: position.into(), radius, axis: axis.into(), pull, swirl }
 }
@@ -38,7 +38,7 @@ mod tests {
 
     #[test]
     fn the_force_is_centred_under_the_cursor() {
-        let scene = Scene::default();
+        let scene = crate::catalog::blank();
         let at = Vec2::new(0.8, -0.3);
         let force = |tool| pointer(ToolInput { tool, at, reach: 0.2 }, &scene);
         let Pointer { position, axis, .. } = force(Tool::Attract);

@@ -1,7 +1,7 @@
 //! Keeps the frames' timings for the plots and the final report.
 
 use crate::stats::Summary;
-use crate::ui::state::{Plots, Series};
+use crate::ui::state::{PassTime, Plots, Series};
 use std::collections::VecDeque;
 
 /// The report covers at most this many of the latest frames.
@@ -13,6 +13,8 @@ const REFRESH_MS: f64 = 400.0;
 pub struct Meter {
     pub plots: Plots,
     pub frames: u64,
+    /// Running means. A pass that has stopped running fades out.
+    pub passes: Vec<PassTime>,
     frame_ms: VecDeque<f64>,
     since_refresh_ms: f64,
     /// The real time since the pace was last worked out, and the scene's time over that span.
@@ -43,6 +45,21 @@ impl Meter {
             self.pace = Some((self.played_ms / self.real_ms) as f32);
             (self.real_ms, self.played_ms) = (0.0, 0.0);
         }
+    }
+
+    /// Takes in one frame's passes.
+    pub fn add_passes(&mut self, passes: impl Iterator<Item = PassTime>) {
+        const NEW_SHARE: f32 = 0.1;
+        self.passes.iter_mut().for_each(|pass| pass.ms *= 1.0 - NEW_SHARE);
+        let mut seen = Vec::new();
+        for pass in passes {
+            match self.passes.iter_mut().find(|known| known.name == pass.name) {
+                Some(known) => known.ms += NEW_SHARE * pass.ms,
+                None => self.passes.push(pass.clone()),
+            }
+            seen.push(pass.name);
+        }
+        self.passes.retain(|pass| pass.ms > 1e-4 || seen.contains(&pass.name));
     }
 
     /// The share of the scene's own speed that is being kept up.

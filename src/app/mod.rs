@@ -2,29 +2,33 @@
 
 mod capture;
 mod clock;
-mod commands;
+mod devices;
 mod document;
 mod energy;
 mod faults;
 mod hidden;
 mod input;
-mod machine;
+mod jobs;
+mod launch;
+mod legend;
 mod meter;
 mod player;
 mod schedule;
 mod screen;
+mod session;
 mod settings;
 mod viewer;
+mod wake;
 mod watch;
 
 pub use hidden::with_hidden_window;
+pub use launch::{Named, Outcome, WindowOptions};
+pub use legend::legend;
 
-use crate::engine::{Options, Overrides, Report, Source};
-use crate::stats::Summary;
+use crate::engine::Source;
 use anyhow::{Context, Result, anyhow};
-use document::{Document, Loaded};
-use std::io::Write;
-use std::path::PathBuf;
+use wake::{Wake, Waker};
+
 use std::sync::Arc;
 use std::time::Instant;
 use viewer::Viewer;
@@ -34,52 +38,8 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::platform::run_on_demand::EventLoopExtRunOnDemand;
 use winit::window::WindowId;
 
-/// What the command line asks of the window.
-pub struct Launch {
-    /// The name of a built-in scene, or a file.
-    pub scene: PathBuf,
-    pub overrides: Overrides,
-    pub options: Options,
-    pub named: Named,
-    /// In pixels.
-    pub size: Option<(u32, u32)>,
-    /// Take one step a frame, quit after this many, and leave the remembered settings aside.
-    pub frames: Option<u64>,
-    pub screenshot: Option<PathBuf>,
-    pub vsync: bool,
-    pub prefer_egl: bool,
-}
-
-/// Which options the command line gave, even as `auto`. The rest may be remembered ones.
-#[derive(Clone, Copy, Default)]
-pub struct Named {
-    pub device: bool,
-    pub route: bool,
-    pub renderer: bool,
-}
-
-/// What the window had done by the time it closed.
-#[derive(serde::Serialize)]
-pub struct Outcome {
-    #[serde(flatten)]
-    pub report: Report,
-    /// Frames in which the simulation was running.
-    pub frames: u64,
-    pub frame_ms: Summary,
-}
-
-/// News from another thread.
-enum Wake {
-    Loaded(Box<Loaded>),
-    SceneFileChanged,
-    RecordingEnded(Result<PathBuf>),
-    Interrupted,
-}
-
-type Waker = Arc<dyn Fn(Wake) + Send + Sync>;
-
 /// Opens the window, and returns when it has closed.
-pub fn run(launch: Launch) -> Result<Outcome> {
+pub fn run(launch: WindowOptions) -> Result<Outcome> {
     let source = Source::open(&launch.scene, &launch.overrides)?;
     let mut event_loop = faults::contain(|| EventLoop::<Wake>::with_user_event().build())?
         .map_err(|error| faults::no_display(&error))?;
@@ -90,15 +50,17 @@ pub fn run(launch: Launch) -> Result<Outcome> {
     // This leaves the connection to the display open until the viewer has been dropped.
     let ended = faults::contain(|| event_loop.run_app_on_demand(&mut handler));
     let ended = ended.and_then(|ended| ended.context("the connection to the display was lost"));
-    match (handler.failure.map_or(ended, Err), handler.viewer) {
+    let outcome = match (handler.failure.map_or(ended, Err), handler.viewer) {
         (Ok(()), Some(viewer)) => viewer.finish(),
         (Ok(()), None) => Err(anyhow!("the display closed before the window opened")),
-        (Err(error), _) => Err(error),
-    }
+        (Err(error), _viewer) => Err(error),
+    };
+    crate::jobs::wait_for_workers();
+    outcome
 }
 
 struct Handler {
-    start: Option<(Launch, Source, Waker)>,
+    start: Option<(WindowOptions, Source, Waker)>,
     viewer: Option<Viewer>,
     failure: Option<anyhow::Error>,
 }
@@ -143,11 +105,6 @@ impl ApplicationHandler<Wake> for Handler {
             }),
         }
     }
-}
-
-/// Writes a line on the terminal, if anything is still reading it.
-fn say(text: impl std::fmt::Display) {
-    _ = writeln!(std::io::stderr(), "{text}");
 }
 
 /// Ctrl-C closes the window as its button does. A second one does not wait for that.

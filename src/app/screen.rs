@@ -1,9 +1,8 @@
 //! The window itself, its OpenGL context, and egui's link to both.
 
 use super::faults;
-use crate::engine::Engine;
 use crate::render::overlay::Painter;
-use crate::render::{Canvas, GlTimer};
+use crate::render::{Canvas, Display, GlTimer};
 use anyhow::{Context, Result, anyhow};
 use egui::{ClippedPrimitive, TexturesDelta, ViewportId};
 
@@ -114,19 +113,19 @@ impl Screen {
         output.viewport_output.get(&ViewportId::ROOT).map_or(Duration::MAX, |it| it.repaint_delay)
     }
 
-    /// Shows the engine's last frame under the overlay.
-    pub fn present(&mut self, engine: &mut Engine) -> Result<()> {
+    /// Shows the last frame under the overlay.
+    pub fn present(&mut self, display: &mut Display) -> Result<()> {
         let mut frame = Swap(self.gl.frame());
-        self.compose(engine, &mut frame.0)?;
+        self.compose(display, &mut frame.0)?;
         frame.0.set_finish().map_err(|_| {
             anyhow!("the OpenGL context was lost, as when a graphics driver resets; start again")
         })
     }
 
     /// What the window shows, overlay included.
-    pub fn picture(&mut self, engine: &mut Engine) -> Result<RgbaImage> {
+    pub fn picture(&mut self, display: &mut Display) -> Result<RgbaImage> {
         let canvas = Canvas::new(&self.gl, self.size)?;
-        self.compose(engine, &mut canvas.surface()?)?;
+        self.compose(display, &mut canvas.surface()?)?;
         canvas.read()
     }
 
@@ -135,8 +134,8 @@ impl Screen {
         self.timer.milliseconds()
     }
 
-    fn compose(&mut self, engine: &mut Engine, surface: &mut impl Surface) -> Result<()> {
-        engine.present(surface)?;
+    fn compose(&mut self, display: &mut Display, surface: &mut impl Surface) -> Result<()> {
+        display.present(surface)?;
         let changes = std::mem::take(&mut self.changes);
         self.timer.time(&self.gl, |query| {
             self.painter.paint(surface, &self.primitives, changes, self.pixels_per_point, query)

@@ -1,9 +1,11 @@
 //! Whole frames by the wall clock: step, hand-over, draw, bloom and tone mapping.
 
-use super::{Measurement, Rig};
-use crate::engine::{Backend, Engine, Frame, Options, Renderer};
+use super::{BenchContext, Measurement};
+use crate::catalog::builtin;
+use crate::engine::{Engine, Frame};
+use crate::machine::{Backend, Options, Renderer};
 use crate::render::Canvas;
-use crate::scene::{Scene, builtin};
+use crate::scene::Scene;
 use crate::stats::Summary;
 use anyhow::{Result, ensure};
 use std::time::Instant;
@@ -22,9 +24,14 @@ pub fn engine(
 }
 
 /// Times frames of `steps` steps each. The caller checks the output.
-pub fn timed(rig: &Rig, engine: &mut Engine, name: &str, steps: u32) -> Result<Measurement> {
-    let canvas = Canvas::new(rig.gl()?, engine.size())?;
-    let samples = rig.time(|| engine.frame_onto(&canvas, &Frame::of_steps(steps)))?;
+pub fn timed(
+    bench: &BenchContext,
+    engine: &mut Engine,
+    name: &str,
+    steps: u32,
+) -> Result<Measurement> {
+    let canvas = Canvas::new(bench.gl()?, engine.size())?;
+    let samples = bench.time(|| engine.frame_onto(&canvas, &Frame::of_steps(steps)))?;
     let (Summary { median, p99 }, report, parts) =
         (Summary::of(&samples), engine.report(), engine.timings());
     let per_second = f64::from(steps) * 1e3 / median;
@@ -45,50 +52,39 @@ pub fn timed(rig: &Rig, engine: &mut Engine, name: &str, steps: u32) -> Result<M
 }
 
 /// Starts a stream's scene, warms it up, times frames of one step and checks the picture.
+/// It hands back the engine for further checks.
 pub fn measure(
-    rig: &Rig,
-    backend: &Backend,
-    name: &str,
-    scene: Scene,
-    renderer: Renderer,
-    warm_up_steps: u32,
-) -> Result<Measurement> {
-    Ok(measure_and_keep(rig, backend, name, scene, renderer, warm_up_steps)?.0)
-}
-
-/// Like [`measure`], and hands back the engine for further checks.
-pub fn measure_and_keep(
-    rig: &Rig,
+    bench: &BenchContext,
     backend: &Backend,
     name: &str,
     scene: Scene,
     renderer: Renderer,
     warm_up_steps: u32,
 ) -> Result<(Measurement, Engine)> {
-    rig.gl()?;
+    bench.gl()?;
     let started = Instant::now();
     let mut engine = engine(backend, scene, renderer, SIZE)?;
     engine.simulation().advance(warm_up_steps.min(1))?;
     let start_ms = started.elapsed().as_secs_f64() * 1e3;
     engine.simulation().advance(warm_up_steps.saturating_sub(1))?;
-    let measurement = timed(rig, &mut engine, name, 1)?.detail("start ms", start_ms);
-    Ok((measurement.checked(check_light(rig, &mut engine)), engine))
+    let measurement = timed(bench, &mut engine, name, 1)?.detail("start ms", start_ms);
+    Ok((measurement.checked(check_light(bench, &mut engine)), engine))
 }
 
 /// Exposure follows the count, so a picture that has every particle in it holds the same light,
 /// in the same place, as the CPU engine's picture of a few.
-pub fn check_light(rig: &Rig, engine: &mut Engine) -> Result<()> {
+pub fn check_light(bench: &BenchContext, engine: &mut Engine) -> Result<()> {
     let mut scene = engine.scene().clone();
     (scene.look.ground, scene.look.sky) = (0.0, 0.0);
     engine.edit(scene.clone())?;
-    engine.frame(&Frame::of_steps(1), &mut || true)?;
+    engine.frame(&Frame::of_steps(1))?;
     let (light, centre) = engine.light();
 
-    scene.set_count(scene.particles.min(REFERENCE_COUNT));
+    scene.set_count(scene.particles().min(REFERENCE_COUNT));
     let small = (SIZE.0 / 8, SIZE.1 / 8);
     let mut reference =
-        self::engine(&Backend::cpu(Some(rig.gl()?)), scene, Renderer::Splat, small)?;
-    reference.frame(&Frame::of_steps(engine.steps() as u32), &mut || true)?;
+        self::engine(&Backend::cpu(Some(bench.gl()?)), scene, Renderer::Splat, small)?;
+    reference.frame(&Frame::of_steps(engine.steps() as u32))?;
     let (expected, expected_centre) = reference.light();
     // OpenGL adds points up in half floats, which lose some of a crowded pixel's light.
     let tolerance = if engine.report().renderer == "points" { 0.25 } else { 0.04 };
@@ -103,24 +99,17 @@ pub fn check_light(rig: &Rig, engine: &mut Engine) -> Result<()> {
     Ok(())
 }
 
-pub fn lorenz(rig: &mut Rig) -> Result<()> {
-    // By then the particles have spread over the whole attractor, the splat's hardest case.
-    scene_frames(
-        rig,
-        "lorenz",
-        rig.sized(300_000_000, 20_000_000, 500_000),
-        rig.sized(3000, 3000, 500),
-    )
-}
-
-pub fn curl(rig: &mut Rig) -> Result<()> {
-    scene_frames(rig, "curl", rig.sized(100_000_000, 10_000_000, 300_000), 320)
-}
-
-fn scene_frames(rig: &mut Rig, name: &str, count: u64, warm_up_steps: u32) -> Result<()> {
+/// Splatted frames of a built-in scene.
+pub fn scene_frames(
+    bench: &mut BenchContext,
+    name: &str,
+    count: u64,
+    warm_up_steps: u32,
+) -> Result<()> {
     let mut scene = builtin::scene(name, &[])?;
     scene.set_count(count);
-    let measurement = measure(rig, &rig.backend, name, scene, Renderer::Splat, warm_up_steps)?;
-    rig.record(measurement);
+    let (measurement, _) =
+        measure(bench, &bench.backend, name, scene, Renderer::Splat, warm_up_steps)?;
+    bench.record(measurement);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Reading particle files from the page cache, beside a plain read of the same bytes.
 
-use super::{Measurement, Rig};
+use super::{BenchContext, Measurement};
 use crate::formats::{self, ReadOptions};
 use crate::particles::Particles;
 use anyhow::{Context, Result, ensure};
@@ -9,24 +9,25 @@ use std::hint::black_box;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-pub fn load(rig: &mut Rig) -> Result<()> {
+pub fn load(bench: &mut BenchContext) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("points");
-    for count in if rig.quick { [100_000, 1_000_000] } else { [1_000_000, 10_000_000] } {
+    for count in if bench.quick { [100_000, 1_000_000] } else { [1_000_000, 10_000_000] } {
         for (format, write) in [("ply", write_ply as Fill), ("csv", write_csv)] {
             let mut file = BufWriter::new(File::create(&path)?);
             // Synced, so that the disk is idle during the timing.
             write(&mut file, count).and_then(|()| file.into_inner()?.sync_all()).with_context(
                 || format!("cannot write a test file in {}", folder.path().display()),
             )?;
-            let measurement = measure(rig, &path, count)?.variant(format);
-            rig.record(Measurement { device: rig.run.machine.processor.clone(), ..measurement });
+            let measurement = measure(bench, &path, count)?.variant(format);
+            bench
+                .record(Measurement { device: bench.run.machine.processor.clone(), ..measurement });
         }
     }
     Ok(())
 }
 
-fn measure(rig: &Rig, path: &Path, count: u32) -> Result<Measurement> {
+fn measure(bench: &BenchContext, path: &Path, count: u32) -> Result<Measurement> {
     let read = || formats::read(path, &ReadOptions::default());
     let before = reset_peak_memory();
     let particles = read()?.particles;
@@ -35,10 +36,10 @@ fn measure(rig: &Rig, path: &Path, count: u32) -> Result<Measurement> {
     let check = check(&particles, count);
     drop(particles);
 
-    let plain = rig.time(|| Ok(std::fs::read(path).map(black_box).map(drop)?))?;
+    let plain = bench.time(|| Ok(std::fs::read(path).map(black_box).map(drop)?))?;
     let plain = Measurement::timed("", 0, plain).value;
     let timed =
-        Measurement::timed("load", count.into(), rig.time(|| read().map(black_box).map(drop))?);
+        Measurement::timed("load", count.into(), bench.time(|| read().map(black_box).map(drop))?);
     let slowdown = timed.value / plain;
     Ok(timed
         .detail("MB file", std::fs::metadata(path)?.len() as f64 / 1e6)

@@ -1,26 +1,25 @@
 //! The benchmark. It drives the same engine as the window, and checks what it times.
 
-mod bandwidth;
+pub mod bandwidth;
 pub mod compare;
-mod effects;
-mod fountain;
-mod frames;
-mod gravity;
-mod grid;
+mod context;
+pub mod frames;
 pub mod html;
+mod image;
 mod load;
 mod ratios;
 mod record;
-mod rig;
+pub mod solvers;
 pub mod table;
 #[cfg(test)]
 mod tests;
 
+pub use context::BenchContext;
 pub use record::{Measurement, Run};
-pub use rig::Rig;
 
-use crate::engine::Options;
+use crate::machine::Options;
 use crate::scene::schema::nearest;
+use crate::{models, styles};
 use anyhow::Result;
 use indicatif::ProgressBar;
 use std::time::{Duration, Instant};
@@ -28,42 +27,37 @@ use std::time::{Duration, Instant};
 /// A quick run starts nothing new after this, so that it ends within 30 s.
 const QUICK_LIMIT: Duration = Duration::from_secs(25);
 
-/// One entry of the suite. It adds its results to the rig.
+/// One entry of the suite. It adds its results to the bench.
 pub struct Case {
     pub name: &'static str,
     /// Whether `--quick` runs it when it is not named.
     is_quick: bool,
-    run: fn(&mut Rig) -> Result<()>,
+    run: fn(&mut BenchContext) -> Result<()>,
 }
 
-const fn case(name: &'static str, is_quick: bool, run: fn(&mut Rig) -> Result<()>) -> Case {
-    Case { name, is_quick, run }
+impl Case {
+    /// One that `--quick` runs too.
+    pub const fn quick(name: &'static str, run: fn(&mut BenchContext) -> Result<()>) -> Self {
+        Self { name, is_quick: true, run }
+    }
+
+    /// One that `--quick` runs only if it is named.
+    pub const fn full(name: &'static str, run: fn(&mut BenchContext) -> Result<()>) -> Self {
+        Self { name, is_quick: false, run }
+    }
 }
 
-pub const SUITE: &[Case] = &[
-    case("copy", true, bandwidth::copy),
-    case("step", true, bandwidth::step),
-    case("handover", true, fountain::handover),
-    case("frame-points", true, fountain::frame_points),
-    case("frame-splat", true, fountain::frame_splat),
-    case("capacity-points", true, fountain::capacity_points),
-    case("capacity-splat", true, fountain::capacity_splat),
-    case("gravity", true, gravity::run),
-    case("zoomed-out", false, fountain::zoomed_out),
-    case("lorenz", false, frames::lorenz),
-    case("curl", false, frames::curl),
-    case("fluid", true, grid::fluid),
-    case("grains", true, grid::grains),
-    case("flock", true, grid::flock),
-    case("image", false, effects::image),
-    case("smoke", false, effects::smoke),
-    case("cpu", false, bandwidth::cpu_engine),
-    case("load", false, load::load),
-];
+/// Every case, in the order in which they run. Models and styles list their own.
+pub fn suite() -> impl Iterator<Item = &'static Case> {
+    const FIRST: &[Case] = &[Case::quick("copy", bandwidth::copy)];
+    const LAST: &[Case] = &[Case::full("image", image::image), Case::full("load", load::load)];
+    let listed = models::BENCHMARKS.iter().chain(styles::BENCHMARKS).copied().flatten();
+    FIRST.iter().chain(listed).chain(LAST)
+}
 
 /// Checks the name of a case.
 pub fn parse_name(text: &str) -> Result<&'static str, String> {
-    let names = || SUITE.iter().map(|case| case.name);
+    let names = || suite().map(|case| case.name);
     names().find(|name| name.eq_ignore_ascii_case(text)).ok_or_else(|| {
         let guess = nearest(text, names()).unwrap_or_default();
         format!(
@@ -79,25 +73,25 @@ pub fn run(names: &[&str], options: &Options, quick: bool, progress: &ProgressBa
     let is_wanted = |case: &&Case| {
         if names.is_empty() { case.is_quick || !quick } else { names.contains(&case.name) }
     };
-    let cases: Vec<_> = SUITE.iter().filter(is_wanted).collect();
-    let mut rig = Rig::new(options, quick)?;
+    let cases: Vec<_> = suite().filter(is_wanted).collect();
+    let mut bench = BenchContext::new(options, quick)?;
     progress.set_length(cases.len() as u64);
     for (done, case) in cases.iter().enumerate() {
         progress.set_message(case.name);
         if quick {
             let left = QUICK_LIMIT.saturating_sub(started.elapsed());
-            rig.deadline = Some(Instant::now() + left / (cases.len() - done) as u32);
+            bench.deadline = Some(Instant::now() + left / (cases.len() - done) as u32);
             if left.is_zero() {
-                rig.skip(case.name, "a quick run had no time left; run it alone, by name");
+                bench.skip(case.name, "a quick run had no time left; run it alone, by name");
                 continue;
             }
         }
-        if let Err(error) = (case.run)(&mut rig) {
-            rig.skip(case.name, &format!("{error:#}"));
+        if let Err(error) = (case.run)(&mut bench) {
+            bench.skip(case.name, &format!("{error:#}"));
         }
         progress.inc(1);
     }
-    let mut run = rig.run;
+    let mut run = bench.run;
     run.ratios = ratios::of(&run);
     Ok(run)
 }

@@ -18,14 +18,14 @@ pub struct Run {
     pub format: u32,
     pub workload: u32,
     pub quick: bool,
-    pub machine: Machine,
+    pub machine: MachineInfo,
     pub results: Vec<Measurement>,
     pub ratios: Vec<Ratio>,
     pub skipped: Vec<Skipped>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Machine {
+pub struct MachineInfo {
     pub device: String,
     pub driver: Option<String>,
     pub gl_renderer: Option<String>,

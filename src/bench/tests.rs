@@ -1,7 +1,9 @@
 use super::compare::{Saved, differences, rows};
-use super::{Measurement, Run, fountain, html};
-use crate::engine::{Backend, Simulation};
-use crate::scene::builtin;
+use super::{Measurement, Run, html};
+use crate::catalog::builtin;
+use crate::engine::Simulation;
+use crate::machine::Backend;
+use crate::models::emitter::bench as fountain;
 
 fn frame(count: u64, samples: &[f64]) -> Measurement {
     Measurement::timed("frame-splat", count, samples.to_vec()).checked(Ok(()))

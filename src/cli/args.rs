@@ -1,8 +1,9 @@
 //! Options that several commands share.
 
-use crate::engine::{Options, Overrides, Renderer, Source};
+use crate::engine::{Overrides, Source};
 use crate::formats::ReadOptions;
-use crate::scene::look::Filter;
+use crate::machine::{Options, Renderer};
+use crate::scene::Filter;
 use crate::scene::{count, schema::Choice};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};

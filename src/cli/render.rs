@@ -9,6 +9,7 @@ use crate::formats::{self, video::Sink};
 use crate::render::Canvas;
 use crate::scene::schema::widen;
 use crate::stats::Summary;
+use crate::ui;
 use anyhow::{Result, bail, ensure};
 use ocl_share::Gl;
 use std::path::PathBuf;
@@ -114,6 +115,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut engine = Engine::new(&gl, source, &args.device.options(), size)?;
     say_notes(&engine.report().notes);
     let canvas = Canvas::new(&gl, size)?;
+    let legends: Vec<_> = engine.color_scales().iter().map(crate::app::legend).collect();
     let timeline = Timeline::new(&engine, fps, args.turntable);
 
     let first_kept = if sink.takes_every_frame() { start } else { last };
@@ -145,7 +147,9 @@ pub fn run(args: &Args) -> Result<()> {
         }
         milliseconds.extend((number >= first_timed).then(|| started.elapsed().as_secs_f64() * 1e3));
         if number >= first_kept {
-            sink.push(number.into(), &canvas.read()?)?;
+            let mut picture = canvas.read()?;
+            ui::draw_legends(&mut picture, &legends);
+            sink.push(number.into(), &picture)?;
         }
         bar.inc(1);
     }

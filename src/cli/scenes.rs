@@ -1,7 +1,7 @@
 //! `sparkfield scenes`.
 
 use super::output::{print, print_json};
-use crate::scene::{builtin, parse};
+use crate::catalog::{builtin, parse};
 use anyhow::Result;
 use serde_json::json;
 
@@ -28,7 +28,7 @@ pub fn run(args: &Args) -> Result<()> {
     for &(name, text) in builtin::ALL {
         let scene = parse(text, &[])?;
         if args.json {
-            listed.push(json!({ "name": name, "model": scene.model.kind(), "about": scene.about }));
+            listed.push(json!({ "name": name, "model": scene.layers[0].model.kind(), "about": scene.about }));
         } else {
             print(format_args!("{name:<10} {}", scene.about))?;
         }

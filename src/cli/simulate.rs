@@ -4,9 +4,11 @@ use super::args::{DeviceArgs, SceneArgs};
 use super::interrupt::Interrupt;
 use super::output::{print, print_json, say, say_notes};
 use super::progress::Stepper;
-use crate::engine::{Simulation, Totals};
-use crate::formats::{Format, Series};
+use crate::engine::{BadOverride, Simulation, Totals, which_layer};
+use crate::formats::{Format, Series, extension};
+use crate::jobs::{Control, block_on};
 use crate::machine;
+use crate::scene::{Layer, schema::widen};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -26,6 +28,10 @@ pub struct Args {
     #[arg(long, value_name = "K", requires = "output", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
 
+    /// The layer to write and to sum over, where there are several
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -44,19 +50,38 @@ struct Outcome {
     /// Those before a checkpoint included.
     steps: u64,
     time: f64,
+    /// The length of the scene's step.
+    dt: f64,
     #[serde(flatten)]
     totals: Totals,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    layers: Vec<LayerOutcome>,
+}
+
+#[derive(Serialize)]
+struct LayerOutcome {
+    name: String,
+    model: &'static str,
+    particles: u64,
+    steps: u64,
+    dt: f64,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let series = args.output.as_deref().map(|path| Series::new(path, args.every.is_some()));
     let mut series = series.transpose()?;
     let source = args.scene.open(None)?;
+    let layer = args.layer.as_deref().map(|name| source.scene.find_layer(name)).transpose();
+    let layer = layer.map_err(|error| BadOverride(error.to_string()))?;
+    let writes_particles = args.output.as_deref().is_some_and(|path| extension(path) != "spark");
+    if writes_particles && layer.is_none() && source.scene.layers.len() > 1 {
+        bail!(which_layer(&source.scene));
+    }
     let backend = machine::connect(None, &args.device.options())?;
     say_notes(&[&backend.notes[..], &source.notes].concat());
     let is_tipsy =
         args.output.as_deref().is_some_and(|path| matches!(Format::of(path), Ok(Format::Tipsy)));
-    if is_tipsy && source.origin() != [0.0; 3] {
+    if is_tipsy && source.starts[layer.unwrap_or(0)].origin() != [0.0; 3] {
         say(
             "note: Tipsy's 32-bit positions round these large coordinates; .ply and .csv keep them",
         );
@@ -68,7 +93,7 @@ pub fn run(args: &Args) -> Result<()> {
         collection.resume(time);
     }
     let last = first.checked_add(args.steps).context("that is too many steps; try fewer")?;
-    let finished = advance(args, &mut simulation, series.as_mut(), last);
+    let finished = advance(args, &mut simulation, series.as_mut(), layer, last);
     // What was written is listed, however the run ended.
     let listed = series.as_mut().and_then(Series::collection).map_or(Ok(()), |list| list.save());
     finished.and(listed)?;
@@ -81,11 +106,22 @@ pub fn run(args: &Args) -> Result<()> {
             return Ok(());
         }
     }
+    let scene = simulation.scene();
+    let of_layer = |(index, layer): (usize, &Layer)| LayerOutcome {
+        name: layer.name.clone(),
+        model: layer.model.kind(),
+        particles: layer.particles,
+        steps: simulation.steps_of(index),
+        dt: widen(layer.step()),
+    };
+    let named = scene.layers.iter().enumerate().filter(|(_, layer)| !layer.name.is_empty());
     let outcome = Outcome {
-        totals: simulation.totals()?,
+        totals: block_on(simulation.totals(layer, &Control::default()))?,
+        layers: named.map(of_layer).collect(),
+        dt: widen(scene.step()),
         device: backend.device_name(),
-        model: simulation.scene().model.kind(),
-        particles: simulation.scene().particles,
+        model: scene.layers[layer.unwrap_or(0)].model.kind(),
+        particles: layer.map_or(scene.particles(), |index| scene.layers[index].particles),
         steps: simulation.steps(),
         time: simulation.time(),
     };
@@ -98,6 +134,7 @@ fn advance(
     args: &Args,
     simulation: &mut Simulation,
     mut series: Option<&mut Series>,
+    layer: Option<usize>,
     last: u64,
 ) -> Result<()> {
     let interrupt = Interrupt::watch()?;
@@ -116,7 +153,7 @@ fn advance(
         simulation.check()?;
         if let Some(series) = &mut series {
             let path = series.path(next);
-            simulation.save(&path)?;
+            block_on(simulation.save(&path, layer, &Control::default()))?;
             series.collection().map_or(Ok(()), |list| list.add(simulation.time(), &path))?;
         }
         if next == last {
@@ -128,17 +165,18 @@ fn advance(
 /// Saves a checkpoint: the one that was asked for, or else a new file beside the output.
 fn rescue(args: &Args, simulation: &mut Simulation, series: Option<&Series>) -> Result<PathBuf> {
     if let Some(path) = series.and_then(Series::checkpoint) {
-        return simulation.save(path).map(|()| path.to_owned());
+        return block_on(simulation.save(path, None, &Control::default()))
+            .map(|()| path.to_owned());
     }
     let step = simulation.steps();
-    let mut save_in = |folder: &Path| {
+    let save_in = |folder: &Path| {
         let mut path = folder.join(format!("interrupted-{step}.spark"));
         let mut copy = 1;
         while path.exists() {
             copy += 1;
             path.set_file_name(format!("interrupted-{step}-{copy}.spark"));
         }
-        simulation.save(&path).map(|()| path)
+        block_on(simulation.save(&path, None, &Control::default())).map(|()| path)
     };
     let beside = args.output.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
     save_in(beside).or_else(|error| save_in(&std::env::temp_dir()).map_err(|_| error))
@@ -152,6 +190,7 @@ fn resume_command(args: &Args, checkpoint: &Path, steps: u64) -> String {
     };
     let mut words = vec![format!("sparkfield simulate {} --steps {steps}", path(checkpoint))];
     words.extend(args.output.as_deref().map(|output| format!("-o {}", path(output))));
+    words.extend(args.layer.as_deref().map(|layer| format!("--layer {}", quoted(layer))));
     words.extend(args.every.map(|every| format!("--every {every}")));
     words
         .extend(args.device.device.as_deref().map(|device| format!("--device {}", quoted(device))));

@@ -3,7 +3,7 @@
 use super::args::DeviceArgs;
 use super::output::{print, print_json, say_notes};
 use crate::machine;
-use crate::verify::{self, Check, Lab, Report};
+use crate::verify::{self, Check, Report, VerifyContext};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -35,17 +35,18 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Err(error)) if options.route.is_some() => return Err(error.into()),
         gl => gl.transpose(),
     };
-    let lab = Lab(machine::connect(gl.as_ref().ok().and_then(Option::as_ref), &options)?);
-    say_notes(&lab.0.notes);
+    let context =
+        VerifyContext(machine::connect(gl.as_ref().ok().and_then(Option::as_ref), &options)?);
+    say_notes(&context.0.notes);
 
-    let mut report = Report { device: lab.0.device_name(), ..Report::default() };
+    let mut report = Report { device: context.0.device_name(), ..Report::default() };
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?;
     let progress = ProgressBar::new(names.len() as u64).with_style(style);
     for name in names {
         progress.set_message(name);
         match &gl {
             Err(error) if name == "sharing" => report.leave_out(name, error),
-            _ => report.add(&lab, name, options.route),
+            _ => report.add(&context, name, options.route),
         }
         progress.inc(1);
     }

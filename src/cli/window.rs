@@ -2,7 +2,7 @@
 
 use super::args::{DeviceArgs, PictureArgs, SceneArgs};
 use super::output::print_json;
-use crate::app::{self, Launch};
+use crate::app::{self, WindowOptions};
 use crate::formats::{atomic, extension};
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
@@ -45,7 +45,7 @@ fn png(path: PathBuf) -> Result<PathBuf, &'static str> {
 
 pub fn run(args: &Args) -> Result<()> {
     args.screenshot.as_deref().map_or(Ok(()), atomic::check)?;
-    let outcome = app::run(Launch {
+    let outcome = app::run(WindowOptions {
         scene: args.scene.scene.clone(),
         overrides: args.scene.overrides(args.picture.filter),
         options: args.device.options(),

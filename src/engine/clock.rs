@@ -1,8 +1,32 @@
-//! Counting steps and simulated time.
+//! Counting steps and simulated time, for a scene and for each of its layers.
 
+use crate::physics::{Pointer, Step};
 use crate::scene::schema::widen;
-use crate::step::{Pointer, Progress, Solver, Step};
-use anyhow::Result;
+use std::time::Instant;
+
+/// What is wanted of a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Frame {
+    /// Of the scene's steps.
+    pub steps: u32,
+    /// The fraction of a step by which the frame is past the last one.
+    pub between: f32,
+    pub pointer: Pointer,
+    /// Steps that are not done by then are left. A later frame resumes one that is cut short.
+    pub deadline: Option<Instant>,
+    /// Draw only. Not even a step that is under way goes on.
+    pub is_frozen: bool,
+}
+
+impl Frame {
+    pub fn of_steps(steps: u32) -> Self {
+        Self { steps, ..Self::default() }
+    }
+
+    pub(super) fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Clock {
@@ -12,7 +36,7 @@ pub struct Clock {
     dt: f32,
     exact_dt: f64,
     /// A step that a solver is partway through.
-    pending: Option<Step>,
+    pub pending: Option<Step>,
 }
 
 impl Clock {
@@ -23,69 +47,68 @@ impl Clock {
         Self { steps, since, dt, exact_dt, pending: None }
     }
 
+    /// The same moment, with steps of this length from now on.
+    pub fn with_dt(self, dt: f32) -> Self {
+        if dt == self.dt { self } else { Self::new(self.steps, self.time(), dt) }
+    }
+
     pub fn time(&self) -> f64 {
-        self.since.1 + (self.steps - self.since.0) as f64 * self.exact_dt
+        self.since.1 + self.elapsed(self.steps)
+    }
+
+    fn elapsed(&self, steps: u64) -> f64 {
+        (steps - self.since.0) as f64 * self.exact_dt
     }
 
     pub fn next(&self, pointer: Pointer) -> Step {
         Step { number: self.steps, time: self.time(), dt: self.dt, pointer }
     }
 
-    pub fn is_between_steps(&self) -> bool {
-        self.pending.is_none()
+    /// How far this layer is behind the scene's step number `step`, in its own steps.
+    fn lag(&self, scene: &Self, step: u64) -> f64 {
+        if (self.since, self.dt) == (scene.since, scene.dt) {
+            return step.wrapping_sub(self.steps) as i64 as f64;
+        }
+        (scene.since.1 - self.since.1 + (scene.elapsed(step) - self.elapsed(self.steps)))
+            / self.exact_dt
+    }
+
+    /// The steps that this layer must take to end no later than the scene's step number `step`.
+    /// It is below 0 if the layer is past that.
+    pub fn steps_due(&self, scene: &Self, step: u64) -> i64 {
+        // The allowance keeps three thirds from falling short of a whole step.
+        (self.lag(scene, step) + 1e-4).floor() as i64
+    }
+
+    /// The fraction of this layer's step by which a frame is past it, if the frame is `between`
+    /// the scene's step number `step` and the next.
+    pub fn between(&self, scene: &Self, step: u64, between: f32) -> f32 {
+        let lag = self.lag(scene, step) - self.steps_due(scene, step) as f64;
+        (lag as f32 + between * (scene.dt / self.dt)).clamp(0.0, 1.0)
     }
 }
 
-/// The steps that are wanted of one frame.
-pub struct Stint<'a> {
-    pub clock: &'a mut Clock,
-    pub steps: u32,
-    pub pointer: Pointer,
-    /// Asked between pieces of work. On `false`, the rest is left undone.
-    pub keep_going: &'a mut dyn FnMut() -> bool,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Stint<'_> {
-    /// Runs a solver, and says whether it has a new state to show.
-    /// `wait` waits for the work that has been handed out.
-    pub fn solve(
-        &mut self,
-        solver: &mut dyn Solver,
-        wait: &dyn Fn() -> Result<()>,
-    ) -> Result<bool> {
-        // A step that has outlasted one frame gets this one to itself.
-        let steps = if self.clock.is_between_steps() { self.steps } else { 1 };
-        for done in 0..steps {
-            if done > 0 && !wait().map(|()| (self.keep_going)())? {
-                break;
+    #[test]
+    fn a_layer_with_a_longer_step_takes_each_one_when_it_is_due() {
+        for start in [0.0, 1e9] {
+            let (scene, mut layer) = (Clock::new(0, start, 0.01), Clock::new(0, start, 0.03));
+            for step in 0..3000 {
+                layer.steps += layer.steps_due(&scene, step) as u64;
+                assert_eq!(layer.steps, step / 3);
+                let between = layer.between(&scene, step, 0.5);
+                assert!((between - ((step % 3) as f32 + 0.5) / 3.0).abs() < 1e-4, "{between}");
             }
-            let step = self.clock.pending.take().unwrap_or_else(|| self.clock.next(self.pointer));
-            while solver.work(&step)? == Progress::Partway {
-                // Stopping inside a later step would hide the ones before it.
-                if done == 0 && !wait().map(|()| (self.keep_going)())? {
-                    self.clock.pending = Some(step);
-                    return Ok(false);
-                }
-            }
-            self.clock.steps += 1;
         }
-        Ok(steps > 0)
     }
 
-    /// Runs a stream: `pass(step, moves, shows)`. Only the last pass shows, and if no step is due
-    /// there is one that only shows.
-    pub fn stream(&mut self, mut pass: impl FnMut(&Step, bool, bool) -> Result<()>) -> Result<()> {
-        if self.steps == 0 {
-            return pass(&self.clock.next(Pointer::default()), false, true);
-        }
-        for left in (0..self.steps).rev() {
-            let is_last = left == 0 || !(self.keep_going)();
-            pass(&self.clock.next(self.pointer), true, is_last)?;
-            self.clock.steps += 1;
-            if is_last {
-                break;
-            }
-        }
-        Ok(())
+    #[test]
+    fn a_layer_with_the_scenes_step_follows_it_exactly_however_late() {
+        let clock = Clock::new(1 << 60, 1e30, 1e-9);
+        assert_eq!(clock.steps_due(&clock, (1 << 60) + 3), 3);
+        assert_eq!(clock.between(&clock, (1 << 60) + 3, 0.25), 0.25);
     }
 }

@@ -1,10 +1,14 @@
-//! A simulation's state as sums and as files.
+//! A simulation's state as sums and as files. No step may be under way.
 
-use super::Simulation;
+use super::layer::RunningLayer;
+use super::simulation::Simulation;
+use super::source::BadOverride;
 use crate::formats::{self, Columns, checkpoint};
+use crate::jobs::{Control, Worker, offload};
 use crate::particles::{CHUNK, Particles};
-use crate::plan::pieces;
-use anyhow::Result;
+use crate::physics::Progress;
+use crate::ranges::pieces;
+use anyhow::{Context, Result, bail};
 use glam::{DVec3, Vec3};
 use serde::Serialize;
 use std::path::Path;
@@ -19,43 +23,136 @@ pub struct Totals {
     pub potential_energy: Option<f64>,
 }
 
+impl Totals {
+    fn add(&mut self, chunk: &Particles) {
+        let mut momentum = DVec3::from(self.momentum);
+        for (index, &velocity) in chunk.velocity.iter().enumerate() {
+            let mass = chunk.mass.get(index).map_or(1.0, |&mass| f64::from(mass));
+            let velocity = Vec3::from(velocity).as_dvec3();
+            self.mass += mass;
+            self.kinetic_energy += 0.5 * mass * velocity.length_squared();
+            momentum += mass * velocity;
+        }
+        self.momentum = momentum.into();
+    }
+}
+
+/// Passes all the particles of some layers to `take`, a bounded piece at a time.
+async fn for_each_chunk<T: Send + 'static>(
+    layers: &[RunningLayer],
+    taker: &Worker<T>,
+    take: fn(&mut T, &Particles) -> Result<()>,
+    control: &Control,
+) -> Result<()> {
+    let (mut done, total) = (0, layers.iter().map(|it| it.layer().count()).sum());
+    for layer in layers {
+        for range in pieces(0..layer.layer().count(), CHUNK) {
+            done += range.len();
+            let chunk = layer.read(range).await?;
+            taker.run(move |taker| take(taker, &chunk)).await?;
+            control.progress(done, total)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes a file through a writer that is only renamed into place by `finish`.
+async fn write<W: Send + 'static>(
+    layers: &[RunningLayer],
+    create: impl FnOnce() -> Result<W> + Send + 'static,
+    (write, finish): (fn(&mut W, &Particles) -> Result<()>, fn(W) -> Result<()>),
+    control: &Control,
+) -> Result<()> {
+    let writer = Worker::new((Some(offload(create).await?), write));
+    let take = |(writer, write): &mut (Option<W>, fn(&mut W, &Particles) -> Result<()>),
+                chunk: &Particles| {
+        write(writer.as_mut().context("the file is closed")?, chunk)
+    };
+    for_each_chunk(layers, &writer, take, control).await?;
+    writer.run(move |(writer, _)| writer.take().map_or(Ok(()), finish)).await
+}
+
 impl Simulation {
-    /// The whole state, a bounded piece at a time.
-    pub fn chunks(&mut self) -> impl Iterator<Item = Result<Particles>> {
-        pieces(0..self.scene().count(), CHUNK).map(|range| self.read(range))
+    fn chosen(&self, layer: Option<usize>) -> Result<&[RunningLayer]> {
+        self.ensure_settled()?;
+        self.layer(layer.unwrap_or(0))?;
+        Ok(layer.map_or(&self.layers, |index| &self.layers[index..=index]))
     }
 
-    pub fn totals(&mut self) -> Result<Totals> {
-        let mut totals = Totals { potential_energy: self.potential_energy()?, ..Totals::default() };
-        let mut momentum = DVec3::ZERO;
-        for chunk in self.chunks() {
-            let chunk = chunk?;
-            for (index, &velocity) in chunk.velocity.iter().enumerate() {
-                let mass = chunk.mass.get(index).map_or(1.0, |&mass| f64::from(mass));
-                let velocity = Vec3::from(velocity).as_dvec3();
-                totals.mass += mass;
-                totals.kinetic_energy += 0.5 * mass * velocity.length_squared();
-                momentum += mass * velocity;
-            }
+    /// The potential energy of one layer or of all, where their models have one.
+    pub async fn potential_energy(
+        &self,
+        layer: Option<usize>,
+        control: &Control,
+    ) -> Result<Option<f64>> {
+        let mut total = None;
+        for layer in self.chosen(layer)? {
+            let (control, gpu) = (control.clone(), self.backend.gpu.clone());
+            let energy = layer.with_motion(move |motion| {
+                let Some(solver) = motion.solver() else { return Ok(None) };
+                while solver.work_on_energy()? == Progress::Partway {
+                    // Waiting keeps the queue short, for the window and for cancelling.
+                    gpu.as_ref().map_or(Ok(()), |gpu| gpu.finish())?;
+                    control.check()?;
+                }
+                solver.potential_energy()
+            });
+            total = energy.await?.into_iter().chain(total).reduce(|a, b| a + b);
         }
-        Ok(Totals { momentum: momentum.into(), ..totals })
+        Ok(total)
     }
 
-    /// Writes a checkpoint or a particle file, by the extension.
-    pub fn save(&mut self, path: &Path) -> Result<()> {
-        let columns = Columns::of(&self.read(0..1)?);
-        let (count, origin, time) = (self.scene().count(), self.source.origin(), self.time());
-        if formats::extension(path) == "spark" {
-            let step = self.steps();
-            let layers = vec![checkpoint::LayerHeader { count, step, time, origin }];
-            let header = checkpoint::Header { scene: self.scene().to_toml(), step, time, layers };
-            let mut writer = checkpoint::Writer::create(path, &header)?;
-            self.chunks().try_for_each(|chunk| writer.write(&chunk?))?;
-            return writer.finish();
-        }
-        let mut writer =
-            formats::Writer::create(path, &formats::Header { count, origin, time, columns })?;
-        self.chunks().try_for_each(|chunk| writer.write(&chunk?))?;
-        writer.finish()
+    /// Of one layer, or of all.
+    pub async fn totals(&self, layer: Option<usize>, control: &Control) -> Result<Totals> {
+        let potential_energy = self.potential_energy(layer, control).await?;
+        let totals = Worker::new(Totals { potential_energy, ..Totals::default() });
+        let add = |totals: &mut Totals, chunk: &Particles| {
+            totals.add(chunk);
+            Ok(())
+        };
+        for_each_chunk(self.chosen(layer)?, &totals, add, control).await?;
+        Ok(*totals.lock().await)
     }
+
+    /// Writes a checkpoint of every layer, or a particle file of one, by the extension.
+    pub async fn save(&self, path: &Path, layer: Option<usize>, control: &Control) -> Result<()> {
+        let (path, time) = (path.to_owned(), self.time());
+        if formats::extension(&path) == "spark" {
+            let header = |it: &RunningLayer| checkpoint::LayerHeader {
+                count: it.layer().count(),
+                step: it.clock.steps,
+                time: it.clock.time(),
+                origin: it.origin,
+            };
+            let (scene, layers) =
+                (self.scene().to_toml(), self.layers.iter().map(header).collect());
+            let header = checkpoint::Header { scene, step: self.steps(), time, layers };
+            let create = move || checkpoint::Writer::create(&path, &header);
+            return write(
+                self.chosen(None)?,
+                create,
+                (checkpoint::Writer::write, checkpoint::Writer::finish),
+                control,
+            )
+            .await;
+        }
+        let layers @ [only] = self.chosen(layer)? else { bail!(which_layer(self.scene())) };
+        let columns = Columns::of(&only.read(0..1).await?);
+        let header = formats::Header {
+            count: only.layer().count(),
+            origin: only.origin,
+            time: only.clock.time(),
+            columns,
+        };
+        let create = move || formats::Writer::create(&path, &header);
+        write(layers, create, (formats::Writer::write, formats::Writer::finish), control).await
+    }
+}
+
+/// The error for a particle file of a scene that has several layers.
+pub fn which_layer(scene: &crate::scene::Scene) -> BadOverride {
+    BadOverride(format!(
+        "a particle file holds one layer, and this scene has {}; name one with --layer, or write a .spark checkpoint",
+        scene.layer_names()
+    ))
 }

@@ -1,11 +1,12 @@
-//! How particles are stored, what that takes, and whether it fits.
+//! What particles take in memory, and whether they fit.
 
-use super::Backend;
-use super::host::Output;
-use crate::compute::stream_splat::Layout;
+use crate::catalog;
+use crate::machine::Backend;
 use crate::particles::Vertex;
-use crate::plan::{self, packing::Packing};
-use crate::scene::{Scene, count};
+use crate::physics::stream::{Storage, Stream};
+use crate::physics::{Motion, Setup};
+use crate::scene::{Layer, count};
+use crate::styles::Input;
 use anyhow::{Result, bail};
 
 const VERTEX_BYTES: u64 = size_of::<Vertex>() as u64;
@@ -17,11 +18,11 @@ const PACKED_FROM: usize = 2_000_000;
 const SHARE: f64 = 0.9;
 
 /// Whether there is a [`Vertex`] for each particle.
-pub fn has_vertices(scene: &Scene, output: Output) -> bool {
-    match output {
-        Output::Numbers => false,
-        Output::Points | Output::Smoke => true,
-        Output::Splat => plan::Stream::of(scene).is_none(),
+pub fn has_vertices(layer: &Layer, input: Input) -> bool {
+    match input {
+        Input::None => false,
+        Input::VertexBuffers | Input::Vertices => true,
+        Input::Splat => !catalog::model(layer).is_stream(),
     }
 }
 
@@ -31,23 +32,28 @@ pub fn vertices_per_buffer(backend: &Backend) -> usize {
 }
 
 /// How a device stores a stream that has no vertices. Numbers are always computed in full.
-pub fn layout(scene: &Scene, plan: &plan::Stream, output: Output) -> Layout {
-    let may_pack = output == Output::Splat && scene.count() >= PACKED_FROM;
-    Layout::new(plan, may_pack.then(|| Packing::of(scene)).flatten())
+pub fn storage(layer: &Layer, stream: &dyn Stream, input: Input) -> Storage {
+    stream.storage(input == Input::Splat && layer.count() >= PACKED_FROM)
 }
 
 /// The memory that each particle takes where it is computed.
-pub fn bytes_per_particle(backend: &Backend, scene: &Scene, output: Output) -> u64 {
+pub fn bytes_per_particle(backend: &Backend, setup: &Setup, input: Input) -> u64 {
+    let layer = &setup.layer;
     // Without a GPU, OpenGL's copy of the vertices is in the same memory.
-    let copies = if output == Output::Points && !backend.is_gpu() { 2 } else { 1 };
-    let vertex = if has_vertices(scene, output) { VERTEX_BYTES * copies } else { 0 };
-    vertex
-        + match (plan::Stream::of(scene), backend.device()) {
-            (Some(_), Some(_)) if vertex > 0 => 0,
-            (Some(plan), Some(_)) => layout(scene, &plan, output).bytes_per_particle() as u64,
-            (Some(_), None) => 24,
-            (None, _) => scene.model.settings().bytes_per_particle(),
+    let copies = if input == Input::VertexBuffers && !backend.is_gpu() { 2 } else { 1 };
+    let vertex = if has_vertices(layer, input) { VERTEX_BYTES * copies } else { 0 };
+    // A column and a size are four bytes each.
+    let channels = 4 * u64::from(layer.look.binds_color()) + 8 * u64::from(layer.look.binds_size());
+    let state = match (&catalog::model(layer).motion, backend.device()) {
+        (Motion::Stream(_), Some(_)) if vertex > 0 => 0,
+        (Motion::Stream(new), Some(_)) => {
+            let storage = new(setup).map_or(Storage::Full, |it| storage(layer, &*it, input));
+            storage.bytes_per_particle() as u64
         }
+        (Motion::Stream(_), None) => Storage::Full.bytes_per_particle() as u64,
+        (Motion::Solver(_), _) => layer.model.settings().bytes_per_particle(),
+    };
+    vertex + state + if vertex > 0 { channels } else { 0 }
 }
 
 /// The bytes that particles may take.
@@ -66,26 +72,49 @@ fn host_memory() -> u64 {
     if total == 0 { u64::MAX } else { total }
 }
 
-/// The most particles that this scene can have here.
-pub fn most_particles(backend: &Backend, scene: &Scene, output: Output) -> u64 {
-    let fit = budget(backend) / bytes_per_particle(backend, scene, output);
-    let is_solver = plan::Stream::of(scene).is_none();
-    fit.min(if is_solver { vertices_per_buffer(backend) as u64 } else { count::MAX })
+/// The memory that all of a scene's particles take, given the input of each layer's style.
+pub fn needed(backend: &Backend, setups: &[Setup], inputs: &[Input]) -> u64 {
+    let bytes = |(setup, &input): (&Setup, _)| {
+        setup.layer.particles * bytes_per_particle(backend, setup, input)
+    };
+    setups.iter().zip(inputs).map(bytes).sum()
+}
+
+fn particles(setups: &[Setup]) -> u64 {
+    setups.iter().map(|setup| setup.layer.particles).sum()
+}
+
+/// The most particles that layers in these proportions can have here, and the model that sets
+/// that limit if memory does not.
+pub fn most_particles(
+    backend: &Backend,
+    setups: &[Setup],
+    inputs: &[Input],
+) -> (u64, Option<&'static str>) {
+    let scaled = |room: u64, used: u64| {
+        (u128::from(room) * u128::from(particles(setups)) / u128::from(used.max(1))) as u64
+    };
+    let limits = setups.iter().map(|Setup { layer, .. }| {
+        let is_stream = catalog::model(layer).is_stream();
+        let most = if is_stream { count::MAX } else { vertices_per_buffer(backend) as u64 };
+        (scaled(most, layer.particles), Some(layer.model.kind()))
+    });
+    let fit = (scaled(budget(backend), needed(backend, setups, inputs)), None);
+    limits.fold(fit, Ord::min)
 }
 
 /// Refuses a count that cannot fit, before anything is allocated.
-pub fn check(backend: &Backend, scene: &Scene, output: Output) -> Result<()> {
-    let most = most_particles(backend, scene, output);
-    if scene.particles <= most {
+pub fn check(backend: &Backend, setups: &[Setup], inputs: &[Input]) -> Result<()> {
+    let (most, model) = most_particles(backend, setups, inputs);
+    if particles(setups) <= most {
         return Ok(());
     }
     let (asked, most, device) =
-        (count::short(scene.particles), count::short(most), backend.device_name());
-    let needed = scene.particles * bytes_per_particle(backend, scene, output);
-    if needed <= budget(backend) {
+        (count::short(particles(setups)), count::short(most), backend.device_name());
+    let needed = needed(backend, setups, inputs);
+    if let Some(model) = model.filter(|_| needed <= budget(backend)) {
         bail!(
-            "{asked} particles are more than the {} model can hold on {device}. Try -n {most}",
-            scene.model.kind()
+            "{asked} particles are more than the {model} model can hold on {device}. Try -n {most}"
         );
     }
     let (needed, has) = (size(needed), size(total(backend)));

@@ -1,8 +1,8 @@
 //! What the engine is running on, for the overlay and for scripts.
 
-use super::host::Output;
-use super::{Engine, Renderer, smoke};
-use crate::scene::schema::Choice;
+use super::frame::Engine;
+use super::{filter, sky};
+use crate::jobs::block_on;
 use ocl_share::Route;
 use serde::Serialize;
 
@@ -14,14 +14,24 @@ pub struct Report {
     pub gl_renderer: String,
     /// That of the particles, or of the image or volume that is made of them.
     pub route: String,
-    /// `points` or `splat`; or `smoke`, which neither of those draws.
+    /// `points` or `splat`; or `smoke`, which neither of those draws. This and the route are those of
+    /// the layer with the most particles.
     pub renderer: &'static str,
     pub particles: u64,
+    pub layers: Vec<LayerReport>,
     pub objects: Vec<Object>,
     pub skipped_routes: Vec<SkippedRoute>,
     /// Shared data that has crossed the host in frames so far. The built-in engine reports none.
     pub host_bytes: Option<u64>,
     pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct LayerReport {
+    pub name: String,
+    pub model: &'static str,
+    pub renderer: &'static str,
+    pub particles: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -37,16 +47,16 @@ pub struct SkippedRoute {
 }
 
 impl Engine {
+    /// It waits for any task that is using the shared objects.
     pub fn report(&self) -> Report {
-        let simulation = &self.simulation;
+        let simulation = &self.run.simulation;
         let backend = &simulation.backend;
-        let (renderer, name) = match simulation.output {
-            Output::Splat => (Renderer::Splat.name(), "splat image"),
-            Output::Smoke => ("smoke", smoke::OBJECT),
-            _ => (Renderer::Points.name(), "particles"),
-        };
+        let layers = simulation.layers.iter().map(|it| it.layer()).zip(&self.drawers);
+        let layers: Vec<_> = layers.map(|(layer, (_, drawer))| (layer, drawer.names())).collect();
+        let largest = layers.iter().rev().max_by_key(|(layer, _)| layer.particles);
+        let (renderer, name) = largest.map_or(("points", ""), |&(_, names)| names);
         let mut skipped = backend.skipped.clone();
-        let (route, objects): (_, Vec<_>) = match backend.share() {
+        let (route, objects): (_, Vec<_>) = match block_on(backend.share_if_any()) {
             Some(share) => {
                 let objects = share.objects();
                 let own = objects.iter().find(|object| object.name == name);
@@ -60,7 +70,9 @@ impl Engine {
                 skipped.extend(
                     better.map(|&route| (route, "the built-in engine computes on the host".into())),
                 );
-                let names = [name].into_iter().chain(self.effects.objects());
+                let sky = self.sky.iter().flat_map(|_| sky::OBJECTS);
+                let effects = sky.chain(self.filtering.iter().flat_map(|_| filter::OBJECTS));
+                let names = layers.iter().map(|&(_, (_, name))| name).chain(effects);
                 (Route::HostCopy, names.map(|name| (name.to_owned(), Route::HostCopy)).collect())
             }
         };
@@ -73,7 +85,16 @@ impl Engine {
             gl_renderer: self.gl.info().renderer.clone(),
             route: route.to_string(),
             renderer,
-            particles: self.scene().particles,
+            particles: self.scene().particles(),
+            layers: layers
+                .iter()
+                .map(|&(layer, (renderer, _))| LayerReport {
+                    name: layer.name.clone(),
+                    model: layer.model.kind(),
+                    renderer,
+                    particles: layer.particles,
+                })
+                .collect(),
             objects: objects.into_iter().map(object).collect(),
             skipped_routes: skipped.into_iter().map(skip).collect(),
             host_bytes: backend.device().map(|_| self.host_bytes),

@@ -1,18 +1,17 @@
-//! A scene in motion: its particles, wherever they live, and its clock.
+//! A scene in motion: its layers, and the clock that they share.
 
-use super::clock::{Clock, Stint};
-use super::host::{Costs, Host, Output};
-use super::source::{Source, Start};
-use super::{Backend, memory, on_cpu::OnCpu, on_device::OnDevice};
-use crate::cpu;
-use crate::machine::is_out_of_memory;
-use crate::particles::{CHUNK, Particles};
-use crate::plan::{self, pieces, view::View};
-use crate::render::Subject;
-use crate::scene::{Scene, count};
-use crate::step::{Pointer, Step};
-use anyhow::{Result, ensure};
-use std::borrow::Cow;
+use super::clock::{Clock, Frame};
+use super::layer::{RunningLayer, StateSource};
+use super::memory;
+use super::source::Source;
+use crate::catalog;
+use crate::jobs::{Control, block_on};
+use crate::machine::{Backend, Costs, Renderer};
+use crate::particles::Particles;
+use crate::physics::Setup;
+use crate::scene::Scene;
+use crate::styles::Input;
+use anyhow::{Context, Result, ensure};
 use std::ops::Range;
 
 /// Steps between checks that the simulation has not blown up.
@@ -39,100 +38,69 @@ impl std::fmt::Display for BlewUp {
 
 impl std::error::Error for BlewUp {}
 
-/// Reads a range of some stored or running state.
-type Reader<'a> = &'a mut dyn FnMut(Range<usize>) -> Result<Particles>;
-
+/// Its clones share the particles, so only one of them may take steps.
+///
+/// The scene's step is the shortest of its layers'. A layer with a longer one takes each step once
+/// the scene's time has reached that step's end.
+#[derive(Clone)]
 pub struct Simulation {
-    host: Box<dyn Host>,
+    /// Empty only while room is being made for another scene.
+    pub(super) layers: Vec<RunningLayer>,
     /// Its scene is the one in force, edits included.
     pub(super) source: Source,
-    pub(super) output: Output,
-    clock: Clock,
+    pub(super) clock: Clock,
+    /// `None` if nothing is drawn.
+    pub(super) renderer: Option<Renderer>,
     pub(super) backend: Backend,
+}
+
+/// The form in which a layer's particles are drawn. `has_colors` says that they have their own.
+pub(super) fn input(
+    backend: &Backend,
+    setup: &Setup,
+    renderer: Option<Renderer>,
+    has_colors: bool,
+) -> Input {
+    let (Some(renderer), layer) = (renderer, &setup.layer) else { return Input::None };
+    let input = (catalog::style(layer).input)(layer, renderer, backend.is_gpu());
+    // Attributes are bound to vertices, which a stream that adds its own light does not have.
+    let is_bound = has_colors || layer.look.binds_color() || layer.look.binds_size();
+    if input == Input::Splat && is_bound && catalog::model(layer).is_stream() {
+        Input::Vertices
+    } else {
+        input
+    }
 }
 
 impl Simulation {
     /// A simulation that draws nothing.
     pub fn new(backend: &Backend, source: Source) -> Result<Self> {
-        Self::with_output(backend, source, Output::Numbers)
+        block_on(Self::start(backend, source, None, &Control::default()))
     }
 
-    pub(super) fn with_output(
+    pub(super) async fn start(
         backend: &Backend,
         mut source: Source,
-        output: Output,
+        renderer: Option<Renderer>,
+        control: &Control,
     ) -> Result<Self> {
         source.scene.fit_count(backend.is_gpu());
-        memory::check(backend, &source.scene, output)?;
-        let (scene, dt) = (&source.scene, source.scene.step());
-        let is_stream = plan::Stream::of(scene).is_some();
-        let (host, clock) = match &source.start {
-            Start::Fresh => {
-                let start = if is_stream { Particles::default() } else { cpu::start(scene)? };
-                (host(backend, scene, output, &start)?, Clock::new(0, 0.0, dt))
-            }
-            Start::File(loaded) if !is_stream => {
-                let mut start = Cow::Borrowed(&loaded.particles);
-                if start.velocity.is_empty() {
-                    start.to_mut().velocity = vec![[0.0; 3]; scene.count()];
-                }
-                (host(backend, scene, output, &start)?, Clock::new(0, loaded.time, dt))
-            }
-            Start::File(loaded) => {
-                let clock = Clock::new(0, loaded.time, dt);
-                (
-                    host_from(backend, scene, output, &clock, &mut |range| {
-                        Ok(loaded.particles.slice(range))
-                    })?,
-                    clock,
-                )
-            }
-            Start::Checkpoint(reader) => {
-                let mut reader = reader.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-                let clock = Clock::new(reader.header.step, reader.header.time, dt);
-                (
-                    host_from(backend, scene, output, &clock, &mut |range| reader.read(0, range))?,
-                    clock,
-                )
-            }
-        };
-        Ok(Self { host, source, output, clock, backend: backend.clone() })
-    }
-
-    /// The same particles at the same moment, in another place or under an edited scene.
-    pub(super) fn moved(
-        &mut self,
-        backend: &Backend,
-        scene: Scene,
-        output: Output,
-    ) -> Result<Self> {
-        memory::check(backend, &scene, output)?;
-        self.settle()?;
-        let clock = Clock::new(self.steps(), self.time(), scene.step());
-        let host = host_from(backend, &scene, output, &clock, &mut |range| self.read(range))?;
-        Ok(Self {
-            host,
-            source: Source { scene, ..self.source.clone() },
-            output,
-            clock,
-            backend: backend.clone(),
-        })
-    }
-
-    /// Takes on an edited scene in place, if it can.
-    pub(super) fn retune(&mut self, scene: &Scene) -> Result<bool> {
-        let old = &self.source.scene;
-        let same_motion = (&old.model, old.dt, old.speed, old.look.extent)
-            == (&scene.model, scene.dt, scene.speed, scene.look.extent);
-        if !same_motion || plan::view::spots(old) != plan::view::spots(scene) {
-            self.settle()?;
-            if !self.host.retune(scene)? {
-                return Ok(false);
-            }
-            self.clock = Clock::new(self.steps(), self.time(), scene.step());
+        let (setups, mut inputs) = (source.setups()?, Vec::new());
+        for (setup, start) in setups.iter().zip(&source.starts) {
+            inputs.push(input(backend, setup, renderer, !start.read(0..1).await?.color.is_empty()));
         }
-        self.source.scene = scene.clone();
-        Ok(true)
+        memory::check(backend, &setups, &inputs)?;
+        let (step, time) = source.moment;
+        let mut layers = Vec::new();
+        for (index, (setup, input)) in setups.into_iter().zip(inputs).enumerate() {
+            let (start, layer) = (&source.starts[index], &source.scene.layers[index]);
+            let (step, time) = start.moment().unwrap_or((step, time));
+            let from = (StateSource::Start(start), Clock::new(step, time, layer.step()));
+            let started = RunningLayer::new(backend, setup, input, from, control).await;
+            layers.push(started.map_err(|error| layer.blame(error))?);
+        }
+        let clock = Clock::new(step, time, source.scene.step());
+        Ok(Self { layers, source, clock, renderer, backend: backend.clone() })
     }
 
     pub fn scene(&self) -> &Scene {
@@ -147,130 +115,132 @@ impl Simulation {
         self.clock.time()
     }
 
-    /// The device's memory that each particle takes.
+    /// The steps that one layer has taken.
+    pub fn steps_of(&self, layer: usize) -> u64 {
+        self.layers[layer].clock.steps
+    }
+
+    /// The device's memory that the particles take.
+    pub(super) fn bytes(&self) -> u64 {
+        let bytes = |it: &RunningLayer| {
+            it.layer().particles
+                * memory::bytes_per_particle(&self.backend, &it.rules.setup, it.input)
+        };
+        self.layers.iter().map(bytes).sum()
+    }
+
+    /// The mean over all the layers.
     pub fn bytes_per_particle(&self) -> u64 {
-        memory::bytes_per_particle(&self.backend, self.scene(), self.output)
+        self.bytes() / self.scene().particles()
     }
 
     /// Takes whole steps, and waits for them. It fails with [`BlewUp`] soon after a blow-up.
     pub fn advance(&mut self, steps: u32) -> Result<Costs> {
         self.settle()?;
-        self.run(steps, Pointer::default(), None, &mut || true)
+        block_on(self.run(&Frame::of_steps(steps)))
     }
 
-    pub(super) fn run(
-        &mut self,
-        steps: u32,
-        pointer: Pointer,
-        view: Option<&View>,
-        keep_going: &mut dyn FnMut() -> bool,
-    ) -> Result<Costs> {
-        let before = self.steps();
-        let costs = self
-            .host
-            .run(&mut Stint { clock: &mut self.clock, steps, pointer, keep_going }, view)?;
-        if before / CHECK_EVERY != self.steps() / CHECK_EVERY && self.may_blow_up() {
-            self.check()?;
+    async fn run(&mut self, frame: &Frame) -> Result<Costs> {
+        let (target, mut costs) = (self.target(frame), Costs::default());
+        self.backend.take_kernel_time();
+        for index in 0..self.layers.len() {
+            let own = self.frame_of(index, frame, target);
+            costs = costs + self.layers[index].step(own, None).await?;
         }
+        self.backend.finish().await?;
+        costs.kernel += self.backend.take_kernel_time();
+        self.end_frame(target).await?;
         Ok(costs)
     }
 
-    pub(super) fn show(&self, draw: &mut dyn FnMut(Subject) -> Result<()>) -> Result<()> {
-        self.host.show(draw)
+    /// The scene's step that a frame aims for. It is no earlier than any layer has got.
+    pub(super) fn target(&self, frame: &Frame) -> u64 {
+        let is_ahead = |step| {
+            let has_begun = |it: &RunningLayer| i64::from(it.clock.pending.is_some());
+            self.layers.iter().any(|it| it.clock.steps_due(&self.clock, step) < has_begun(it))
+        };
+        let mut target = self.steps() + u64::from(frame.steps);
+        // The limit only matters for a checkpoint whose clocks disagree.
+        while !frame.is_frozen && target - self.steps() < 1 << 20 && is_ahead(target) {
+            target += 1;
+        }
+        target
     }
 
-    /// An emitter's particles are born anew, so none can stay lost.
-    fn may_blow_up(&self) -> bool {
-        !matches!(self.scene().model, crate::scene::Model::Emitter(_))
+    /// A layer's own part of a frame that aims for the scene's step `target`.
+    pub(super) fn frame_of(&self, layer: usize, frame: &Frame, target: u64) -> Frame {
+        let clock = &self.layers[layer].clock;
+        let due = if frame.is_frozen { 0 } else { clock.steps_due(&self.clock, target) };
+        let between = clock.between(&self.clock, target, frame.between);
+        Frame { steps: due.clamp(0, u32::MAX.into()) as u32, between, ..*frame }
+    }
+
+    /// Moves the scene's clock as far as all the layers have got, and looks for a blow-up.
+    pub(super) async fn end_frame(&mut self, target: u64) -> Result<()> {
+        let before = self.steps();
+        let is_reached =
+            |&step: &u64| self.layers.iter().all(|it| it.clock.steps_due(&self.clock, step) <= 0);
+        self.clock.steps = (before..=target).rfind(is_reached).unwrap_or(before);
+        if before / CHECK_EVERY != self.steps() / CHECK_EVERY {
+            for layer in
+                self.layers.iter().filter(|it| !it.has_rebirths() && it.clock.pending.is_none())
+            {
+                self.check_layer(layer).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Fails with [`BlewUp`] if the simulation has.
     pub fn check(&mut self) -> Result<()> {
         self.settle()?;
-        let is_sound = match self.host.solver() {
-            Some(solver) => solver.is_sound()?,
+        self.layers.iter().try_for_each(|layer| block_on(self.check_layer(layer)))
+    }
+
+    async fn check_layer(&self, layer: &RunningLayer) -> Result<()> {
+        let is_sound =
+            layer.with_motion(|motion| motion.solver().map(|it| it.is_sound()).transpose());
+        let is_sound = match is_sound.await? {
+            Some(is_sound) => is_sound,
             None => {
-                let sample = self.read(0..self.scene().count().min(CHECK_SAMPLE))?;
+                let sample = layer.read(0..layer.layer().count().min(CHECK_SAMPLE)).await?;
                 sample.position.as_flattened().iter().all(|x| x.is_finite())
             }
         };
-        ensure!(is_sound, BlewUp { step: self.steps(), dt: self.scene().step() });
-        Ok(())
+        let blew_up = BlewUp { step: self.steps(), dt: layer.layer().step() };
+        if is_sound { Ok(()) } else { Err(layer.layer().blame(blew_up.into())) }
+    }
+
+    /// Whether a frame was cut short inside a step, or with some layers ahead of the others.
+    /// Frames go on with that step until it ends.
+    pub fn is_mid_step(&self) -> bool {
+        self.target(&Frame::default()) > self.steps()
     }
 
     /// Finishes a step that is under way.
-    fn settle(&mut self) -> Result<()> {
-        if !self.clock.is_between_steps() {
-            self.run(1, Pointer::default(), None, &mut || true)?;
+    pub(super) fn settle(&mut self) -> Result<()> {
+        while self.is_mid_step() {
+            block_on(self.run(&Frame::default()))?;
         }
         Ok(())
     }
 
-    /// Whether reading the state would first have to wait for a slow step to end.
-    pub fn is_mid_step(&self) -> bool {
-        !self.clock.is_between_steps()
+    pub(super) fn ensure_settled(&self) -> Result<()> {
+        ensure!(!self.is_mid_step(), "a step is under way; wait for it to end");
+        Ok(())
     }
 
-    /// Some of the particles, in their original order.
+    pub(super) fn layer(&self, index: usize) -> Result<&RunningLayer> {
+        self.layers.get(index).context("nothing is running; open a scene")
+    }
+
+    /// Some of the first layer's particles, in their original order.
     pub fn read(&mut self, range: Range<usize>) -> Result<Particles> {
+        self.read_layer(0, range)
+    }
+
+    pub fn read_layer(&mut self, layer: usize, range: Range<usize>) -> Result<Particles> {
         self.settle()?;
-        let next: Step = self.clock.next(Pointer::default());
-        let mut particles = self.host.read(range.clone(), &next)?;
-        if let Some(plan) = plan::Stream::of(self.scene()) {
-            particles.life = cpu::stream::lives(&plan, &range, &next);
-        }
-        Ok(particles)
+        block_on(self.layer(layer)?.read(range))
     }
-
-    pub fn potential_energy(&mut self) -> Result<Option<f64>> {
-        self.settle()?;
-        self.host.solver().map_or(Ok(None), |solver| solver.potential_energy())
-    }
-}
-
-fn host(
-    backend: &Backend,
-    scene: &Scene,
-    output: Output,
-    start: &Particles,
-) -> Result<Box<dyn Host>> {
-    let Some(gpu) = &backend.gpu else {
-        return Ok(Box::new(OnCpu::new(backend, scene, output, start)?));
-    };
-    match OnDevice::new(backend, gpu, scene, output, start) {
-        Ok(host) => Ok(Box::new(host)),
-        Err(error) if is_out_of_memory(&error) => {
-            let (asked, half) =
-                (count::short(scene.particles), count::short(scene.particles.div_ceil(2)));
-            let advice = format!(
-                "{} has no room for {asked} particles now; try -n {half}",
-                backend.device_name()
-            );
-            Err(error.context(advice))
-        }
-        Err(error) => Err(error),
-    }
-}
-
-/// A host whose state comes from `read`, a chunk at a time.
-fn host_from(
-    backend: &Backend,
-    scene: &Scene,
-    output: Output,
-    clock: &Clock,
-    read: Reader,
-) -> Result<Box<dyn Host>> {
-    let chunks = pieces(0..scene.count(), CHUNK);
-    let mut start = Particles::default();
-    if plan::Stream::of(scene).is_none() {
-        for range in chunks {
-            start.append(&read(range)?);
-        }
-        return host(backend, scene, output, &start);
-    }
-    let mut host = host(backend, scene, output, &start)?;
-    for range in chunks {
-        host.write(range.start, &read(range)?, &clock.next(Pointer::default()))?;
-    }
-    Ok(host)
 }

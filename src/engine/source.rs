@@ -1,10 +1,15 @@
 //! What a user opens: a built-in scene, a scene file, a particle file or a checkpoint.
 
+use crate::catalog::{self, builtin, framing};
 use crate::formats::{self, Kind, Loaded, ReadOptions, checkpoint};
-use crate::scene::{self, Scene, builtin, count, framing};
+use crate::jobs::{Worker, offload};
+use crate::particles::Particles;
+use crate::physics::Setup;
+use crate::scene::{Layer, Scene, count};
 use anyhow::{Context, Result, bail, ensure};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 /// The largest scene file, in bytes.
 const LARGEST_SCENE: u64 = 1 << 20;
@@ -31,14 +36,41 @@ impl std::fmt::Display for BadOverride {
 
 impl std::error::Error for BadOverride {}
 
-/// Where a simulation's first state comes from.
+/// Where a layer's first state comes from.
 #[derive(Clone, Default)]
 pub enum Start {
-    /// The scene makes it.
+    /// The model makes it.
     #[default]
     Fresh,
     File(Arc<Loaded>),
-    Checkpoint(Arc<Mutex<checkpoint::Reader>>),
+    /// The layer at an index.
+    Checkpoint(Worker<checkpoint::Reader>, usize, checkpoint::LayerHeader),
+}
+
+impl Start {
+    /// Some of the stored particles. A fresh start has none.
+    pub(super) async fn read(&self, range: Range<usize>) -> Result<Particles> {
+        match self.clone() {
+            Self::Fresh => Ok(Particles::default()),
+            Self::File(loaded) => Ok(offload(move || loaded.particles.slice(range)).await),
+            Self::Checkpoint(reader, layer, _) => reader.run(move |it| it.read(layer, range)).await,
+        }
+    }
+
+    /// What is added to positions to give the coordinates of the user's file.
+    pub fn origin(&self) -> [f64; 3] {
+        match self {
+            Self::Fresh => [0.0; 3],
+            Self::File(loaded) => loaded.origin,
+            Self::Checkpoint(_, _, header) => header.origin,
+        }
+    }
+
+    /// The layer's own steps and time, if it has been running.
+    pub(super) fn moment(&self) -> Option<(u64, f64)> {
+        let Self::Checkpoint(_, _, header) = self else { return None };
+        Some((header.step, header.time))
+    }
 }
 
 #[derive(Clone)]
@@ -46,7 +78,10 @@ pub struct Source {
     pub scene: Scene,
     /// The TOML file that the scene came from, if it did.
     pub scene_file: Option<PathBuf>,
-    pub start: Start,
+    /// One for each layer.
+    pub starts: Vec<Start>,
+    /// The scene's steps and time at the start.
+    pub moment: (u64, f64),
     /// What a reader assumed or left out.
     pub notes: Vec<String>,
 }
@@ -54,7 +89,8 @@ pub struct Source {
 impl From<Scene> for Source {
     /// For a scene that names no file.
     fn from(scene: Scene) -> Self {
-        Self { scene, scene_file: None, start: Start::Fresh, notes: Vec::new() }
+        let starts = vec![Start::Fresh; scene.layers.len()];
+        Self { scene, scene_file: None, starts, moment: (0, 0.0), notes: Vec::new() }
     }
 }
 
@@ -75,98 +111,133 @@ impl Source {
                 let source = source.with_context(|| name.display().to_string())?;
                 Ok(Self { scene_file: Some(name.to_owned()), ..source })
             }
-            Kind::Particles => {
-                let loaded = formats::read(name, &overrides.read)?;
-                let mut scene = framing::scene_for(&loaded.particles)?;
-                scene.title = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                scene.file = std::path::absolute(name)?.to_string_lossy().into_owned();
-                Self::of_file(apply(&scene.to_toml(), overrides)?, loaded, overrides)
-            }
-            Kind::Checkpoint => {
-                let reader = checkpoint::Reader::open(name)?;
-                let mut scene = apply(&reader.header.scene, overrides)
-                    .with_context(|| name.display().to_string())?;
-                let saved = scene::parse(&reader.header.scene, &[])?;
-                let same_model = saved.model.kind() == scene.model.kind();
-                ensure!(same_model, "a checkpoint's model cannot be changed; open a scene instead");
-                fix_count(&mut scene, reader.header.layers[0].count, overrides)?;
-                Ok(Self { start: Start::Checkpoint(Arc::new(reader.into())), ..scene.into() })
-            }
+            Kind::Particles => Self::of_particles(name, overrides),
+            Kind::Checkpoint => Self::of_checkpoint(name, overrides),
         }
     }
 
     fn of_text(text: &str, folder: &Path, overrides: &Overrides) -> Result<Self> {
-        let mut scene = apply(text, overrides)?;
-        if scene.file.is_empty() {
-            return Ok(scene.into());
+        let mut source = Self::from(apply(text, overrides)?);
+        source.load_files(folder, &overrides.read, &[])?;
+        source.with_count(overrides.particles)
+    }
+
+    fn of_particles(name: &Path, overrides: &Overrides) -> Result<Self> {
+        let loaded = formats::read(name, &overrides.read)?;
+        let mut scene = framing::scene_for(&loaded.particles)?;
+        scene.title = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        scene.layers[0].file = std::path::absolute(name)?.to_string_lossy().into_owned();
+        let mut source = Self::from(apply(&scene.to_toml(), overrides)?);
+        source.start_from(0, loaded);
+        source.with_count(overrides.particles)
+    }
+
+    fn of_checkpoint(name: &Path, overrides: &Overrides) -> Result<Self> {
+        let reader = checkpoint::Reader::open(name)?;
+        let checkpoint::Header { scene: text, step, time, layers } = reader.header.clone();
+        let mut scene = apply(&text, overrides).with_context(|| name.display().to_string())?;
+        let kinds = |scene: &Scene| Vec::from_iter(scene.layers.iter().map(|it| it.model.kind()));
+        let same_models = kinds(&catalog::parse(&text, &[])?) == kinds(&scene);
+        ensure!(same_models, "a checkpoint's model cannot be changed; open a scene instead");
+        ensure!(
+            layers.len() == scene.layers.len(),
+            "{} is damaged: it holds {} layers, and its scene has {}",
+            name.display(),
+            layers.len(),
+            scene.layers.len()
+        );
+        let (reader, mut starts) = (Worker::new(reader), Vec::new());
+        for (index, (layer, header)) in scene.layers.iter_mut().zip(layers).enumerate() {
+            layer.set_count(header.count as u64);
+            starts.push(Start::Checkpoint(reader.clone(), index, header));
         }
-        // The whole path, so that the scene can be saved anywhere.
-        let file = std::path::absolute(folder.join(&scene.file))?;
-        scene.file = file.to_string_lossy().into_owned();
-        Self::of_file(scene, formats::read(&file, &overrides.read)?, overrides)
+        Self { starts, moment: (step, time), ..scene.into() }.with_count(overrides.particles)
     }
 
-    fn of_file(mut scene: Scene, mut loaded: Loaded, overrides: &Overrides) -> Result<Self> {
-        fix_count(&mut scene, loaded.particles.len(), overrides)?;
-        let notes = std::mem::take(&mut loaded.notes);
-        Ok(Self { scene, scene_file: None, start: Start::File(Arc::new(loaded)), notes })
+    /// Reads each layer's file, unless it is among those that are `known`.
+    fn load_files(
+        &mut self,
+        folder: &Path,
+        options: &ReadOptions,
+        known: &[(&Layer, &Start)],
+    ) -> Result<()> {
+        for index in 0..self.scene.layers.len() {
+            let layer = &mut self.scene.layers[index];
+            if layer.file.is_empty() {
+                continue;
+            }
+            // The whole path, so that the scene can be saved anywhere.
+            let file = std::path::absolute(folder.join(&layer.file))?;
+            layer.file = file.to_string_lossy().into_owned();
+            let same = known
+                .iter()
+                .find(|(it, start)| it.file == layer.file && matches!(start, Start::File(_)));
+            match same {
+                Some((_, Start::File(loaded))) => self.adopt_file(index, loaded.clone()),
+                _ => {
+                    let loaded =
+                        formats::read(&file, options).map_err(|error| layer.blame(error))?;
+                    self.start_from(index, loaded);
+                }
+            }
+        }
+        Ok(())
     }
 
-    /// The source of an edited scene that has to start again.
+    /// Starts a layer from a file's particles, which also set its count.
+    pub fn start_from(&mut self, layer: usize, mut loaded: Loaded) {
+        self.notes.append(&mut loaded.notes);
+        self.adopt_file(layer, Arc::new(loaded));
+    }
+
+    /// The first file sets the time for all the layers.
+    fn adopt_file(&mut self, layer: usize, loaded: Arc<Loaded>) {
+        if self.starts.iter().all(|start| matches!(start, Start::Fresh)) {
+            self.moment.1 = loaded.time;
+        }
+        self.scene.layers[layer].set_count(loaded.particles.len() as u64);
+        self.starts[layer] = Start::File(loaded);
+    }
+
+    /// A stored state brings its own count, so `asked` can change only the other layers.
+    fn with_count(mut self, asked: Option<u64>) -> Result<Self> {
+        let Some(asked) = asked else { return Ok(self) };
+        if self.starts.iter().any(|start| matches!(start, Start::Fresh)) {
+            self.scene.set_count(asked);
+        } else if asked != self.scene.particles() {
+            let held = count::grouped(self.scene.particles());
+            bail!(BadOverride(format!(
+                "the file holds {held} particles, and that sets the count; leave out -n"
+            )));
+        }
+        Ok(self)
+    }
+
+    /// The source of an edited scene that has to start again. It may have to read files.
     pub fn edited(&self, scene: Scene) -> Result<Self> {
-        let scene_file = self.scene_file.clone();
-        let overrides = Overrides::default();
-        let source = match &self.start {
-            _ if scene.file.is_empty() => scene.into(),
-            Start::File(loaded) if scene.file == self.scene.file => {
-                let mut scene = scene;
-                let asked = (scene.particles != self.scene.particles).then_some(scene.particles);
-                fix_count(
-                    &mut scene,
-                    loaded.particles.len(),
-                    &Overrides { particles: asked, ..overrides },
-                )?;
-                Self { scene, ..self.clone() }
-            }
-            _ => {
-                let folder = scene_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-                Self::of_text(&scene.to_toml(), folder, &overrides)?
-            }
-        };
-        Ok(Self { scene_file, ..source })
+        let folder = self.scene_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        let asked = Some(scene.particles()).filter(|&asked| asked != self.scene.particles());
+        let same_files =
+            scene.layers.iter().map(|it| &it.file).eq(self.scene.layers.iter().map(|it| &it.file));
+        let known: Vec<_> = self.scene.layers.iter().zip(&self.starts).collect();
+        let mut source = Self { scene_file: self.scene_file.clone(), ..scene.into() };
+        source.load_files(folder, &ReadOptions::default(), &known)?;
+        let all_stored = source.scene.layers.iter().all(|layer| !layer.file.is_empty());
+        source.with_count(asked.filter(|_| same_files && all_stored))
     }
 
-    /// What is added to positions to give the coordinates of the user's file.
-    pub fn origin(&self) -> [f64; 3] {
-        match &self.start {
-            Start::Fresh => [0.0; 3],
-            Start::File(loaded) => loaded.origin,
-            Start::Checkpoint(reader) => {
-                reader.lock().unwrap_or_else(PoisonError::into_inner).header.layers[0].origin
-            }
-        }
+    /// What each layer's model is built from.
+    pub(super) fn setups(&self) -> Result<Vec<Setup>> {
+        Ok((0..self.scene.layers.len()).map(|index| Setup::new(&self.scene, index)).collect())
     }
 }
 
 fn apply(text: &str, overrides: &Overrides) -> Result<Scene> {
-    scene::parse(text, &[])?;
-    let scene = scene::parse(text, &overrides.set);
+    catalog::parse(text, &[])?;
+    let scene = catalog::parse(text, &overrides.set);
     let mut scene = scene.map_err(|error| BadOverride(error.to_string()))?;
-    scene.seed = overrides.seed.unwrap_or(scene.seed);
-    if let Some(particles) = overrides.particles {
-        scene.set_count(particles);
+    for layer in &mut scene.layers {
+        layer.seed = overrides.seed.unwrap_or(layer.seed);
     }
     Ok(scene)
-}
-
-/// A stored state brings its own count.
-fn fix_count(scene: &mut Scene, held: usize, overrides: &Overrides) -> Result<()> {
-    if overrides.particles.is_some_and(|asked| asked != held as u64) {
-        let held = count::grouped(held as u64);
-        bail!(BadOverride(format!(
-            "the file holds {held} particles, and that sets the count; leave out -n"
-        )));
-    }
-    scene.set_count(held as u64);
-    Ok(())
 }

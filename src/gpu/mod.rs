@@ -3,6 +3,7 @@
 mod device;
 pub mod texels;
 mod timer;
+pub mod vertices;
 
 pub(crate) use device::sources;
 pub use device::{Gpu, Source};

@@ -1,17 +1,34 @@
 //! The place where particles are computed, and its connection to OpenGL.
 
 use crate::gpu::Gpu;
+use crate::jobs;
 use anyhow::{Context, Result};
+use async_lock::{Mutex, MutexGuard};
 use ocl_share::{Compute, Device, Gl, ObjectId, Share};
-use std::cell::{Ref, RefCell, RefMut};
+use std::cell::RefCell;
 use std::rc::Rc;
+
+struct Sharing {
+    route: ocl_share::Route,
+    /// A frame and a job take turns with it.
+    share: Mutex<Share>,
+    /// Objects that were dropped while the share was in use.
+    unused: RefCell<Vec<ObjectId>>,
+}
+
+impl Sharing {
+    fn remove_unused(&self, share: &mut Share) {
+        // If this fails, the object goes when the share does.
+        self.unused.take().into_iter().for_each(|id| _ = share.remove(id));
+    }
+}
 
 /// A cheap handle. The fields drop in order, OpenCL before OpenGL.
 #[derive(Clone)]
 pub struct Backend {
     /// `None` for the built-in CPU engine.
     pub gpu: Option<Gpu>,
-    share: Option<Rc<RefCell<Share>>>,
+    share: Option<Rc<Sharing>>,
     /// `None` when only numbers are wanted.
     pub gl: Option<Gl>,
     /// Routes that were ruled out before the sharing was set up, with the reasons.
@@ -32,7 +49,15 @@ impl Backend {
 
     pub fn sharing(gl: &Gl, share: Share) -> Self {
         let gpu = Some(Gpu::new(share.compute().clone()));
-        Self { gpu, share: Some(Rc::new(RefCell::new(share))), ..Self::cpu(Some(gl)) }
+        Self {
+            gpu,
+            share: Some(Rc::new(Sharing {
+                route: share.route(),
+                share: share.into(),
+                unused: RefCell::default(),
+            })),
+            ..Self::cpu(Some(gl))
+        }
     }
 
     pub fn device(&self) -> Option<&Device> {
@@ -41,6 +66,11 @@ impl Backend {
 
     pub fn device_name(&self) -> String {
         self.device().map_or_else(|| "built-in CPU engine".into(), |device| device.name.clone())
+    }
+
+    /// Whether both are handles to one connection with OpenGL, or both are the built-in engine.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.share.as_ref().map(Rc::as_ptr) == other.share.as_ref().map(Rc::as_ptr)
     }
 
     pub fn is_gpu(&self) -> bool {
@@ -57,37 +87,67 @@ impl Backend {
         self.gl.as_ref().context("there is no OpenGL context to draw with")
     }
 
-    /// `None` for the CPU engine, and without OpenGL.
-    pub fn share(&self) -> Option<Ref<'_, Share>> {
-        self.share.as_ref().map(|share| share.borrow())
+    /// The route that buffers take. `None` for the CPU engine, and without OpenGL.
+    pub fn route(&self) -> Option<ocl_share::Route> {
+        self.share.as_ref().map(|sharing| sharing.route)
     }
 
-    pub fn share_mut(&self) -> Option<RefMut<'_, Share>> {
-        self.share.as_ref().map(|share| share.borrow_mut())
+    /// The shared objects, once nothing else is using them.
+    pub async fn share(&self) -> Result<MutexGuard<'_, Share>> {
+        let sharing = self.sharing_state()?;
+        let mut share = sharing.share.lock().await;
+        sharing.remove_unused(&mut share);
+        Ok(share)
+    }
+
+    /// Like [`Backend::share`], but with nothing for the CPU engine.
+    pub async fn share_if_any(&self) -> Option<MutexGuard<'_, Share>> {
+        self.share().await.ok()
+    }
+
+    fn sharing_state(&self) -> Result<&Rc<Sharing>> {
+        self.share.as_ref().context("this device is not connected to OpenGL")
     }
 
     /// Makes a shared object that is removed again when it is dropped.
-    pub fn create<Id: Copy + Into<ObjectId>>(
+    pub async fn create<Id: Copy + Into<ObjectId>>(
         &self,
         make: impl FnOnce(&mut Share) -> ocl_share::Result<Id>,
     ) -> Result<Shared<Id>> {
-        let share = self.share.clone().context("this device is not connected to OpenGL")?;
-        let id = make(&mut share.borrow_mut())?;
-        Ok(Shared { id, share })
+        let id = make(&mut *self.share().await?)?;
+        Ok(Shared { id, sharing: self.sharing_state()?.clone() })
+    }
+
+    /// Waits for all the kernels that are enqueued.
+    pub async fn finish(&self) -> Result<()> {
+        let Some(gpu) = self.gpu.clone() else { return Ok(()) };
+        jobs::offload(move || gpu.finish()).await
+    }
+
+    /// The device's time for the kernels since this was last called, which must have finished.
+    pub fn take_kernel_time(&self) -> std::time::Duration {
+        let launches = self.gpu.as_ref().and_then(Gpu::take_launches);
+        launches.and_then(|launches| launches.duration()).unwrap_or_default()
+    }
+
+    /// Waits only in a task. There a release, which waits for the kernels on some routes, would hold
+    /// up the window.
+    pub async fn finish_in_task(&self) -> Result<()> {
+        if jobs::is_in_task() { self.finish().await } else { Ok(()) }
     }
 }
 
-/// A buffer or texture that both sides use. It must not be dropped while the share is borrowed.
+/// A buffer or texture that both sides use.
 pub struct Shared<Id: Copy + Into<ObjectId>> {
     pub id: Id,
-    share: Rc<RefCell<Share>>,
+    sharing: Rc<Sharing>,
 }
 
 impl<Id: Copy + Into<ObjectId>> Drop for Shared<Id> {
     fn drop(&mut self) {
-        // If this fails, the object goes when the share does.
-        if let Ok(mut share) = self.share.try_borrow_mut() {
-            _ = share.remove(self.id);
+        self.sharing.unused.borrow_mut().push(self.id.into());
+        if let Some(mut share) = self.sharing.share.try_lock() {
+            self.sharing.remove_unused(&mut share);
         }
     }
 }

@@ -194,7 +194,7 @@ mod tests {
             Driver::new(&route.to_string()).test(|| {
                 let gl = Gl::headless().unwrap();
                 let backend = (1..).find_map(|polls| poll_connection(&gl, polls)).unwrap();
-                assert_eq!(backend.share().unwrap().route(), route);
+                assert_eq!(backend.route(), Some(route));
                 wait_for_workers();
             });
         }

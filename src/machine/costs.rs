@@ -21,3 +21,21 @@ impl std::ops::Add for Costs {
         }
     }
 }
+
+impl From<ocl_share::Handover> for Costs {
+    fn from(handover: ocl_share::Handover) -> Self {
+        Self { acquire: handover.acquire, release: handover.release, kernel: Duration::ZERO }
+    }
+}
+
+impl Costs {
+    /// For the built-in engine, whose kernels are plain code.
+    pub fn of_kernel(kernel: Duration) -> Self {
+        Self { kernel, ..Self::default() }
+    }
+
+    /// For the built-in engine, whose release is a copy to OpenGL.
+    pub fn of_release(release: Duration) -> Self {
+        Self { release, ..Self::default() }
+    }
+}

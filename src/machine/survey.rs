@@ -213,7 +213,7 @@ fn choose(gl: Option<&Gl>, found: Vec<Device>, examined: &[Examined]) -> Chosen 
         })
     });
     usable.unwrap_or_else(|| Chosen {
-        device: crate::engine::Backend::cpu(None).device_name(),
+        device: super::Backend::cpu(None).device_name(),
         index: None,
         route: gl.map(|_| Route::HostCopy.to_string()),
     })

@@ -5,11 +5,8 @@ use super::Costs;
 use super::backend::Shared;
 use super::is_out_of_memory;
 use crate::gpu::texels::{Access, Texels};
-use anyhow::{Context, Result};
-use ocl_share::{CubeFace, Flow, Format, Guard, ObjectId, Shape, Share, TextureId};
-use std::cell::Ref;
-
-const UNSHARED: &str = "this device is not connected to OpenGL";
+use anyhow::Result;
+use ocl_share::{CubeFace, Flow, Format, Guard, ObjectId, Shape, TextureId};
 
 pub struct SharedTexture {
     shared: Shared<TextureId>,
@@ -17,17 +14,19 @@ pub struct SharedTexture {
 }
 
 impl SharedTexture {
-    pub fn new(
+    pub async fn new(
         backend: &Backend,
         name: &str,
         (shape, format): (Shape, Format),
         flow: Flow,
         access: Access,
     ) -> Result<Self> {
-        let shared = backend.create(|share| match access {
-            Access::Image => share.create_texture(name, shape, format, flow),
-            Access::Staged => share.create_staged_texture(name, shape, format, flow),
-        })?;
+        let shared = backend
+            .create(|share| match access {
+                Access::Image => share.create_texture(name, shape, format, flow),
+                Access::Staged => share.create_staged_texture(name, shape, format, flow),
+            })
+            .await?;
         Ok(Self { shared, access })
     }
 
@@ -52,52 +51,41 @@ impl SharedTexture {
 }
 
 /// Makes something with images if the device offers them and they work, and otherwise staged.
-pub fn best_access<T>(has_images: bool, make: impl Fn(Access) -> Result<T>) -> Result<T> {
-    match has_images.then(|| make(Access::Image)) {
-        Some(Ok(made)) => Ok(made),
-        Some(Err(error)) if is_out_of_memory(&error) => Err(error),
-        _ => make(Access::Staged),
+pub async fn best_access<T>(
+    has_images: bool,
+    make: impl AsyncFn(Access) -> Result<T>,
+) -> Result<T> {
+    if has_images {
+        match make(Access::Image).await {
+            Err(error) if !is_out_of_memory(&error) => {}
+            made => return made,
+        }
     }
-}
-
-/// OpenGL's side of the shared textures.
-pub fn share(backend: &Backend) -> Result<Ref<'_, Share>> {
-    backend.share().context(UNSHARED)
+    make(Access::Staged).await
 }
 
 /// Runs `work` while OpenCL holds the textures. The costs are those of the hand-over alone.
-pub fn holding(
+pub async fn holding(
     backend: &Backend,
     textures: &[&SharedTexture],
     work: impl FnOnce(&Guard) -> Result<()>,
 ) -> Result<Costs> {
     let ids: Vec<ObjectId> = textures.iter().map(|texture| texture.id().into()).collect();
-    let mut share = backend.share_mut().context(UNSHARED)?;
+    let mut share = backend.share().await?;
     let guard = share.acquire(&ids)?;
     work(&guard)?;
-    let handover = guard.release()?;
-    Ok(Costs { acquire: handover.acquire, release: handover.release, ..Costs::default() })
-}
-
-/// Lets kernels write one texture.
-pub fn write(
-    backend: &Backend,
-    texture: &SharedTexture,
-    work: impl FnOnce(Texels) -> Result<()>,
-) -> Result<()> {
-    holding(backend, &[texture], |guard| work(texture.texels(guard)?)).map(drop)
+    backend.finish_in_task().await?;
+    Ok(guard.release()?.into())
 }
 
 /// Like [`holding`], but it waits for the kernels, and counts their time.
-pub fn timed(
+pub async fn timed(
     backend: &Backend,
     textures: &[&SharedTexture],
     work: impl FnOnce(&Guard) -> Result<()>,
 ) -> Result<Costs> {
-    let gpu = backend.gpu.as_ref().context(UNSHARED)?;
-    gpu.take_launches();
-    let costs = holding(backend, textures, work)?;
-    gpu.finish()?;
-    let kernel = gpu.take_launches().and_then(|launches| launches.duration()).unwrap_or_default();
-    Ok(Costs { kernel, ..costs })
+    backend.take_kernel_time();
+    let costs = holding(backend, textures, work).await?;
+    backend.finish().await?;
+    Ok(Costs { kernel: backend.take_kernel_time(), ..costs })
 }

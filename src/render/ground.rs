@@ -1,7 +1,7 @@
 //! A grid on the ground and the edges of a tank, to judge height and distance by.
 
 use super::pass::{self, Pass, glsl};
-use crate::plan::view::View;
+
 use crate::scene::{Scene, palette};
 use anyhow::Result;
 use glam::Vec3;
@@ -24,12 +24,7 @@ impl Ground {
                 None,
                 glsl!("render/ground.frag"),
             )?,
-            tank: pass::program(
-                gl,
-                glsl!("render/tank.vert"),
-                None,
-                glsl!("styles/glow/dot.frag"),
-            )?,
+            tank: pass::program(gl, glsl!("render/tank.vert"), None, glsl!("render/line.frag"))?,
         })
     }
 
@@ -39,16 +34,17 @@ impl Ground {
         pass: Pass,
         target: &mut impl Surface,
         scene: &Scene,
-        view: &View,
+        size: (u32, u32),
     ) -> Result<()> {
         let look = &scene.look;
         if look.ground == 0.0 {
             return Ok(());
         }
-        let pool = palette::table(look.palette)[palette::LEN * 2 / 5];
+        let widest = &scene.widest().look;
+        let pool = palette::table(widest.palette)[palette::LEN * 2 / 5];
         let uniforms = uniform! {
-            clip_from_world: view.clip_from_world.to_cols_array_2d(),
-            reach: look.extent,
+            clip_from_world: scene.camera.clip_from_world(size.0 as f32 / size.1 as f32).to_cols_array_2d(),
+            reach: widest.extent,
             height: look.ground_level,
             line_color: (Vec3::new(0.016, 0.022, 0.045) * look.ground).to_array(),
             pool_color: (pool * 0.05 * look.ground).to_array(),
@@ -57,9 +53,8 @@ impl Ground {
             (EmptyVertexAttributes { len: 4 }, NoIndices(PrimitiveType::TriangleStrip));
         let parameters = pass.parameters(pass::add());
         target.draw(corners, strip, &self.grid, &uniforms, &parameters)?;
-        if let Some(tank) = scene.model.settings().tank() {
-            let uniforms =
-                uniforms.add("low", tank.low.to_array()).add("high", tank.high.to_array());
+        for [low, high] in scene.layers.iter().filter_map(|layer| layer.model.settings().tank()) {
+            let uniforms = uniforms.add("low", low.to_array()).add("high", high.to_array());
             let (ends, edges) =
                 (EmptyVertexAttributes { len: 24 }, NoIndices(PrimitiveType::LinesList));
             target.draw(ends, edges, &self.tank, &uniforms, &parameters)?;

@@ -42,6 +42,37 @@ pub fn program(gl: &Gl, vertex: &str, geometry: Option<&str>, fragment: &str) ->
     })
 }
 
+/// A program that is built when it is first needed, and again when its source or macros change.
+#[derive(Default)]
+pub struct LazyProgram(Option<(String, &'static str, Program)>);
+
+impl LazyProgram {
+    /// Each macro that is `true` is defined.
+    pub fn get(
+        &mut self,
+        gl: &Gl,
+        (vertex, geometry, fragment): (&'static str, Option<&str>, &str),
+        macros: &[(&str, bool)],
+    ) -> Result<&Program> {
+        let defined = macros.iter().filter(|(_, is_defined)| *is_defined);
+        let defines: String = defined.map(|(name, _)| format!("\n#define {name}")).collect();
+        let built = match self.0.take() {
+            Some((known, source, built)) if known == defines && source == vertex => built,
+            _ => {
+                // The macros go after the line with the version.
+                let with = |source: &str| source.replacen('\n', &format!("{defines}\n"), 1);
+                program(gl, &with(vertex), geometry.map(with).as_deref(), &with(fragment))?
+            }
+        };
+        Ok(&self.0.insert((defines, vertex, built)).2)
+    }
+
+    /// For a fragment shader that runs over its whole target.
+    pub fn screen(&mut self, gl: &Gl, fragment: &str, macros: &[(&str, bool)]) -> Result<&Program> {
+        self.get(gl, (glsl!("render/screen.vert"), None, fragment), macros)
+    }
+}
+
 /// A program that runs a fragment shader over its whole target.
 pub fn screen_program(gl: &Gl, fragment: &str) -> Result<Program> {
     program(gl, glsl!("render/screen.vert"), None, fragment)
@@ -67,6 +98,13 @@ pub fn smooth<T>(sampler: Sampler<'_, T>) -> Sampler<'_, T> {
         .minify_filter(MinifySamplerFilter::Linear)
         .magnify_filter(MagnifySamplerFilter::Linear)
         .wrap_function(SamplerWrapFunction::Clamp)
+}
+
+/// For a texture that is only read with `texelFetch`.
+pub fn exact<T>(sampler: Sampler<'_, T>) -> Sampler<'_, T> {
+    sampler
+        .minify_filter(MinifySamplerFilter::Nearest)
+        .magnify_filter(MagnifySamplerFilter::Nearest)
 }
 
 /// Adds to what is there.

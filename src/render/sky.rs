@@ -1,7 +1,7 @@
 //! The nebula and stars behind everything.
 
 use super::pass::{self, Pass, glsl, smooth};
-use crate::plan::view::View;
+
 use crate::scene::{Camera, Scene};
 use anyhow::Result;
 use glam::{Mat3, Vec4};
@@ -31,21 +31,23 @@ impl Sky {
         pass: Pass,
         target: &mut impl Surface,
         maps: SkyMaps,
-        (scene, view): (&Scene, &View),
+        scene: &Scene,
     ) -> Result<()> {
         let program = match &mut self.0 {
             Some(program) => program,
             none => none.insert(pass::screen_program(pass.gl, glsl!("render/sky.frag"))?),
         };
         // Stars are as sharp as 1080 lines allow. With fewer they stay a pixel wide, and dim.
-        let fineness = view.lens.height as f32 / 1080.0;
+        let size = target.get_dimensions();
+        let fineness = size.1 as f32 / 1080.0;
+        let focal_pixels = 0.5 * size.1 as f32 * scene.camera.focal_length();
         let stars = maps.stars.sampled().minify_filter(MinifySamplerFilter::Nearest);
         let uniforms = uniform! {
             nebula: smooth(maps.nebula.sampled()),
             stars: stars.magnify_filter(MagnifySamplerFilter::Nearest),
-            ray_from_screen: ray_from_screen(&scene.camera, view),
+            ray_from_screen: ray_from_screen(&scene.camera, size),
             brightness: scene.look.sky,
-            star_sharpness: view.focal_pixels / (0.55 * fineness.max(1.0)),
+            star_sharpness: focal_pixels / (0.55 * fineness.max(1.0)),
             star_peak: fineness.min(1.0).powf(1.5),
             has_ground: scene.look.ground > 0.0,
         };
@@ -54,9 +56,9 @@ impl Sky {
 }
 
 /// Takes (x, y, 1), with x and y from -1 to 1 across the picture, to a direction in the world.
-pub fn ray_from_screen(camera: &Camera, view: &View) -> [[f32; 3]; 3] {
+pub fn ray_from_screen(camera: &Camera, (width, height): (u32, u32)) -> [[f32; 3]; 3] {
     let [right, up, forward] = camera.axes();
-    let aspect = view.lens.width as f32 / view.lens.height as f32;
+    let aspect = width as f32 / height as f32;
     Mat3::from_cols(right * aspect, up, forward * camera.focal_length()).to_cols_array_2d()
 }
 

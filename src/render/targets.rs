@@ -1,17 +1,42 @@
-//! Textures that are only made when a scene needs them.
+//! The targets of a frame, and textures that are only made when a scene needs them.
 
 use super::pass;
-use crate::plan::view;
+use crate::view;
 use anyhow::Result;
-use glium::texture::{ClientFormat, MipmapsOption, RawImage2d, Texture2d, UncompressedFloatFormat};
+use glium::framebuffer::SimpleFrameBuffer;
+use glium::texture::{
+    ClientFormat, DepthTexture2d, MipmapsOption, RawImage2d, Texture2d, UncompressedFloatFormat,
+};
 use ocl_share::Gl;
 use std::borrow::Cow;
 
+/// What all the layers of a frame draw into.
+#[derive(Clone, Copy)]
+pub struct Targets<'a> {
+    /// Linear light.
+    pub color: &'a Texture2d,
+    /// There is one if anything opaque is drawn. It holds 1 - near / depth.
+    pub depth: Option<&'a DepthTexture2d>,
+    /// There is one if anything may hide light that is added later. `visibility` in
+    /// `kernels/splat/splat.cl` says what it holds.
+    pub occlusion: Option<&'a Texture2d>,
+}
+
+impl<'a> Targets<'a> {
+    /// The colour, with the depth if there is one.
+    pub fn opaque(self, gl: &Gl) -> Result<SimpleFrameBuffer<'a>> {
+        Ok(match self.depth {
+            Some(depth) => SimpleFrameBuffer::with_depth_buffer(gl, self.color, depth)?,
+            None => SimpleFrameBuffer::new(gl, self.color)?,
+        })
+    }
+}
+
 /// A texture for linear light that follows the picture's size.
 #[derive(Default)]
-pub struct Spare(Option<Texture2d>);
+pub struct LazyTexture(Option<Texture2d>);
 
-impl Spare {
+impl LazyTexture {
     pub fn sized(&mut self, gl: &Gl, size: (u32, u32)) -> Result<&Texture2d> {
         let kept = self.0.take().filter(|texture| texture.dimensions() == size);
         Ok(self.0.insert(kept.map_or_else(|| pass::hdr_texture(gl, size), Ok)?))

@@ -1,11 +1,12 @@
 //! Times OpenGL's work without ever waiting for it.
 
+use super::pass::Pass;
 use glium::draw_parameters::TimeElapsedQuery;
 use ocl_share::Gl;
 use std::collections::VecDeque;
 
-/// Queries that may be unanswered at once. Past that, frames go untimed.
-const IN_FLIGHT: usize = 4;
+/// Queries that may be unanswered at once. Past that, the oldest is given up.
+const IN_FLIGHT: usize = 8;
 
 #[derive(Default)]
 pub struct GlTimer {
@@ -19,8 +20,12 @@ impl GlTimer {
         while let Some(query) = self.waiting.pop_front_if(|query| query.is_ready()) {
             self.milliseconds = query.get() as f32 * 1e-6;
         }
-        let query =
-            (self.waiting.len() < IN_FLIGHT).then(|| TimeElapsedQuery::new(gl).ok()).flatten();
+        if self.waiting.len() == IN_FLIGHT {
+            // A query that no draw has used is never answered.
+            self.waiting.pop_front();
+            self.milliseconds = 0.0;
+        }
+        let query = TimeElapsedQuery::new(gl).ok();
         let result = work(query.as_ref());
         // Asking is what makes glium end the query.
         self.waiting.extend(query.inspect(|query| _ = query.is_ready()));
@@ -30,5 +35,34 @@ impl GlTimer {
     /// The latest time that is known.
     pub fn milliseconds(&self) -> f32 {
         self.milliseconds
+    }
+}
+
+/// A timer for each pass of a frame.
+#[derive(Default)]
+pub struct PassTimers {
+    timers: Vec<(String, GlTimer)>,
+    /// How many of them this frame has used.
+    used: usize,
+}
+
+impl PassTimers {
+    pub fn begin_frame(&mut self) {
+        self.used = 0;
+    }
+
+    /// Times the frame's next pass.
+    pub fn time<T>(&mut self, gl: &Gl, name: &str, work: impl FnOnce(Pass) -> T) -> T {
+        if self.timers.get(self.used).is_none_or(|(known, _)| known != name) {
+            self.timers.truncate(self.used);
+            self.timers.push((name.into(), GlTimer::default()));
+        }
+        self.used += 1;
+        self.timers[self.used - 1].1.time(gl, |query| work(Pass { gl, query }))
+    }
+
+    /// The last frame's passes, each with its latest known time in milliseconds.
+    pub fn passes(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.timers[..self.used].iter().map(|(name, timer)| (&**name, timer.milliseconds()))
     }
 }

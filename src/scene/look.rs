@@ -1,124 +1,149 @@
-//! How a scene is drawn.
+//! How a layer is drawn.
 
+use super::catalog::{self, Catalog};
 use super::palette;
-use super::schema::{ANY, Describe, FRACTION, POSITIVE, Visitor, choices, key};
+use super::schema::{ANY, Describe, FRACTION, POSITIVE, Visitor, key};
+use super::settings::StyleSettings;
+use glam::Vec2;
+use std::any::Any;
 
-choices! {
-    /// What a particle is drawn as.
-    Style {
-        /// Soft light that adds up.
-        Glow = "glow",
-        /// Lit, opaque balls.
-        Spheres = "spheres",
-        /// Density in a volume that shades itself.
-        Smoke = "smoke",
-    }
+/// The values that every particle has, besides the columns of a file.
+const COLOR_BY: &[&str] =
+    &["age", "speed", "density", "own", "x", "y", "z", "vx", "vy", "vz", "index"];
+const SIZE_BY: &[&str] =
+    &["none", "age", "speed", "density", "x", "y", "z", "vx", "vy", "vz", "index"];
+
+/// An attribute that drives colour or size.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub attribute: String,
+    /// The values at the two ends of the scale. If they are equal, the attribute's own are used.
+    pub range: Vec2,
+    pub is_log: bool,
 }
 
-choices! {
-    /// What picks a particle's place in the palette.
-    ColorBy {
-        Age = "age",
-        Speed = "speed",
-        Density = "density",
-        /// No palette: the particle's own colour.
-        Own = "own",
+impl Binding {
+    fn new(attribute: &str) -> Self {
+        Self { attribute: attribute.into(), range: Vec2::ZERO, is_log: false }
     }
-}
 
-choices! {
-    /// A kernel that is run over the finished picture.
-    Filter {
-        None = "none",
-        Edges = "edges",
-        Blur = "blur",
-        Sharpen = "sharpen",
+    pub fn is(&self, attribute: &str) -> bool {
+        self.attribute.trim().eq_ignore_ascii_case(attribute)
+    }
+
+    pub fn has_range(&self) -> bool {
+        self.range.x != self.range.y
+    }
+
+    fn conflict(&self, range_key: &'static str) -> Option<(&'static str, String)> {
+        (self.is_log && self.has_range() && self.range.min_element() <= 0.0)
+            .then(|| (range_key, "must be above 0 at both ends on a log scale".into()))
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Look {
-    pub style: Style,
+    catalog: &'static Catalog,
+    /// A place in the catalog.
+    pub style: usize,
     pub extent: f32,
-    pub color_by: ColorBy,
+    pub color_by: Binding,
+    pub color_bar: bool,
     /// An index into [`palette::NAMES`].
     pub palette: usize,
     pub top_speed: f32,
     pub brightness: f32,
-    pub bloom: f32,
     pub size: f32,
+    pub size_by: Binding,
+    /// The factors on the size at the two ends of the scale of `size_by`.
+    pub size_factors: Vec2,
     pub final_size: f32,
     pub fade: f32,
     pub streak: f32,
-    pub trails: f32,
-    pub ground: f32,
-    pub ground_level: f32,
-    pub sky: f32,
-    pub filter: Filter,
-    pub smoke_thickness: f32,
-    pub smoke_grid: u64,
-    pub smoke_ray: u64,
+    /// Those of every style, so that changing the style and back loses nothing.
+    styles: Vec<Box<dyn StyleSettings>>,
 }
 
-impl Default for Look {
-    fn default() -> Self {
+impl Look {
+    pub fn new(catalog: &'static Catalog) -> Self {
         Self {
-            style: Style::Glow,
+            catalog,
+            style: 0,
             extent: 2.5,
-            color_by: ColorBy::Age,
+            color_by: Binding::new("age"),
+            color_bar: true,
             palette: 0,
             top_speed: 5.0,
             brightness: 1.0,
-            bloom: 0.3,
             size: 1.0,
+            size_by: Binding::new("none"),
+            size_factors: Vec2::new(0.3, 2.0),
             final_size: 1.0,
             fade: 0.0,
             streak: 0.0,
-            trails: 0.0,
-            ground: 0.0,
-            ground_level: 0.0,
-            sky: 0.0,
-            filter: Filter::None,
-            smoke_thickness: 1.0,
-            smoke_grid: 0,
-            smoke_ray: 0,
+            styles: catalog.styles.iter().map(|style| (style.settings)()).collect(),
         }
+    }
+
+    /// One style's own keys.
+    pub fn settings<T: StyleSettings + Clone + Default>(&self) -> T {
+        let found = self.styles.iter().find_map(|style| (&**style as &dyn Any).downcast_ref());
+        found.cloned().unwrap_or_default()
+    }
+
+    /// Whether the colours need a pass of their own. Drawing finds the simple ones by itself.
+    pub fn binds_color(&self) -> bool {
+        let by = &self.color_by;
+        let is_simple = ["age", "speed", "density"].iter().any(|name| by.is(name));
+        !by.is("own") && (!is_simple || by.has_range() || by.is_log)
+    }
+
+    pub fn binds_size(&self) -> bool {
+        !self.size_by.is("none") && !self.size_by.is("")
     }
 }
 
 impl Describe for Look {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        v.pick(key("style", "", "What a particle is drawn as"), &mut self.style);
+        let styles = catalog::names(&self.catalog.styles);
+        v.choice(key("style", "", "What a particle is drawn as"), &mut self.style, &styles);
         let extent =
             "How wide the scene is: it scales exposure, sprites, ground, smoke and pointer";
         v.number(key("extent", "m", extent), &mut self.extent, POSITIVE);
-        v.pick(key("color_by", "", "What picks the colour from the palette"), &mut self.color_by);
+        let color_by = key("color_by", "", "What picks the colour from the palette");
+        v.name(color_by, &mut self.color_by.attribute, COLOR_BY);
+        let range = "The values at the palette's dark and bright ends; equal ones fit the data";
+        v.pair(key("color_range", "", range), &mut self.color_by.range, ANY);
+        v.flag(key("color_log", "", "Colour on a logarithmic scale"), &mut self.color_by.is_log);
+        let bar = "Show a colour bar when colouring by a column, a range or a log scale";
+        v.flag(key("color_bar", "", bar), &mut self.color_bar);
         v.choice(key("palette", "", "The colours"), &mut self.palette, palette::NAMES);
         let top_speed = key("top_speed", "m/s", "The speed at the palette's bright end");
         v.number(top_speed, &mut self.top_speed, POSITIVE);
         let brightness = key("brightness", "", "The exposure; it is the same at any count");
         v.number(brightness, &mut self.brightness, 0.0..=1e4);
-        v.number(key("bloom", "", "How much light spreads as a halo"), &mut self.bloom, FRACTION);
         let size = key("size", "", "Scales the particles' size, which follows their count");
         v.number(size, &mut self.size, 0.0..=20.0);
-        let final_size = key("final_size", "", "The size at the end of life, beside that at birth");
+        let size_by = key("size_by", "", "What scales each sprite or sphere");
+        v.name(size_by, &mut self.size_by.attribute, SIZE_BY);
+        let range = "The values for the smallest and largest size; equal ones fit the data";
+        v.pair(key("size_range", "", range), &mut self.size_by.range, ANY);
+        v.flag(key("size_log", "", "Size on a logarithmic scale"), &mut self.size_by.is_log);
+        let factors =
+            key("size_factors", "", "The factors on the size at the ends of `size_range`");
+        v.pair(factors, &mut self.size_factors, 0.0..=100.0);
+        let final_size =
+            key("final_size", "", "The size at the end of life, relative to that at birth");
         v.number(final_size, &mut self.final_size, 0.0..=20.0);
         v.number(key("fade", "", "How far light follows the life left"), &mut self.fade, FRACTION);
         let streak = key("streak", "s", "Stretches a particle along this much of its motion");
         v.number(streak, &mut self.streak, 0.0..=100.0);
-        let trails = key("trails", "", "The share of light that stays from one frame to the next");
-        v.number(trails, &mut self.trails, 0.0..=0.99);
-        let ground = key("ground", "", "The brightness of the ground's grid; 0 hides it");
-        v.number(ground, &mut self.ground, 0.0..=10.0);
-        v.number(key("ground_level", "m", "The ground's height"), &mut self.ground_level, ANY);
-        let sky = key("sky", "", "The brightness of the nebula and stars; 0 hides them");
-        v.number(sky, &mut self.sky, 0.0..=10.0);
-        v.pick(key("filter", "", "A kernel to run over the picture"), &mut self.filter);
-        let thickness = "The smoke's optical depth, were it spread evenly through its cube";
-        v.number(key("smoke_thickness", "", thickness), &mut self.smoke_thickness, 0.0..=100.0);
-        let grid = key("smoke_grid", "", "Voxels along a side of the smoke; 0 suits the device");
-        v.integer(grid, &mut self.smoke_grid, 0..=384);
-        let ray = key("smoke_ray", "px", "The spacing of rays through smoke; 0 suits the grid");
-        v.integer(ray, &mut self.smoke_ray, 0..=8);
+        self.styles.iter_mut().for_each(|style| style.describe(v));
+    }
+
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        let own =
+            self.color_by.conflict("color_range").or_else(|| self.size_by.conflict("size_range"));
+        own.or_else(|| self.styles.iter().find_map(|style| style.conflict()))
     }
 }

@@ -1,93 +1,123 @@
-//! Plain data: what to simulate and how it looks.
+//! Plain data: what to simulate and how it looks. It names no model and no style.
 
-pub mod builtin;
 pub mod camera;
-pub mod cloud;
+mod catalog;
 pub mod count;
-pub mod emitter;
-pub mod flock;
-pub mod flow;
-pub mod fluid;
-pub mod framing;
-pub mod grains;
-pub mod gravity;
+mod keys;
+mod layer;
 pub mod look;
 mod model;
+mod overrides;
 pub mod palette;
 mod read;
-#[cfg(test)]
-mod reference;
+mod scene_look;
 pub mod schema;
-pub mod tank;
-#[cfg(test)]
-mod tests;
+mod settings;
 mod write;
 
 pub use camera::Camera;
+pub use catalog::{Catalog, Kind};
+pub use layer::Layer;
 pub use look::Look;
-pub use model::{Model, Settings};
+pub use model::Model;
 pub use read::parse;
+pub use scene_look::{Filter, SceneLook};
+pub use settings::{Settings, StyleSettings};
 
-use schema::{Describe, POSITIVE, Visitor, key};
+use anyhow::{Result, anyhow};
 
 /// The version of the scene format.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
     pub title: String,
     pub about: String,
-    pub particles: u64,
-    /// The count on a device that is not a GPU; 0 means the same as `particles`.
-    pub cpu_particles: u64,
-    pub seed: u64,
-    /// The longest step. Use [`Scene::step`] for the one that is taken.
-    pub dt: f32,
     pub speed: f32,
-    /// A particle file that holds the starting state, or nothing.
-    pub file: String,
-    pub model: Model,
-    pub look: Look,
+    /// Never empty.
+    pub layers: Vec<Layer>,
+    pub look: SceneLook,
     pub camera: Camera,
 }
 
-impl Default for Scene {
-    fn default() -> Self {
+impl Scene {
+    /// A scene with every key at its default.
+    pub fn new(catalog: &'static Catalog) -> Self {
         Self {
             title: String::new(),
             about: String::new(),
-            particles: 20_000,
-            cpu_particles: 0,
-            seed: 1,
-            dt: 0.01,
             speed: 1.0,
-            file: String::new(),
-            model: Model::default(),
-            look: Look::default(),
+            layers: vec![Layer::new(catalog)],
+            look: SceneLook::default(),
             camera: Camera::default(),
         }
     }
-}
 
-impl Scene {
+    /// The particles of all the layers.
+    pub fn particles(&self) -> u64 {
+        self.layers.iter().map(|layer| layer.particles).sum()
+    }
+
     pub fn count(&self) -> usize {
-        self.particles as usize
+        self.particles() as usize
     }
 
-    /// Fixes the count, whatever the device.
+    /// Fixes the count, whatever the device. Several layers keep their proportions, with at least
+    /// one particle each, and those of them that start from a file keep their counts.
     pub fn set_count(&mut self, particles: u64) {
-        (self.particles, self.cpu_particles) = (particles, 0);
+        if let [only] = &mut self.layers[..] {
+            return only.set_count(particles);
+        }
+        let (free, fixed): (Vec<_>, Vec<_>) =
+            self.layers.iter_mut().partition(|layer| layer.file.is_empty());
+        let sum = |layers: &[&mut Layer]| layers.iter().map(|layer| layer.particles).sum::<u64>();
+        let (mut left, mut weight) = (particles.saturating_sub(sum(&fixed)), sum(&free));
+        for layer in free {
+            let share = (left as f64 * layer.particles as f64 / weight as f64).round() as u64;
+            weight -= layer.particles;
+            layer.set_count(share.clamp(1, count::MAX));
+            left = left.saturating_sub(layer.particles);
+        }
     }
 
-    /// Settles on the count that suits a GPU, or a CPU.
+    /// Settles on the counts that suit a GPU, or a CPU.
     pub fn fit_count(&mut self, is_gpu: bool) {
-        let on_cpu = !is_gpu && self.cpu_particles > 0;
-        self.set_count(if on_cpu { self.cpu_particles } else { self.particles });
+        for layer in &mut self.layers {
+            let on_cpu = !is_gpu && layer.cpu_particles > 0;
+            layer.set_count(if on_cpu { layer.cpu_particles } else { layer.particles });
+        }
     }
 
-    /// The length of a step: `dt`, or less where the model is stable only with less.
+    /// The length of the scene's step, which is the shortest of its layers'.
     pub fn step(&self) -> f32 {
-        self.dt.min(self.model.settings().longest_step(self.count()))
+        self.layers.iter().map(Layer::step).fold(f32::INFINITY, f32::min)
+    }
+
+    /// The first of the layers with the largest extent. It scales the ground and the pointer.
+    pub fn widest(&self) -> &Layer {
+        let wider = |best: &&Layer, next: &&Layer| next.look.extent > best.look.extent;
+        self.layers
+            .iter()
+            .fold(&self.layers[0], |best, next| if wider(&best, &next) { next } else { best })
+    }
+
+    /// The place of the layer that has this name, or this index.
+    pub fn find_layer(&self, name: &str) -> Result<usize> {
+        let named = self.layers.iter().position(|layer| layer.name.eq_ignore_ascii_case(name));
+        let numbered = name.parse().ok().filter(|&index| index < self.layers.len());
+        named.or(numbered).ok_or_else(|| match self.is_flat() {
+            true => anyhow!("there is no layer `{name}`; this scene has only one, with no name"),
+            false => anyhow!("there is no layer `{name}`; this scene has {}", self.layer_names()),
+        })
+    }
+
+    pub fn layer_names(&self) -> String {
+        self.layers.iter().map(|layer| &*layer.name).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Whether it has one layer, whose keys stand at the top level of its file.
+    fn is_flat(&self) -> bool {
+        matches!(&self.layers[..], [only] if only.name.is_empty())
     }
 
     pub fn to_toml(&self) -> String {
@@ -96,45 +126,28 @@ impl Scene {
 
     /// Whether a simulation of `self` can carry on as one of `other`, keeping its particles.
     pub fn starts_like(&self, other: &Self) -> bool {
-        let start = |scene: &Self| write::table(&mut scene.clone(), |key| key.restarts);
-        start(self) == start(other)
+        self.layers.len() == other.layers.len()
+            && self.layers.iter().zip(&other.layers).all(|(own, other)| own.starts_like(other))
+    }
+
+    /// Whether particles move in both by the same rules.
+    pub fn moves_like(&self, other: &Self) -> bool {
+        let physics = |scene: &Self| -> Vec<_> {
+            scene.layers.iter().map(|layer| (layer.model.clone(), layer.dt)).collect()
+        };
+        physics(self) == physics(other)
+    }
+
+    /// The same scene, with `KEY=VALUE` overrides.
+    pub fn with(&self, overrides: &[String]) -> Result<Self> {
+        parse(self.layers[0].model.catalog, &self.to_toml(), overrides)
     }
 
     /// Applies the limits of the file format to a scene that was edited in memory.
-    pub fn check(&self) -> anyhow::Result<()> {
-        parse(&self.to_toml(), &[]).map(drop).map_err(|error| {
+    pub fn check(&self) -> Result<()> {
+        self.with(&[]).map(drop).map_err(|error| {
             let message = error.to_string();
-            anyhow::anyhow!("{}", message.split_once(": ").map_or(&*message, |(_, rest)| rest))
+            anyhow!("{}", message.split_once(": ").map_or(&*message, |(_, rest)| rest))
         })
-    }
-}
-
-impl Describe for Scene {
-    fn describe(&mut self, v: &mut dyn Visitor) {
-        v.integer(
-            key("version", "", "The version of the scene format"),
-            &mut { VERSION },
-            1..=VERSION,
-        );
-        v.text(key("title", "", "The scene's name"), &mut self.title);
-        v.text(key("about", "", "One line on what it shows"), &mut self.about);
-        let particles = key("particles", "", "How many particles to simulate");
-        v.integer(particles.restarts(), &mut self.particles, 1..=count::MAX);
-        let on_cpu = key("cpu_particles", "", "The count where there is no GPU; 0 means the same");
-        v.integer(on_cpu, &mut self.cpu_particles, 0..=count::MAX);
-        let seed = key("seed", "", "Chooses all that is random");
-        v.integer(seed.restarts(), &mut self.seed, 0..=u32::MAX.into());
-        v.number(key("dt", "s", "The length of a step"), &mut self.dt, POSITIVE);
-        let speed = key("speed", "s/s", "Simulated time for each second of the window or a video");
-        v.number(speed, &mut self.speed, POSITIVE);
-        let file = key("file", "", "A particle file to start from, relative to the scene file");
-        v.text(file.restarts(), &mut self.file);
-        v.table(key("model", "", "What moves the particles"), &mut self.model);
-        v.table(key("look", "", "How they are drawn"), &mut self.look);
-        v.table(key("camera", "", "Where they are seen from"), &mut self.camera);
-    }
-
-    fn conflict(&self) -> Option<(&'static str, String)> {
-        self.model.settings().conflict_with(self)
     }
 }

@@ -1,103 +1,69 @@
-//! The choice of model, and what every model's settings must answer.
+//! A layer's choice of model, with that model's settings.
 
-use super::Scene;
+use super::catalog::{self, Catalog};
 use super::schema::{Describe, Visitor, key};
+use super::settings::Settings;
+use std::any::Any;
 
-/// The settings of one model.
-pub trait Settings: Describe {
-    /// The longest stable step with this many particles, where the model knows one.
-    fn longest_step(&self, _count: usize) -> f32 {
-        f32::INFINITY
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(super) catalog: &'static Catalog,
+    index: usize,
+    settings: Box<dyn Settings>,
+}
+
+impl Model {
+    /// The model at this place in the catalog, with default settings.
+    pub fn new(catalog: &'static Catalog, index: usize) -> Self {
+        Self { catalog, index, settings: (catalog.models[index].settings)() }
     }
 
-    /// The radius of a particle, where particles are solid.
-    fn radius(&self, _count: usize) -> Option<f32> {
-        None
+    /// Its place in the catalog.
+    pub fn index(&self) -> usize {
+        self.index
     }
 
-    /// The box that holds the particles, where there is one.
-    fn tank(&self) -> Option<&super::tank::Tank> {
-        None
+    pub fn kind(&self) -> &'static str {
+        self.catalog.models[self.index].name
     }
 
-    /// Whether a vertex's level says how crowded the particle is.
-    fn measures_density(&self) -> bool {
-        self.radius(1).is_some()
+    pub fn settings(&self) -> &dyn Settings {
+        &*self.settings
     }
 
-    /// The most memory that the model holds for a particle, its vertex aside.
-    fn bytes_per_particle(&self) -> u64;
+    /// The settings, if they are of this type.
+    pub fn get<T: Settings>(&self) -> Option<&T> {
+        (&*self.settings as &dyn Any).downcast_ref()
+    }
 
-    /// A rule that involves the scene's own keys: the one to blame, and what is wrong.
-    fn conflict_with(&self, _scene: &Scene) -> Option<(&'static str, String)> {
-        None
+    /// The settings, which must be of this type.
+    pub fn require<T: Settings>(&self) -> anyhow::Result<&T> {
+        self.get().ok_or_else(|| anyhow::anyhow!("the layer has another model, `{}`", self.kind()))
+    }
+
+    #[cfg(test)]
+    pub fn get_mut<T: Settings>(&mut self) -> Option<&mut T> {
+        (&mut *self.settings as &mut dyn Any).downcast_mut()
     }
 }
 
-macro_rules! models {
-    ($($variant:ident($settings:ty) = $name:literal,)*) => {
-        #[derive(Clone, Debug, PartialEq)]
-        pub enum Model {
-            $($variant($settings),)*
-        }
-
-        impl Model {
-            pub const KINDS: &[&str] = &[$($name),*];
-
-            pub fn kind(&self) -> &'static str {
-                match self {
-                    $(Self::$variant(_) => $name,)*
-                }
-            }
-
-            /// A model of the kind at this place in [`Model::KINDS`], with default settings.
-            pub fn of_kind(index: usize) -> Self {
-                [$(|| Self::$variant(Default::default())),*][index]()
-            }
-
-            pub fn settings(&self) -> &dyn Settings {
-                match self {
-                    $(Self::$variant(settings) => settings,)*
-                }
-            }
-
-            fn settings_mut(&mut self) -> &mut dyn Settings {
-                match self {
-                    $(Self::$variant(settings) => settings,)*
-                }
-            }
-        }
-    };
-}
-
-models! {
-    Emitter(super::emitter::Emitters) = "emitter",
-    Flow(super::flow::Flow) = "flow",
-    Gravity(super::gravity::Gravity) = "gravity",
-    Fluid(super::fluid::Fluid) = "fluid",
-    Grains(super::grains::Grains) = "grains",
-    Flock(super::flock::Flock) = "flock",
-    Cloud(super::cloud::Cloud) = "cloud",
-}
-
-impl Default for Model {
-    fn default() -> Self {
-        Self::of_kind(0)
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index && *self.settings == *other.settings
     }
 }
 
 impl Describe for Model {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        let current = Self::KINDS.iter().position(|&kind| kind == self.kind()).unwrap_or(0);
-        let mut chosen = current;
-        v.choice(key("kind", "", "The model").restarts(), &mut chosen, Self::KINDS);
-        if chosen != current {
-            *self = Self::of_kind(chosen);
+        let (mut chosen, kinds) = (self.index, catalog::names(&self.catalog.models));
+        v.choice(key("kind", "", "The model").restarts(), &mut chosen, &kinds);
+        if chosen != self.index {
+            *self = Self::new(self.catalog, chosen);
         }
-        self.settings_mut().describe(v);
+        self.settings.describe(v);
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {
-        self.settings().conflict()
+        self.settings.conflict()
     }
 }

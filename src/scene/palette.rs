@@ -1,6 +1,7 @@
 //! Palettes whose lightness rises steadily, so that brighter always reads as more.
 
 use glam::Vec3;
+use std::sync::LazyLock;
 
 /// Entries in a palette's table.
 pub const LEN: usize = 256;
@@ -16,8 +17,14 @@ macro_rules! palettes {
 palettes!("ember", "aurora", "ocean", "orchid", "starlight", "sand", "moss", "silver");
 
 /// A palette in linear light, from dark to bright.
-pub fn table(palette: usize) -> [Vec3; LEN] {
-    let stops: Vec<Vec3> = STOPS[palette]
+pub fn table(palette: usize) -> &'static [Vec3; LEN] {
+    static TABLES: LazyLock<Vec<[Vec3; LEN]>> =
+        LazyLock::new(|| STOPS.iter().map(|stops| interpolate(stops)).collect());
+    &TABLES[palette]
+}
+
+fn interpolate(stops: &str) -> [Vec3; LEN] {
+    let stops: Vec<Vec3> = stops
         .split_whitespace()
         .filter_map(|hex| u32::from_str_radix(hex, 16).ok())
         .map(|rgb| Vec3::from([16, 8, 0].map(|shift| f32::from((rgb >> shift) as u8) / 255.0)))

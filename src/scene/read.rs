@@ -1,7 +1,8 @@
 //! Scene files to scenes, with errors that name the line.
 
+use super::keys::WithLayers;
 use super::schema::{Code, Describe, Key, List, Visitor, nearest};
-use super::{Scene, VERSION, count};
+use super::{Catalog, Scene, SceneLook, VERSION, count, overrides};
 use anyhow::{Result, anyhow, bail};
 use glam::{Vec2, Vec3};
 use std::ops::{Range, RangeInclusive};
@@ -9,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 /// Reads a scene from TOML, then applies `KEY=VALUE` overrides.
-pub fn parse(text: &str, overrides: &[String]) -> Result<Scene> {
+pub fn parse(catalog: &'static Catalog, text: &str, overrides: &[String]) -> Result<Scene> {
     let mut table: Table = text.parse().map_err(|error: toml::de::Error| {
         let line = line_at(text, error.span().map_or(0, |span| span.start));
         anyhow!("line {line}: {}", error.message().trim().replace('\n', "; "))
@@ -19,34 +20,36 @@ pub fn parse(text: &str, overrides: &[String]) -> Result<Scene> {
     {
         bail!("this scene has format version {version}, not {VERSION}; update Sparkfield");
     }
-    let mut scene = read(&table, text, |path| match span_of(text, path) {
+    let place = |path: &[String]| match span_of(text, path) {
         Some(span) => format!("line {}", line_at(text, span.start)),
         None => "scene".into(),
-    })?;
-    // Another kind of model has other keys, so it starts from its own defaults.
-    let changes_kind = |assignment: &String| {
-        let (path, kind) = assignment.split_once('=').unwrap_or_default();
-        path.trim().eq_ignore_ascii_case("model.kind")
-            && !kind.trim_matches([' ', '"', '\'']).eq_ignore_ascii_case(scene.model.kind())
     };
-    if overrides.iter().any(changes_kind) {
-        table.retain(|key, _| !key.eq_ignore_ascii_case("model"));
+    let scene = read(catalog, &mut table, text, place)?;
+    if overrides.is_empty() {
+        return Ok(scene);
     }
-    for assignment in overrides {
-        if assignment.trim_start().starts_with("particles") {
-            table.retain(|key, _| !key.eq_ignore_ascii_case("cpu_particles"));
-        }
-        assign(&mut table, assignment)?;
-    }
-    if !overrides.is_empty() {
-        scene = read(&table, text, |_| "--set".into())?;
+    let total = overrides::apply(&mut table, &scene, overrides)?;
+    let mut scene = read(catalog, &mut table, text, |_| "--set".into())?;
+    if let Some(total) = total {
+        scene.set_count(total);
     }
     Ok(scene)
 }
 
-fn read(table: &Table, text: &str, place: impl Fn(&[String]) -> String) -> Result<Scene> {
-    let mut scene = Scene::default();
-    match Reader::fill(&mut scene, table, Vec::new(), text) {
+fn read(
+    catalog: &'static Catalog,
+    table: &mut Table,
+    text: &str,
+    place: impl Fn(&[String]) -> String,
+) -> Result<Scene> {
+    let mut scene = Scene::new(catalog);
+    let problem = if overrides::get(table, "layers").is_some() {
+        let problem = misplaced_key(table).or_else(|| lift_scene_keys(table));
+        problem.or_else(|| Reader::fill(&mut WithLayers(&mut scene), table, Vec::new(), text))
+    } else {
+        Reader::fill(&mut scene, table, Vec::new(), text)
+    };
+    match problem {
         None => Ok(scene),
         Some((path, problem)) => {
             Err(anyhow!("{}: `{}` {problem}", place(&path), path.join(".").escape_debug()))
@@ -54,38 +57,41 @@ fn read(table: &Table, text: &str, place: impl Fn(&[String]) -> String) -> Resul
     }
 }
 
-fn assign(table: &mut Table, assignment: &str) -> Result<()> {
-    let Some((path, text)) = assignment.split_once('=') else {
-        bail!("--set takes KEY=VALUE, such as dt=0.001, but got `{assignment}`");
-    };
-    let path = path.trim().replace('[', ".").replace(']', "");
-    if path.split('.').count() > 8 {
-        bail!("--set: no key is nested as deeply as `{path}`");
+/// A key beside `layers` that can only belong to one of them.
+fn misplaced_key(table: &Table) -> Option<Problem> {
+    let own = ["particles", "cpu_particles", "file", "model"];
+    let key = table.keys().find(|key| own.iter().any(|name| key.eq_ignore_ascii_case(name)))?;
+    Some((vec![key.clone()], "cannot stand beside `layers`; move it into one of them".into()))
+}
+
+/// Moves keys of the whole picture, such as `bloom`, from the layers' looks to the scene's.
+fn lift_scene_keys(table: &mut Table) -> Option<Problem> {
+    let names = super::write::table(&mut SceneLook::default(), |_| true);
+    let mut lifted = Vec::new();
+    for (index, layer) in overrides::layers(table).into_iter().enumerate() {
+        let Some(Value::Table(look)) = overrides::get(layer, "look") else { continue };
+        look.retain(|key, value| {
+            let is_lifted = names.contains_key(&key.to_ascii_lowercase());
+            lifted.extend(is_lifted.then(|| (index, key.to_owned(), value.clone())));
+            !is_lifted
+        });
     }
-    let mut root = Value::Table(std::mem::take(table));
-    let mut slot = &mut root;
-    for part in path.split('.') {
-        slot = match slot {
-            Value::Table(table) => {
-                let spelt = table.keys().find(|key| key.eq_ignore_ascii_case(part));
-                let key = spelt.map_or(part, String::as_str).to_owned();
-                table.entry(key).or_insert_with(|| Table::new().into())
+    for (index, key, value) in lifted {
+        if overrides::get(table, "look").is_none() {
+            table.insert("look".into(), Table::new().into());
+        }
+        let look = overrides::get(table, "look")?.as_table_mut()?;
+        match overrides::get(look, &key) {
+            None => _ = look.insert(key, value),
+            Some(other) if *other == value => {}
+            Some(other) => {
+                let path = ["layers", &index.to_string(), "look", &key].map(str::to_owned);
+                let problem = format!("is for the whole picture, which has {other}; give it once");
+                return Some((path.into(), problem));
             }
-            Value::Array(items) => {
-                let last = items.len().saturating_sub(1);
-                let item = part.parse().ok().and_then(|index: usize| items.get_mut(index));
-                item.ok_or_else(|| anyhow!("--set {path}: `{part}` must be an index, 0 to {last}"))?
-            }
-            _ => bail!("--set {path}: there is no `{part}` inside a plain value"),
-        };
+        }
     }
-    let text = text.trim();
-    let number = || text.parse::<f64>().map(Value::from);
-    *slot = text.parse().or_else(|_| number()).unwrap_or_else(|_| text.into());
-    if let Value::Table(changed) = root {
-        *table = changed;
-    }
-    Ok(())
+    None
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

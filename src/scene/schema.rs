@@ -39,6 +39,11 @@ pub trait Describe {
     /// Shows every key to the visitor, which may change the values.
     fn describe(&mut self, visitor: &mut dyn Visitor);
 
+    /// What an item of a list is called, if it has a name.
+    fn title(&self) -> Option<&str> {
+        None
+    }
+
     /// A rule that spans several keys: the key to blame, and what is wrong with it.
     fn conflict(&self) -> Option<(&'static str, String)> {
         None

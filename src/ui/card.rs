@@ -4,7 +4,8 @@ use super::icons::Icon;
 use super::keys::{Action, DIGITS};
 use super::theme::{self, ACCENT, BRIGHT, DIM, MARGIN};
 use super::{Command, Overlay, Panel, State, bar, device, editor, plots, widgets};
-use crate::scene::{builtin, count};
+use crate::catalog::builtin;
+use crate::scene::count;
 use egui::{Align, Area, Button, ComboBox, Context, Id, Label, Margin, RichText, ScrollArea};
 use egui::{Slider, Ui, vec2};
 use std::sync::LazyLock;
@@ -16,7 +17,7 @@ pub const CLEARANCE: f32 = WIDTH + 26.0 + MARGIN;
 
 /// The title and description of each built-in scene.
 static SCENES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-    let scenes = builtin::ALL.iter().map(|(name, _)| builtin::scene(name, &[]).unwrap_or_default());
+    let scenes = builtin::ALL.iter().filter_map(|(name, _)| builtin::scene(name, &[]).ok());
     scenes.map(|scene| (scene.title, scene.about)).collect()
 });
 
@@ -34,8 +35,8 @@ pub fn show(
         let action = outdent.show(ui, |ui| ui.horizontal(|ui| title(ui, state, out)).inner).inner;
         status(ui, state);
         let count =
-            |ui: &mut Ui| particles(ui, &mut overlay.sliding_count, state.scene.particles, out);
-        ui.add_enabled_ui(state.scene.file.is_empty(), count)
+            |ui: &mut Ui| particles(ui, &mut overlay.sliding_count, state.scene.particles(), out);
+        ui.add_enabled_ui(state.scene.layers.iter().any(|layer| layer.file.is_empty()), count)
             .response
             .on_disabled_hover_text("The file sets the count");
         ui.add_space(2.0);
@@ -166,7 +167,7 @@ fn panel(ui: &mut Ui, overlay: &mut Overlay, state: &State, out: &mut Vec<Comman
             |ui| {
                 ui.set_width(WIDTH);
                 match overlay.preferences.panel {
-                    Panel::Scene => editor::show(ui, &mut overlay.draft, state.scene, out),
+                    Panel::Scene => editor::show(ui, &mut overlay.draft, state, out),
                     Panel::Device => device::show(ui, &mut overlay.preferences, state.machine, out),
                     Panel::Plots => plots::show(ui, state, out),
                     Panel::None => {}

@@ -2,7 +2,7 @@
 
 use super::icons::{self, Icon};
 use super::theme::{ACCENT, DIM};
-use super::{Command, widgets};
+use super::{Command, State, widgets};
 use crate::scene::schema::{Code, Describe, Key, List, Visitor};
 use crate::scene::{Scene, palette};
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
@@ -16,12 +16,16 @@ const ELSEWHERE: [&str; 3] = ["version", "particles", "cpu_particles"];
 const UNIT_WIDTH: f32 = 26.0;
 const DIGIT_WIDTH: f32 = 7.5;
 
-pub fn show(ui: &mut Ui, draft: &mut Option<Scene>, running: &Scene, out: &mut Vec<Command>) {
+pub fn show(ui: &mut Ui, draft: &mut Option<Scene>, state: &State, out: &mut Vec<Command>) {
+    let running = state.scene;
     let mut scene = draft.clone().unwrap_or_else(|| running.clone());
-    (scene.camera, scene.particles) = (running.camera, running.particles);
+    scene.camera = running.camera;
+    if let ([own], [live]) = (&mut scene.layers[..], &running.layers[..]) {
+        own.particles = live.particles;
+    }
     let before = scene.clone();
     ui.add_space(2.0);
-    let mut editor = Editor { ui, depth: 0, restart: Restart::default() };
+    let mut editor = Editor { ui, columns: state.columns, depth: 0, restart: Restart::default() };
     scene.describe(&mut editor);
     let Restart { held, let_go } = editor.restart;
     if scene != before || (let_go && draft.is_some()) {
@@ -41,6 +45,7 @@ struct Restart {
 
 struct Editor<'a> {
     ui: &'a mut Ui,
+    columns: &'a [String],
     depth: usize,
     restart: Restart,
 }
@@ -99,7 +104,12 @@ impl Editor<'_> {
         }
         state.show_body_unindented(self.ui, |ui| {
             ui.push_id(id, |ui| {
-                let mut inner = Editor { ui, depth: self.depth + 1, restart: self.restart };
+                let mut inner = Editor {
+                    ui,
+                    columns: self.columns,
+                    depth: self.depth + 1,
+                    restart: self.restart,
+                };
                 body(&mut inner);
                 self.restart = inner.restart;
             });
@@ -173,6 +183,20 @@ impl Visitor for Editor<'_> {
         });
     }
 
+    fn name(&mut self, key: Key, value: &mut String, usual: &[&'static str]) {
+        let names: Vec<&str> =
+            usual.iter().copied().chain(self.columns.iter().map(String::as_str)).collect();
+        let before =
+            names.iter().position(|name| name.eq_ignore_ascii_case(value)).unwrap_or(names.len());
+        let mut chosen = before;
+        widgets::row(self.ui, &spaced(key), &help(key), |ui| {
+            _ = widgets::choice(ui, &mut chosen, &names, value)
+        });
+        if chosen != before {
+            *value = names[chosen].into();
+        }
+    }
+
     fn text(&mut self, key: Key, value: &mut String) {
         self.row(key, |ui, width| {
             let id = ui.make_persistent_id("typed");
@@ -208,9 +232,13 @@ impl Visitor for Editor<'_> {
     }
 
     fn table(&mut self, key: Key, value: &mut dyn Describe) {
-        self.section(&spaced(key), key.help, key.name == "model", None, |inner| {
-            value.describe(inner)
-        });
+        self.section(
+            &spaced(key),
+            key.help,
+            key.name == "model" && self.depth == 0,
+            None,
+            |inner| value.describe(inner),
+        );
     }
 
     fn list(&mut self, key: Key, value: &mut dyn List, lengths: RangeInclusive<usize>) {
@@ -219,17 +247,29 @@ impl Visitor for Editor<'_> {
         let add = format!("Add {single}");
         let add = (count < *lengths.end()).then_some((Icon::Add, add.as_str()));
         let mut removed = None;
-        let added = self.section(&format!("{name} ({count})"), key.help, false, add, |inner| {
-            for index in 0..count {
-                let title = format!("{single} {}", index + 1);
-                let remove = format!("Remove {title}");
-                let remove = (count > *lengths.start()).then_some((Icon::Close, remove.as_str()));
-                let body = |item: &mut Editor| value.item(index).describe(item);
-                if inner.section(&title, key.help, index + 1 == count, remove, body) {
-                    removed = Some(index);
+        let added = self.section(
+            &format!("{name} ({count})"),
+            key.help,
+            key.name == "layers",
+            add,
+            |inner| {
+                for index in 0..count {
+                    let own_name = value
+                        .item(index)
+                        .title()
+                        .map(|name| format!(" ({name})"))
+                        .unwrap_or_default();
+                    let title = format!("{single} {}{own_name}", index + 1);
+                    let remove = format!("Remove {title}");
+                    let remove =
+                        (count > *lengths.start()).then_some((Icon::Close, remove.as_str()));
+                    let body = |item: &mut Editor| value.item(index).describe(item);
+                    if inner.section(&title, key.help, index + 1 == count, remove, body) {
+                        removed = Some(index);
+                    }
                 }
-            }
-        });
+            },
+        );
         if let Some(index) = removed {
             value.delete(index);
         } else if added {

@@ -58,8 +58,8 @@ fn tool_input(
     let cursor = picture.interact_pointer_pos().or(picture.hover_pos())?;
     let half_height = 0.5 * picture.rect.height().max(1.0);
     let camera = &scene.camera;
-    let reach =
-        (0.15 * scene.look.extent * camera.focal_length() / camera.distance).clamp(0.05, 0.3);
+    let reach = (0.15 * scene.widest().look.extent * camera.focal_length() / camera.distance)
+        .clamp(0.05, 0.3);
     let ring = ACCENT.gamma_multiply(if pressed { 0.7 } else { 0.3 });
     ui.painter().circle_stroke(cursor, reach * half_height, (1.0, ring));
     ui.set_cursor_icon(CursorIcon::Crosshair);

@@ -1,7 +1,7 @@
 //! The keys. One table serves the keyboard, the buttons' tooltips and the help.
 
 use super::{Command, Move, Tool};
-use crate::scene::builtin;
+use crate::catalog::builtin;
 use egui::{Context, Event, Key, Modifiers};
 use glam::Vec2;
 

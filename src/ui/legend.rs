@@ -43,7 +43,6 @@ pub(super) fn show(ui: &Ui, legends: &[Legend]) {
 /// Draws the legends in a picture's bottom right corner, at a size that suits the picture.
 ///
 /// They shrink to fit a small picture, and are left out of one that is too small to read them in.
-#[cfg_attr(not(test), allow(dead_code))]
 pub fn draw_legends(picture: &mut RgbaImage, legends: &[Legend]) {
     let pixels = vec2(picture.width() as f32, picture.height() as f32);
     let needed = vec2(SIZE.x, legends.len() as f32 * (SIZE.y + GAP)) + Vec2::splat(2.0 * MARGIN);

@@ -23,6 +23,7 @@ mod ticks;
 mod widgets;
 
 pub use command::{Command, Move, Tool, ToolInput};
+pub use legend::{Legend, draw_legends};
 pub use state::{Panel, Preferences, State};
 pub use theme::install;
 

@@ -24,6 +24,8 @@ pub struct State<'a> {
     pub recording: Option<f64>,
     /// A colour bar is drawn for each.
     pub legends: Vec<Legend>,
+    /// The columns of the scene's files, which colour and size can follow.
+    pub columns: &'a [String],
     /// In the order in which they run.
     pub passes: Vec<PassTime>,
     pub job: Option<JobState>,

@@ -2,7 +2,7 @@ use super::keys::BINDINGS;
 use super::legend::Legend;
 use super::state::{Device, Drift, JobState, MachineState, PassTime, Picker, Plots};
 use super::*;
-use crate::scene::{Model, builtin};
+use crate::catalog::{builtin, parse};
 use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, PointerButton, Pos2, Role};
 use egui::{TouchPhase, pos2, vec2};
 use egui_kittest::Harness;
@@ -63,6 +63,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
     let show = |ui: &mut egui::Ui, app: &mut FakeApp| {
         let state = State {
             scene: &app.scene,
+            columns: &[],
             name: "fountain",
             machine: &app.machine,
             plots: &app.plots,
@@ -285,8 +286,9 @@ fn showing_any_scene_in_the_editor_changes_nothing_and_fits_the_card() {
         "look.fade=1.23e-4",
     ];
     let awkward = builtin::scene("fountain", &sets).unwrap();
-    let models = (0..Model::KINDS.len())
-        .map(|kind| Scene { model: Model::of_kind(kind), ..Scene::default() });
+    let models = crate::models::ALL
+        .iter()
+        .map(|model| parse(&format!("file = 'x'\nmodel.kind = '{}'", model.name), &[]).unwrap());
     for scene in builtin::ALL
         .iter()
         .map(|(name, _)| builtin::scene(name, &[]).unwrap())
@@ -308,7 +310,7 @@ fn typing_edits_a_key_and_presses_no_shortcut() {
     {
         type_in(&mut ui, Role::SpinButton, "dt", typed);
         let app = ui.state();
-        assert_eq!(app.overlay.draft.as_ref().unwrap_or(&app.scene).dt, dt, "{typed}");
+        assert_eq!(app.overlay.draft.as_ref().unwrap_or(&app.scene).step(), dt, "{typed}");
     }
     ui.key_press(Key::Escape);
     commands(&mut ui);
@@ -317,7 +319,7 @@ fn typing_edits_a_key_and_presses_no_shortcut() {
     ui.key_combination(&[Key::R, Key::Space, Key::Num2]);
     assert_eq!(commands(&mut ui), []);
     type_in(&mut ui, Role::TextInput, "title", "Mine");
-    assert_eq!((ui.state().scene.title.as_str(), ui.state().scene.dt), ("Mine", 0.004));
+    assert_eq!((ui.state().scene.title.as_str(), ui.state().scene.step()), ("Mine", 0.004));
 }
 
 #[test]

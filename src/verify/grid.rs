@@ -1,10 +1,10 @@
 //! The grid's neighbour sets against a search of all pairs.
 
-use super::{Check, Lab};
+use super::{Check, VerifyContext};
 use crate::particles::Particles;
-use crate::plan::grid::{Layout, Space};
+use crate::physics::grid::params::{GridLayout, Space};
+use crate::physics::grid::{cpu, device};
 use crate::random::Random;
-use crate::{compute, cpu};
 use anyhow::Result;
 use glam::{Vec3, vec3};
 
@@ -13,10 +13,10 @@ const COUNT: usize = 1331;
 /// A name, a space, and the place of each id.
 type Case<'a> = (&'a str, Space, &'a dyn Fn(usize) -> Vec3);
 
-pub fn checks(lab: &Lab) -> Result<Vec<Check>> {
+pub fn checks(context: &VerifyContext) -> Result<Vec<Check>> {
     let space = Space { low: Vec3::ZERO, high: Vec3::splat(8.0), reach: 1.0, split: 2, keys: "" };
     let tower = Space { high: vec3(24.0, 24.0, 200.0), ..space };
-    let side = 1.0 / Layout::new(&space, COUNT).scale.y;
+    let side = 1.0 / GridLayout::new(&space, COUNT).scale.y;
     // On a lattice of 64ths every distance is exact, so rounding cannot decide a pair.
     let scattered = |id: usize, size: Vec3| {
         ((Random::new(1, id as u32, 0).in_cube() + 0.5) * size * 64.0).round() / 64.0
@@ -29,20 +29,20 @@ pub fn checks(lab: &Lab) -> Result<Vec<Check>> {
         ("in a folded grid", tower, &|id| scattered(id, vec3(3.0, 3.0, 60.0))),
     ];
     let check = |(name, space, point): Case| {
-        let wrong = wrong_pairs(lab, &space, &(0..COUNT).map(point).collect::<Vec<_>>())?;
+        let wrong = wrong_pairs(context, &space, &(0..COUNT).map(point).collect::<Vec<_>>())?;
         Ok(Check::near(format!("{name}, wrong pairs"), 0.0, wrong.into(), 0.0))
     };
     cases.into_iter().map(check).collect()
 }
 
 /// How many pairs the grid misses, finds twice, or finds out of reach.
-fn wrong_pairs(lab: &Lab, space: &Space, points: &[Vec3]) -> Result<u32> {
+fn wrong_pairs(context: &VerifyContext, space: &Space, points: &[Vec3]) -> Result<u32> {
     let position = points.iter().map(|&point| point.into()).collect();
     let particles = Particles { position, ..Particles::default() };
-    let layout = Layout::new(space, points.len());
-    let mut found = match &lab.0.gpu {
-        Some(gpu) => compute::grid::neighbours(gpu, layout, &particles)?,
-        None => cpu::grid::neighbours(layout, &particles),
+    let layout = GridLayout::new(space, points.len());
+    let mut found = match &context.0.gpu {
+        Some(gpu) => device::neighbours(gpu, layout, &particles)?,
+        None => cpu::neighbours(layout, &particles),
     };
     for (bits, point) in found.chunks_mut(points.len().div_ceil(32)).zip(points) {
         for (id, other) in points.iter().enumerate() {

@@ -1,52 +1,37 @@
 //! Proof, on the user's own device, that the physics is right and that sharing works.
 //!
-//! `docs/physics.md` describes each case. To add one, write a [`Suite`] and list it in [`SUITES`].
+//! `docs/physics.md` describes each case. A model lists its own in its `CHECKS`.
 
 mod check;
-mod flock;
-mod flow;
-pub mod fluid;
-mod fountain;
-mod grains;
-mod gravity;
+mod context;
 mod grid;
-mod lab;
-mod reruns;
+pub mod reruns;
 mod sharing;
 
 pub use check::{Check, LeftOut};
-pub use gravity::force_error;
-pub use lab::Lab;
+pub use context::VerifyContext;
+pub use sharing::free_flight;
 
+use crate::models;
 use anyhow::Result;
 use ocl_share::Route;
 use serde::Serialize;
 use std::fmt::Display;
 
-/// Runs some scenes, and measures them. Its checks' names get the suite's in front.
-type Suite = fn(&Lab) -> Result<Vec<Check>>;
+/// A name, and a function that runs some scenes and measures them.
+/// The checks' names get the suite's in front.
+pub type Suite = (&'static str, fn(&VerifyContext) -> Result<Vec<Check>>);
 
-const SUITES: &[(&str, Suite)] = &[
-    ("fountain", fountain::checks),
-    ("lorenz", flow::lorenz),
-    ("curl", flow::curl),
-    ("forces", gravity::forces),
-    ("figure-eight", gravity::figure_eight),
-    ("kepler", gravity::kepler),
-    ("plummer", gravity::plummer),
-    ("grid", grid::checks),
-    ("dam-break", fluid::dam_break),
-    ("tank", fluid::tank),
-    ("collision", grains::collision),
-    ("friction", grains::friction),
-    ("pile", grains::pile),
-    ("flock", flock::checks),
-    ("reruns", reruns::checks),
-];
+/// Those that belong to no model.
+const SUITES: &[Suite] = &[("grid", grid::checks), ("reruns", reruns::checks)];
+
+fn suites() -> impl Iterator<Item = Suite> {
+    models::CHECKS.iter().copied().flatten().chain(SUITES).copied()
+}
 
 /// What can be checked, in order.
 pub fn names() -> Vec<&'static str> {
-    SUITES.iter().map(|&(name, _)| name).chain(["sharing"]).collect()
+    suites().map(|(name, _)| name).chain(["sharing"]).collect()
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -59,11 +44,11 @@ pub struct Report {
 impl Report {
     /// Runs the checks of one of the [`names`]. An error becomes a failed check.
     /// `route` is the only one to test, if the user named one.
-    pub fn add(&mut self, lab: &Lab, name: &str, route: Option<Route>) {
-        let Some((_, suite)) = SUITES.iter().find(|&&(known, _)| known == name) else {
-            return sharing::add(lab, route, self);
+    pub fn add(&mut self, context: &VerifyContext, name: &str, route: Option<Route>) {
+        let Some((_, suite)) = suites().find(|&(known, _)| known == name) else {
+            return sharing::add(context, route, self);
         };
-        match suite(lab) {
+        match suite(context) {
             Ok(checks) => self.checks.extend(
                 checks
                     .into_iter()

@@ -1,39 +1,41 @@
 //! Every model, run twice, must end with the same bits.
 
-use super::{Check, Lab};
-use crate::particles::{Particles, Vertex};
-use crate::plan::cloud::{self, Swing};
-use crate::random::Random;
-use crate::scene::{Model, builtin, parse};
-use anyhow::{Context, Result, ensure};
+use super::context::Run;
+use super::{Check, VerifyContext};
+use crate::catalog::{builtin, parse};
+use crate::models;
+use crate::particles::Particles;
+use anyhow::{Result, ensure};
 
 const STEPS: u64 = 12;
 
-pub fn checks(lab: &Lab) -> Result<Vec<Check>> {
-    // Enough particles that many work groups race each other.
-    let count = if lab.is_gpu() { 100_003 } else { 3001 };
-    let check = |&kind: &&str| match differences(lab, kind, count) {
-        Ok(differing) => {
-            Check::near(format!("{kind}, values that differ"), 0.0, differing as f64, 0.0)
-        }
-        Err(error) => Check::broken(kind, &error),
-    };
-    Ok(Model::KINDS.iter().map(check).collect())
+/// Enough particles that many work groups race each other.
+pub fn count(context: &VerifyContext) -> usize {
+    if context.is_gpu() { 100_003 } else { 3001 }
 }
 
-fn differences(lab: &Lab, kind: &str, count: usize) -> Result<usize> {
-    let start = || {
-        if kind == "cloud" {
-            return lab
-                .start_from(&parse("file = 'none'\nmodel.kind = 'cloud'", &[])?, &shaken(count));
-        }
+/// A model that can only start from a file has this check among its own.
+pub fn checks(context: &VerifyContext) -> Result<Vec<Check>> {
+    let check = |kind: &str| {
         // The last scene of a kind uses the most of its model.
-        let scenes = builtin::ALL.iter().rev().filter_map(|(_, text)| parse(text, &[]).ok());
-        let mut scenes = scenes.filter(|scene| scene.model.kind() == kind);
-        let mut scene = scenes.next().context("no built-in scene has this model")?;
-        scene.set_count(count as u64);
-        lab.start(&scene)
+        let scenes = builtin::ALL.iter().rev().map(|&(_, text)| text.to_owned());
+        let scenes = scenes.chain([format!("model.kind = '{kind}'")]);
+        let mut scenes = scenes.filter_map(|text| parse(&text, &[]).ok());
+        let mut scene =
+            scenes.find(|it| matches!(&it.layers[..], [only] if only.model.kind() == kind))?;
+        scene.set_count(count(context) as u64);
+        Some(match differences(|| context.start(&scene)) {
+            Ok(differing) => {
+                Check::near(format!("{kind}, values that differ"), 0.0, differing as f64, 0.0)
+            }
+            Err(error) => Check::broken(kind, &error),
+        })
     };
+    Ok(models::ALL.iter().filter_map(|model| check(model.name)).collect())
+}
+
+/// How many values differ between two runs from the same start.
+pub fn differences(start: impl Fn() -> Result<Run>) -> Result<usize> {
     let (mut first, mut second) = (start()?, start()?);
     let before = bits(&first.read()?);
     first.advance(STEPS)?;
@@ -47,15 +49,4 @@ fn differences(lab: &Lab, kind: &str, count: usize) -> Result<usize> {
 fn bits(state: &Particles) -> Vec<u32> {
     let columns = [state.position.as_flattened(), state.velocity.as_flattened(), &state.extra];
     columns.into_iter().flatten().map(|value| value.to_bits()).collect()
-}
-
-/// A cloud as the pointer would leave it.
-fn shaken(count: usize) -> Particles {
-    let mut random = Random::new(1, 0, 0);
-    let point = |_| {
-        let home = Vertex { position: random.in_cube().into(), ..Vertex::default() };
-        (home, Swing { offset: random.in_cube(), motion: random.in_cube() })
-    };
-    let (homes, swings): (Vec<_>, Vec<_>) = (0..count).map(point).unzip();
-    cloud::particles(Particles::default(), &homes, &swings)
 }

@@ -1,28 +1,30 @@
 //! Round trips between OpenGL and a kernel, and whole frames, on each route that the device has.
 
-use super::{Check, Lab, Report, fountain};
-use crate::engine::{Backend, Engine, Frame, Options, Renderer};
+use super::{Check, Report, VerifyContext};
+use crate::catalog::builtin;
+use crate::engine::{Engine, Frame};
 use crate::gpu::{Gpu, sources};
+use crate::jobs::block_on;
 use crate::machine;
+use crate::machine::{Backend, Options, Renderer};
 use crate::particles::Vertex;
-use crate::plan::packing;
+use crate::physics::stream::packing;
 use crate::random::mix_bits;
-use crate::scene::builtin;
 use crate::scene::schema::Choice;
 use anyhow::{Context, Result};
 use ocl::Buffer;
 use ocl_share::{Arg, Flow, Format, Guard, ImageCopy, ObjectId, Route, Shape};
 
 /// `only` is the route that the user named, if any.
-pub fn add(lab: &Lab, only: Option<Route>, report: &mut Report) {
-    let (Some(device), Some(gl)) = (lab.0.device(), &lab.0.gl) else {
-        let reason = match lab.0.gl {
+pub fn add(context: &VerifyContext, only: Option<Route>, report: &mut Report) {
+    let (Some(device), Some(gl)) = (context.0.device(), &context.0.gl) else {
+        let reason = match context.0.gl {
             Some(_) => "the built-in engine shares no memory with OpenGL",
             None => "there is no OpenGL",
         };
         return report.leave_out("sharing", reason);
     };
-    let chosen = lab.0.share().map(|share| share.route());
+    let chosen = context.0.route();
     for route in only.map_or(Route::ALL.to_vec(), |route| vec![route]) {
         let options = Options {
             device: Some(device.index.to_string()),
@@ -30,7 +32,7 @@ pub fn add(lab: &Lab, only: Option<Route>, report: &mut Report) {
             ..Options::default()
         };
         let backend = if chosen == Some(route) {
-            Ok(lab.0.clone())
+            Ok(context.0.clone())
         } else {
             machine::connect(Some(gl), &options)
         };
@@ -102,16 +104,17 @@ fn wrong_bytes(backend: &Backend, object: Object) -> Result<usize> {
     match object {
         Object::Buffer => {
             let made =
-                backend.create(|share| share.create_buffer::<Vertex>(NAME, 10_007, Flow::Both))?;
+                create(backend, |share| share.create_buffer::<Vertex>(NAME, 10_007, Flow::Both))?;
             round_trips(backend, made.id.into(), |guard, _| stamp(gpu, guard.buffer(made.id)?))
         }
         Object::Staged(shape, format) => {
-            let made = backend
-                .create(|share| share.create_staged_texture(NAME, shape, format, Flow::Both))?;
+            let made = create(backend, |share| {
+                share.create_staged_texture(NAME, shape, format, Flow::Both)
+            })?;
             round_trips(backend, made.id.into(), |guard, _| stamp(gpu, guard.texels(made.id)?))
         }
         Object::Image => {
-            let made = backend.create(|share| {
+            let made = create(backend, |share| {
                 share.create_texture(NAME, Shape::D2(641, 479), Format::Rgba8, Flow::Both)
             })?;
             round_trips(backend, made.id.into(), |guard, len| {
@@ -136,7 +139,7 @@ fn round_trips(
     id: ObjectId,
     work: impl Fn(&Guard, usize) -> Result<()>,
 ) -> Result<usize> {
-    let mut share = backend.share_mut().context("the device is not connected to OpenGL")?;
+    let mut share = block_on(backend.share())?;
     let (len, mut wrong) = (share.read(id)?.len(), 0);
     for round in 0..3 {
         let sent: Vec<u8> =
@@ -162,24 +165,37 @@ fn frames(backend: &Backend, renderer: Renderer, name: &str) -> Result<Vec<Check
         let options = Options { renderer, ..Options::default() };
         let mut engine = Engine::on(backend, scene.clone().into(), &options, (160, 120))?;
         for _ in 0..3 {
-            engine.frame(&Frame::of_steps(STEPS / 3), &mut || true)?;
+            engine.frame(&Frame::of_steps(STEPS / 3))?;
         }
         Ok((engine.picture()?, engine.simulation().read(0..scene.count())?))
     };
-    let ((picture, state), (twin, _)) = (draw(backend)?, draw(&Backend::cpu(Some(backend.gl()?)))?);
+    let ((picture, state), (reference, _)) =
+        (draw(backend)?, draw(&Backend::cpu(Some(backend.gl()?)))?);
     let colors = |picture: &image::RgbaImage| -> Vec<f64> {
         picture.pixels().flat_map(|pixel| &pixel.0[..3]).map(|&value| value.into()).collect()
     };
-    let (picture, twin) = (colors(&picture), colors(&twin));
-    let darkest = twin.iter().copied().fold(f64::NAN, f64::min);
-    let light: f64 = twin.iter().map(|value| value - darkest).sum();
-    let difference: f64 = picture.iter().zip(&twin).map(|(a, b)| (a - b).abs()).sum();
+    let (picture, reference) = (colors(&picture), colors(&reference));
+    let darkest = reference.iter().copied().fold(f64::NAN, f64::min);
+    let light: f64 = reference.iter().map(|value| value - darkest).sum();
+    let difference: f64 = picture.iter().zip(&reference).map(|(a, b)| (a - b).abs()).sum();
     let errors = state.position.iter().zip(&state.velocity).map(|(position, velocity)| {
         let age = ((3.0 - velocity[2]) / 0.098).round() as usize;
-        f64::from(position[2]) - fountain::height(age.min(1000))
+        f64::from(position[2]) - free_flight(age.min(1000))
     });
     Ok(vec![
         Check::worst(format!("{name}, height error"), 0.0, errors, packing::TOLERANCE.into()),
         Check::near(format!("{name}, light out of place"), 0.0, difference / light, 0.03),
     ])
+}
+
+/// The fountain's height `k` steps after a birth at 3 m/s, under 9.8 m/s² in steps of 0.01 s.
+pub fn free_flight(k: usize) -> f64 {
+    0.03 * k as f64 - 0.00049 * (k * (k + 1)) as f64
+}
+
+fn create<Id: Copy + Into<ObjectId>>(
+    backend: &Backend,
+    make: impl FnOnce(&mut ocl_share::Share) -> ocl_share::Result<Id>,
+) -> Result<machine::Shared<Id>> {
+    block_on(backend.create(make))
 }

@@ -5,7 +5,7 @@
 // The step is backward Euler, which is stable at any dt. `homes` holds each point as it is drawn
 // at rest, and `swings` holds its offset from there and then the offset's rate of change.
 
-// `Spring` in src/plan/cloud.rs has this layout.
+// `Spring` in src/models/cloud/params.rs has this layout.
 typedef struct {
     float frequency;  // rad/s
     float damping;    // 1 is critical

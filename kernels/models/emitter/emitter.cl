@@ -4,12 +4,12 @@
 //
 //     index  ->  cohort (those born in the same step)  ->  band  ->  turn along the band
 //
-// The four of a litter are born at the same instant, in different places.
+// The four of a group of four are born at the same instant, in different places.
 //
 // So neighbours in memory are neighbours in space, which is what makes the splat's cache work.
 //
 // The host defines DRAG, CURL, RAINBOW, ATTRACTORS and COLLIDERS, and what a scene does not use
-// is compiled out. The structs have the layouts of those in src/plan/emitter.rs.
+// is compiled out. The structs have the layouts of those in src/models/emitter/params.rs.
 
 #define COHORT_SHIFT 43
 #define WAVES 16
@@ -42,7 +42,7 @@ typedef struct {
     float noise_time;
     Pointer pointer;
     uint padding[3];
-} Rule;
+} Params;
 
 typedef struct { float4 number_frequency, amplitude_phase; } Wave;
 typedef struct { float4 position_radius, spin_pull; } Attractor;
@@ -54,9 +54,9 @@ typedef struct {
     Collider colliders[MAX_ITEMS];
 } World;
 
-#define LITTERS_LOOK_ALIKE true
+#define FOURS_LOOK_ALIKE true
 
-// What the index and the clock say about a litter.
+// What the index and the clock say about a group of four.
 typedef struct {
     uint cohort;
     uint births;      // how many times it has been born
@@ -64,75 +64,75 @@ typedef struct {
     bool is_waiting;  // for its first birth
     uint noise;       // random bits of its own
     float lag;        // how late in its step it was born, from 0 to 1
-} Litter;
+} GroupOfFour;
 
-Litter model_litter(uint index, const Rule *rule) {
-    Litter litter;
+GroupOfFour model_group_of_four(uint index, const Params *params) {
+    GroupOfFour four;
     uint first = index & ~3u;
-    litter.cohort = (uint)(first * rule->stride >> COHORT_SHIFT);
-    litter.noise = mix_bits(first ^ ~rule->seed);
-    litter.lag = (float)(litter.noise & 255u) * (1.0f / 256.0f) + 1.0f / 512.0f;
-    litter.age = rule->tick - (int)(litter.cohort * rule->spacing >> 8);
-    litter.births = rule->cycle + (litter.age >= 0);
-    if (litter.age < 0) litter.age += rule->life_steps;
-    litter.is_waiting = litter.births == 0 && !rule->launch;
-    return litter;
+    four.cohort = (uint)(first * params->stride >> COHORT_SHIFT);
+    four.noise = mix_bits(first ^ ~params->seed);
+    four.lag = (float)(four.noise & 255u) * (1.0f / 256.0f) + 1.0f / 512.0f;
+    four.age = params->tick - (int)(four.cohort * params->spacing >> 8);
+    four.births = params->cycle + (four.age >= 0);
+    if (four.age < 0) four.age += params->life_steps;
+    four.is_waiting = four.births == 0 && !params->launch;
+    return four;
 }
 
-bool model_is_due(Litter litter) {
-    return litter.age == 0;
+bool model_is_due(GroupOfFour four) {
+    return four.age == 0;
 }
 
 // A birthplace in the unit square, which the emitter's shape is mapped from.
 typedef struct { float turn, depth; } Place;
 
-Place birthplace(uint index, Litter litter, const Rule *rule) {
-    uint within = (uint)(index * rule->stride >> (COHORT_SHIFT - 32));
-    float across_band = unit_interval(mix_bits(index ^ rule->seed));
+Place birthplace(uint index, GroupOfFour four, const Params *params) {
+    uint within = (uint)(index * params->stride >> (COHORT_SHIFT - 32));
+    float across_band = unit_interval(mix_bits(index ^ params->seed));
     Place place;
-    place.turn = unit_interval(within * rule->bands + litter.cohort * 0x9e3779b9u + rule->seed);
-    place.depth = ((float)mul_hi(within, rule->bands) + across_band) / rule->bands;
+    place.turn = unit_interval(within * params->bands + four.cohort * 0x9e3779b9u + params->seed);
+    place.depth = ((float)mul_hi(within, params->bands) + across_band) / params->bands;
     return place;
 }
 
 // Moves a birthplace along the ring, towards the nearest of some sheets that sway and spiral as
 // time passes. Every angle and radius stays as likely as any other.
-float gather_into_ribbons(Place it, Litter litter, const Rule *rule) {
-    float birth = ((float)litter.cohort + litter.lag) * rule->cohort_turns;
-    float place = it.turn * rule->ribbons, sheet = floor(place), off = 2.0f * (place - sheet) - 1.0f;
+float gather_into_ribbons(Place it, GroupOfFour four, const Params *params) {
+    float birth = ((float)four.cohort + four.lag) * params->cohort_turns;
+    float place = it.turn * params->ribbons, sheet = floor(place), off = 2.0f * (place - sheet) - 1.0f;
     float squared = off * off, sway = 0.035f * sinpi(6.0f * birth + 3.0f * it.depth);
-    return (sheet + 0.5f * off * squared * squared * squared) / rule->ribbons + birth + 0.15f * it.depth + sway;
+    return (sheet + 0.5f * off * squared * squared * squared) / params->ribbons + birth + 0.15f * it.depth + sway;
 }
 
-Body model_start(uint index, Litter litter, const Rule *rule) {
-    Place it = birthplace(index, litter, rule);
-    uint own = random_start(rule->seed, index, litter.births);
-    uint burst = random_start(~rule->seed, litter.cohort, litter.births);
-    float inner = rule->position_inner_radius.w, outer = rule->size_radius.w;
-    float turn = rule->ribbons > 0.0f ? gather_into_ribbons(it, litter, rule) : it.turn;
-    float3 outwards = on_sphere(turn, rule->shape == RING ? 0.5f : it.depth);
-    if (rule->rays > 0.0f) {
+Body model_start(uint index, GroupOfFour four, const Params *params) {
+    Place it = birthplace(index, four, params);
+    uint own = random_start(params->seed, index, four.births);
+    uint burst = random_start(~params->seed, four.cohort, four.births);
+    float inner = params->position_inner_radius.w, outer = params->size_radius.w;
+    float turn = params->ribbons > 0.0f ? gather_into_ribbons(it, four, params) : it.turn;
+    float3 outwards = on_sphere(turn, params->shape == RING ? 0.5f : it.depth);
+    if (params->rays > 0.0f) {
         // Most of a ray's particles are near its tip.
-        uint ray = random_start(burst, (uint)(it.turn * rule->rays), 0);
+        uint ray = random_start(burst, (uint)(it.turn * params->rays), 0);
         float3 aim = random_in_cube(&ray) + 0.5f;
         float trail = it.depth * it.depth * it.depth * it.depth;
         outwards = on_sphere(aim.x, aim.y) * (1.0f - 0.15f * aim.z - 0.5f * trail);
     }
     float3 offset = (float3)(0.0f);
     float third = random_unit(&own);
-    if (rule->shape == RING) {
+    if (params->shape == RING) {
         offset = on_sphere(turn, 0.5f) * sqrt(mix(inner * inner, outer * outer, it.depth));
-    } else if (rule->shape == SPHERE) {
+    } else if (params->shape == SPHERE) {
         offset = outwards * cbrt(mix(inner * inner * inner, outer * outer * outer, third));
-    } else if (rule->shape == BOX) {
-        offset = ((float3)(it.turn, it.depth, third) - 0.5f) * rule->size_radius.xyz;
-        if (rule->rays == 0.0f) outwards = offset * rsqrt(dot(offset, offset) + 1e-30f);
+    } else if (params->shape == BOX) {
+        offset = ((float3)(it.turn, it.depth, third) - 0.5f) * params->size_radius.xyz;
+        if (params->rays == 0.0f) outwards = offset * rsqrt(dot(offset, offset) + 1e-30f);
     }
     Body body;
-    body.position = rule->position_inner_radius.xyz + offset
-                  + random_in_cube(&burst) * rule->scatter_spread.xyz;
-    body.velocity = rule->velocity_blast.xyz + outwards * rule->velocity_blast.w;
-    if (rule->scatter_spread.w > 0.0f) body.velocity += random_in_ball(&own) * rule->scatter_spread.w;
+    body.position = params->position_inner_radius.xyz + offset
+                  + random_in_cube(&burst) * params->scatter_spread.xyz;
+    body.velocity = params->velocity_blast.xyz + outwards * params->velocity_blast.w;
+    if (params->scatter_spread.w > 0.0f) body.velocity += random_in_ball(&own) * params->scatter_spread.w;
     return body;
 }
 
@@ -185,15 +185,15 @@ void collide(Body *body, Collider solid) {
 }
 
 // Semi-implicit Euler: first the velocity, then the position from the new velocity.
-void model_step(Body *body, Litter litter, const Rule *rule, constant World *world) {
-    if (litter.is_waiting) return;
-    float dt = rule->gravity_dt.w;
-    float3 acceleration = rule->gravity_dt.xyz;
-    if (pointer_is_active(rule->pointer)) acceleration += pointer_force(rule->pointer, body->position);
+void model_step(Body *body, GroupOfFour four, const Params *params, constant World *world) {
+    if (four.is_waiting) return;
+    float dt = params->gravity_dt.w;
+    float3 acceleration = params->gravity_dt.xyz;
+    if (pointer_is_active(params->pointer)) acceleration += pointer_force(params->pointer, body->position);
     for (int i = 0; i < ATTRACTORS; i++) acceleration += attraction(body->position, world->attractors[i]);
     if (DRAG) {
-        float3 air = CURL ? curl_noise(body->position, rule->noise_time, world) : (float3)(0.0f);
-        body->velocity += (air - body->velocity) * rule->grip;
+        float3 air = CURL ? curl_noise(body->position, params->noise_time, world) : (float3)(0.0f);
+        body->velocity += (air - body->velocity) * params->grip;
     }
     body->velocity += acceleration * dt;
     body->position += body->velocity * dt;
@@ -205,18 +205,18 @@ float ridge(float x) {
     return fabs(2.0f * (x - floor(x)) - 1.0f);
 }
 
-Guise model_guise(Body *body, uint index, Litter litter, const Rule *rule) {
-    Guise guise;
-    guise.lag = litter.lag;
-    guise.noise = litter.noise + (index & 3);
-    guise.level = clamp(1.0f - ((float)litter.age - litter.lag) * rule->life_per_step, 0.0f, 1.0f);
-    if (litter.is_waiting) guise.level = -1.0f;
+Appearance model_appearance(Body *body, uint index, GroupOfFour four, const Params *params) {
+    Appearance appearance;
+    appearance.lag = four.lag;
+    appearance.noise = four.noise + (index & 3);
+    appearance.level = clamp(1.0f - ((float)four.age - four.lag) * params->life_per_step, 0.0f, 1.0f);
+    if (four.is_waiting) appearance.level = -1.0f;
 
-    guise.tint = rule->color_rainbow.xyz;
+    appearance.tint = params->color_rainbow.xyz;
     if (RAINBOW) {
-        float hue = unit_interval(random_start(rule->seed, litter.births, litter.cohort));
+        float hue = unit_interval(random_start(params->seed, four.births, four.cohort));
         float3 pure = (float3)(ridge(hue), ridge(hue + 1.0f / 3.0f), ridge(hue + 2.0f / 3.0f));
-        guise.tint *= mix((float3)(1.0f), clamp(3.0f * pure - 1.0f, 0.0f, 1.0f), rule->color_rainbow.w);
+        appearance.tint *= mix((float3)(1.0f), clamp(3.0f * pure - 1.0f, 0.0f, 1.0f), params->color_rainbow.w);
     }
-    return guise;
+    return appearance;
 }

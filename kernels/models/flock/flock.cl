@@ -1,7 +1,7 @@
 // A flock, by the three rules of Reynolds ("Flocks, herds, and schools", 1987). The grid's reach
 // is how far a bird sees. Nearer birds count for more, so that no rule jumps as one comes in sight.
 
-// `Flock` in src/plan/flock.rs has this layout.
+// `Flock` in src/models/flock/params.rs has this layout.
 typedef struct {
     float4 hawk;       // where it is, and in w how far it is feared, m
     float4 phases;     // of the gusts, radians; w: their wave number, 1/m

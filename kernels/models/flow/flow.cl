@@ -1,5 +1,5 @@
 // Flows: particles carried by a field that gives a velocity at every point. Only positions are
-// stored. The host defines FIELD; `Rule` has the layout of the one in src/plan/flow.rs.
+// stored. The host defines FIELD; `Params` has the layout of the one in src/models/flow/params.rs.
 
 enum { LORENZ, ROSSLER, THOMAS, HALVORSEN, CODE };
 
@@ -10,26 +10,26 @@ typedef struct {
     uint seed;
     float response;  // seconds: turns the pointer's acceleration into a velocity
     Pointer pointer;
-} Rule;
+} Params;
 
 // A flow has no surroundings, and its particles share nothing and are never born again.
 typedef float World;
-typedef float Litter;
-#define LITTERS_LOOK_ALIKE false
+typedef float GroupOfFour;
+#define FOURS_LOOK_ALIKE false
 
-Litter model_litter(uint index, const Rule *rule) {
+GroupOfFour model_group_of_four(uint index, const Params *params) {
     return 0.0f;
 }
 
-bool model_is_due(Litter litter) {
+bool model_is_due(GroupOfFour four) {
     return false;
 }
 
 // The host appends this function, with the scene's code as its body.
 float3 scene_field(float3 p, float a, float b, float c, float t);
 
-float3 field(float3 p, float t, const Rule *rule) {
-    float a = rule->parameters_dt.x, b = rule->parameters_dt.y, c = rule->parameters_dt.z;
+float3 field(float3 p, float t, const Params *params) {
+    float a = params->parameters_dt.x, b = params->parameters_dt.y, c = params->parameters_dt.z;
     switch (FIELD) {
     case LORENZ:  // Lorenz 1963, with sigma, rho and beta
         return (float3)(a * (p.y - p.x), p.x * (b - p.z) - p.y, p.x * p.y - c * p.z);
@@ -44,32 +44,32 @@ float3 field(float3 p, float t, const Rule *rule) {
     }
 }
 
-Body model_start(uint index, Litter litter, const Rule *rule) {
-    uint sequence = random_start(rule->seed, index, 0);
-    float3 offset = random_in_ball(&sequence) * rule->start_spread.w;
-    Body body = {rule->start_spread.xyz + offset, (float3)(0.0f)};
+Body model_start(uint index, GroupOfFour four, const Params *params) {
+    uint sequence = random_start(params->seed, index, 0);
+    float3 offset = random_in_ball(&sequence) * params->start_spread.w;
+    Body body = {params->start_spread.xyz + offset, (float3)(0.0f)};
     return body;
 }
 
 // The classical fourth-order Runge-Kutta step.
-void model_step(Body *body, Litter litter, const Rule *rule, constant World *world) {
+void model_step(Body *body, GroupOfFour four, const Params *params, constant World *world) {
     float3 p = body->position;
-    float dt = rule->parameters_dt.w, t = rule->time;
-    float3 k1 = field(p, t, rule);
-    float3 k2 = field(p + k1 * (0.5f * dt), t + 0.5f * dt, rule);
-    float3 k3 = field(p + k2 * (0.5f * dt), t + 0.5f * dt, rule);
-    float3 k4 = field(p + k3 * dt, t + dt, rule);
+    float dt = params->parameters_dt.w, t = params->time;
+    float3 k1 = field(p, t, params);
+    float3 k2 = field(p + k1 * (0.5f * dt), t + 0.5f * dt, params);
+    float3 k3 = field(p + k2 * (0.5f * dt), t + 0.5f * dt, params);
+    float3 k4 = field(p + k3 * dt, t + dt, params);
     body->position += (k1 + 2.0f * (k2 + k3) + k4) * (dt / 6.0f);
-    if (pointer_is_active(rule->pointer)) {
-        body->position += pointer_force(rule->pointer, p) * (rule->response * dt);
+    if (pointer_is_active(params->pointer)) {
+        body->position += pointer_force(params->pointer, p) * (params->response * dt);
     }
 }
 
 // Also fills in the velocity. Nothing ages, so the level is a mark that each particle keeps from
 // the start, its height in the starting ball, and colouring by it shows the mixing.
-Guise model_guise(Body *body, uint index, Litter litter, const Rule *rule) {
-    body->velocity = field(body->position, rule->time, rule);
-    uint sequence = random_start(rule->seed, index, 0);
-    Guise guise = {(float3)(1.0f), random_in_cube(&sequence).y + 0.5f, 0.0f, mix_bits(index)};
-    return guise;
+Appearance model_appearance(Body *body, uint index, GroupOfFour four, const Params *params) {
+    body->velocity = field(body->position, params->time, params);
+    uint sequence = random_start(params->seed, index, 0);
+    Appearance appearance = {(float3)(1.0f), random_in_cube(&sequence).y + 0.5f, 0.0f, mix_bits(index)};
+    return appearance;
 }

@@ -2,7 +2,7 @@
 // surface flows with SPH", 1994). Densities are in units of the rest density. A particle reaches
 // two spacings, the spacing being the side of the cube of water that it stands for.
 
-// `Fluid` in src/plan/fluid.rs has this layout.
+// `Fluid` in src/models/fluid/params.rs has this layout.
 typedef struct {
     float4 gravity;   // m/s²
     float spacing;    // m

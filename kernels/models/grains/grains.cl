@@ -6,7 +6,7 @@
 // for that: the shear in metres, and in w the partner's tag, or -1 to -6 for a wall. A w of 0 ends
 // the list. Slot s of grain i is at s * count + i, so that neighbouring items read together.
 
-// `Grains` in src/plan/grains.rs has this layout.
+// `Grains` in src/models/grains/params.rs has this layout.
 typedef struct {
     float4 gravity;   // m/s²
     float stiffness;  // how fast a pair is driven apart for each metre of overlap, 1/s²

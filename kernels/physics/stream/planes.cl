@@ -5,7 +5,7 @@
 //     WORDS = 3            position alone, for a flow          12 bytes
 //     WORDS = 3, PACKED    both, in 16 bits an axis            12 bytes
 
-// The layouts of those in src/plan/packing.rs: q stands for (q - zero) * quantum.
+// The layouts of those in src/physics/stream/packing.rs: q stands for (q - zero) * quantum.
 typedef struct { float4 zero_quantum, offset_inverse; } Scale;
 typedef struct { Scale position, velocity; } Packing;
 
@@ -47,7 +47,7 @@ void store_body(global uint *state, size_t plane, uint place, Body body, const P
 }
 
 // Four particles' words.
-typedef struct { uint3 first[4], second[4]; } Four;
+typedef struct { uint3 first[4], second[4]; } FourWords;
 
 void load_planes(uint3 *words, global const uint4 *at, size_t plane) {
     uint4 x = at[0], y = at[plane], z = at[2 * plane];
@@ -63,16 +63,16 @@ void store_planes(const uint3 *words, global uint4 *at, size_t plane) {
     at[2 * plane] = (uint4)(words[0].z, words[1].z, words[2].z, words[3].z);
 }
 
-void load_four(Four *four, global const uint4 *at, size_t plane) {
-    load_planes(four->first, at, plane);
+void load_four(FourWords *words, global const uint4 *at, size_t plane) {
+    load_planes(words->first, at, plane);
     if (WORDS == 6) {
-        load_planes(four->second, at + 3 * plane, plane);
+        load_planes(words->second, at + 3 * plane, plane);
     } else {
-        four->second[0] = four->second[1] = four->second[2] = four->second[3] = (uint3)(0);
+        words->second[0] = words->second[1] = words->second[2] = words->second[3] = (uint3)(0);
     }
 }
 
-void store_four(const Four *four, global uint4 *at, size_t plane) {
-    store_planes(four->first, at, plane);
-    if (WORDS == 6) store_planes(four->second, at + 3 * plane, plane);
+void store_four(const FourWords *words, global uint4 *at, size_t plane) {
+    store_planes(words->first, at, plane);
+    if (WORDS == 6) store_planes(words->second, at + 3 * plane, plane);
 }

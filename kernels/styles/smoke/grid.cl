@@ -1,8 +1,8 @@
-// The grid in which smoke gathers. `Grid` in src/plan/smoke.rs has the same layout.
+// The grid in which smoke gathers. `Grid` in src/styles/smoke/params.rs has the same layout.
 typedef struct {
     float4 corner_scale;  // the lowest corner, and voxels for each metre
     int4 size;            // w: all the voxels
-    float4 tone_fade;     // as in Lens: the three terms of the place in the palette, and the fade
+    float4 tone_fade;     // as in Projection: the three terms of the place in the palette, and the fade
     float lead;           // seconds by which the frame is ahead of the last step
     float dt;
     float counts;         // what one particle adds to the grid

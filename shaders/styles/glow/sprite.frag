@@ -4,5 +4,5 @@ out vec4 color;
 
 void main() {
     float inside = max(1.0 - dot(place, place), 0.0);
-    color = vec4(min(light * (inside * inside * inside), 60000.0), 0.0);
+    color = vec4(min(light * (inside * inside * inside * visibility()), 60000.0), 0.0);
 }

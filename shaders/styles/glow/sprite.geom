@@ -15,6 +15,9 @@ uniform float target_depth;
 uniform float deviation;     // of a sprite at the target's depth, in pixels
 
 flat out vec3 light;
+#ifdef OCCLUDED
+flat out float depth;
+#endif
 noperspective out vec2 place;  // in the sprite, whose edge is the unit circle
 
 const float PI = 3.14159265;
@@ -38,6 +41,9 @@ void main() {
         vec2 offset = mat2(along, vec2(-along.y, along.x)) * (place * radii);
         gl_Position = vec4((0.5 * (front + back) + offset) / half_screen, 0.0, 1.0);
         light = peak;
+#ifdef OCCLUDED
+        depth = head.w;
+#endif
         EmitVertex();
     }
 }

@@ -2,7 +2,12 @@
 // result is the light gathered, and the share of the background that is hidden. Lengths are in
 // voxels, from the grid's lowest corner.
 in vec2 uv;
-out vec4 color;
+layout(location = 0) out vec4 color;
+#ifdef LAYERED
+// The depth of the opaque surface that ends the ray, and those at which the smoke begins and ends.
+layout(location = 1) out vec4 depths;
+uniform vec3 forward;  // the depth gained for each voxel along each axis
+#endif
 
 uniform sampler3D volume;
 uniform mat3 ray_from_screen;
@@ -20,6 +25,11 @@ void main() {
     // Samples lie at whole strides from the eye, so that they stay put as the box changes.
     float first = ceil(max(max(entries.x, entries.y), max(entries.z, 0.0)) / STRIDE);
     float last = min(exits.x, min(exits.y, exits.z)) / STRIDE;
+    #ifdef LAYERED
+    float surface = opaque_depth(uv), depth_per_stride = dot(ray, forward) * STRIDE;
+    last = min(last, surface / depth_per_stride);
+    vec2 moments = vec2(0.0);  // of the number of the sample at which light is stopped
+#endif
     int samples = int(clamp(last - first + 1.0, 0.0, distance(low, high) / STRIDE + 1.0));
 
     vec3 size = vec3(textureSize(volume, 0));
@@ -31,6 +41,15 @@ void main() {
         float stopped = clear * (1.0 - exp(-smoke.a * STRIDE));
         light += smoke.rgb * (stopped / max(smoke.a, 1e-6));
         clear -= stopped;
+#ifdef LAYERED
+        moments += stopped * vec2(i, i * i);
+#endif
     }
+#ifdef LAYERED
+    // An even slab of smoke with the same mean and variance reaches sqrt(3) deviations each way.
+    moments /= max(1.0 - clear, 1e-6);
+    float reach = sqrt(3.0 * max(moments.y - moments.x * moments.x, 0.1));
+    depths = vec4(surface, (first + moments.x + vec2(-reach, reach)) * depth_per_stride, 0.0);
+#endif
     color = vec4(light * brightness, 1.0 - clear);
 }

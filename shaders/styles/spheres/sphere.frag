@@ -8,7 +8,13 @@ flat in vec3 albedo;
 flat in float depth;
 out vec4 color;
 
-uniform float radius;
+#ifdef SIZED
+flat in float own_radius;
+#define RADIUS own_radius
+#else
+uniform float usual_radius;
+#define RADIUS usual_radius
+#endif
 uniform float near;
 uniform vec3 to_sun;   // these three as the camera sees them: x right, y up, z towards it
 uniform vec3 halfway;  // between the sun and the eye
@@ -23,5 +29,5 @@ void main() {
     vec3 sun = vec3(1.35, 1.25, 1.1) * max(dot(normal, to_sun), 0.0);
     float gleam = pow(max(dot(normal, halfway), 0.0), 32.0);
     color = vec4(albedo * (sky + sun) + 0.3 * gleam, 1.0);
-    gl_FragDepth = 1.0 - near / max(depth - radius * normal.z, near);
+    gl_FragDepth = 1.0 - near / max(depth - RADIUS * normal.z, near);
 }

@@ -1,12 +1,19 @@
-uniform float radius;
+uniform float usual_radius;
 uniform float focal_pixels;
 uniform float near;
 uniform float brightness;
 
 flat out vec3 albedo;
 flat out float depth;
+#ifdef SIZED
+flat out float own_radius;
+#endif
 
 void main() {
+    float radius = usual_radius * size_factor;
+#ifdef SIZED
+    own_radius = radius;
+#endif
     gl_Position = clip_position(0.0);
     depth = gl_Position.w;
     // The sprite stands at the sphere's nearest point, so its pixels can only move further away.

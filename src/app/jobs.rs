@@ -1,0 +1,343 @@
+//! Slow work that the user has asked for. Jobs run one at a time, in order, beside the frames.
+
+use super::settings::Picks;
+use super::wake::{Wake, Waker};
+use crate::engine::{Engine, Overrides, Run, Source};
+use crate::formats::video::save_png;
+use crate::formats::{atomic, extension};
+use crate::jobs::{Control, Task, offload};
+use crate::machine::Options;
+use crate::scene::{Scene, count};
+use anyhow::{Result, ensure};
+use image::RgbaImage;
+use std::collections::VecDeque;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// Work that ends sooner than this is not worth showing.
+pub const WORTH_SHOWING: Duration = Duration::from_millis(80);
+
+pub enum Request {
+    /// The name of a built-in scene, or a file.
+    Open(PathBuf),
+    /// Read the open scene file again.
+    Reload(PathBuf, Overrides),
+    /// Start a scene that has been read, after the old particles were dropped to make room.
+    /// The second scene is the old one, to go back to.
+    OpenAlone(Option<PathBuf>, Box<[Source; 2]>),
+    Reset,
+    /// With what to say once it is applied.
+    Edit(Box<Scene>, Option<String>),
+    Count(u64),
+    Switch(Options, Picks),
+    SaveParticles(PathBuf),
+    SaveScene(PathBuf, Box<Scene>),
+    SavePicture(PathBuf, RgbaImage),
+    /// `true` if the user asked for it.
+    MeasureEnergy(bool),
+}
+
+pub enum Done {
+    /// A scene has started. It has a path unless it is the open one, started again.
+    Opened(Option<PathBuf>, Run),
+    /// A scene was read, but could not start.
+    NotStarted(Option<PathBuf>, Source, anyhow::Error),
+    /// The old scene has started again, since the new one could not.
+    Restored(Run, anyhow::Error),
+    Reloaded(PathBuf, Scene),
+    Edited(Run, Option<String>),
+    Switched(Run, Picks),
+    Saved(Vec<PathBuf>),
+    SavedScene(PathBuf, Scene),
+    Energy {
+        time: f64,
+        total: f64,
+        cost: Duration,
+    },
+}
+
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+impl Request {
+    /// What to call it, unless it is done unasked.
+    pub fn label(&self) -> Option<String> {
+        Some(match self {
+            Self::Open(path) => format!("Opening {}", file_name(path)),
+            Self::Reload(path, _) => format!("Reading {}", file_name(path)),
+            Self::OpenAlone(..) => "Making room".into(),
+            Self::Reset => "Starting again".into(),
+            Self::Edit(..) => "Applying the edit".into(),
+            Self::Count(particles) => format!("Making {} particles", count::short(*particles)),
+            Self::Switch(..) => "Switching".into(),
+            Self::SaveParticles(path) | Self::SaveScene(path, _) | Self::SavePicture(path, _) => {
+                format!("Saving {}", file_name(path))
+            }
+            Self::MeasureEnergy(is_asked) => is_asked.then_some("Measuring the energy")?.into(),
+        })
+    }
+
+    /// Whether it reads the particles, which a step that is under way leaves unreadable.
+    pub fn needs_state(&self, run: &Run) -> bool {
+        match self {
+            Self::Switch(..) | Self::SaveParticles(_) | Self::MeasureEnergy(_) => true,
+            Self::Edit(scene, _) => run.edit_needs_state(scene),
+            _ => false,
+        }
+    }
+
+    fn is_save(&self) -> bool {
+        matches!(self, Self::SaveParticles(_) | Self::SaveScene(..) | Self::SavePicture(..))
+    }
+
+    /// Whether the simulation must stand still meanwhile.
+    fn freezes(&self) -> bool {
+        use Request::{Count, Edit, MeasureEnergy, SaveParticles, Switch};
+        matches!(self, Edit(..) | Count(_) | Switch(..) | SaveParticles(_) | MeasureEnergy(_))
+    }
+
+    async fn carry_out(self, run: Run, control: Control) -> Result<Done> {
+        let start = async |path, source: Source| match run.opened(source.clone(), &control).await {
+            Ok(run) => Done::Opened(path, run),
+            Err(error) => Done::NotStarted(path, source, error),
+        };
+        let read = |path: PathBuf, overrides| offload(move || Source::open(&path, &overrides));
+        Ok(match self {
+            Self::Open(path) => {
+                start(Some(path.clone()), read(path, Overrides::default()).await?).await
+            }
+            Self::Reload(path, overrides) => {
+                Done::Reloaded(path.clone(), read(path, overrides).await?.scene)
+            }
+            Self::OpenAlone(path, sources) => {
+                let [new, old] = *sources;
+                match run.opened(new, &control).await {
+                    Ok(run) => Done::Opened(path, run),
+                    Err(error) => Done::Restored(run.opened(old, &control).await?, error),
+                }
+            }
+            Self::Reset => start(None, run.source()).await,
+            Self::Edit(scene, news) => edit(&run, *scene, news, &control).await?,
+            Self::Count(particles) => {
+                let mut scene = run.simulation.scene().clone();
+                scene.set_count(particles);
+                edit(&run, scene, None, &control).await?
+            }
+            Self::Switch(options, picks) => {
+                Done::Switched(run.switched(&options, &control).await?, picks)
+            }
+            Self::SaveParticles(path) => Done::Saved(save_particles(&run, path, &control).await?),
+            Self::SaveScene(path, scene) => {
+                let (text, file) = (scene.to_toml(), path.clone());
+                offload(move || atomic::write(&file, |file| Ok(file.write_all(text.as_bytes())?)))
+                    .await?;
+                Done::SavedScene(path, *scene)
+            }
+            Self::SavePicture(path, picture) => {
+                Done::Saved(vec![offload(move || save_png(&path, &picture).map(|()| path)).await?])
+            }
+            Self::MeasureEnergy(_) => measure_energy(&run, &control).await?,
+        })
+    }
+}
+
+async fn edit(run: &Run, scene: Scene, news: Option<String>, control: &Control) -> Result<Done> {
+    match run.edited(scene.clone(), control).await {
+        Ok(run) => Ok(Done::Edited(run, news)),
+        // A new count may fit once the old particles have gone.
+        Err(error)
+            if scene.layers.iter().all(|layer| layer.file.is_empty())
+                && !run.simulation.scene().starts_like(&scene) =>
+        {
+            Ok(Done::NotStarted(None, run.source().edited(scene)?, error))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// A particle file holds one layer, so several go to a file each, with their names added.
+async fn save_particles(run: &Run, path: PathBuf, control: &Control) -> Result<Vec<PathBuf>> {
+    let (simulation, layers) = (&run.simulation, &run.simulation.scene().layers);
+    if layers.len() == 1 || extension(&path) == "spark" {
+        return simulation.save(&path, None, control).await.map(|()| vec![path]);
+    }
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = |layer: &crate::scene::Layer| format!("{stem}-{}.{}", layer.name, extension(&path));
+    let paths: Vec<_> = layers.iter().map(|layer| path.with_file_name(name(layer))).collect();
+    for path in &paths {
+        ensure!(
+            !path.exists(),
+            "each layer goes to its own file, and {} exists; choose another name",
+            path.display()
+        );
+    }
+    for (index, path) in paths.iter().enumerate() {
+        simulation.save(path, Some(index), control).await?;
+    }
+    Ok(paths)
+}
+
+/// Sums over the layers that conserve energy.
+async fn measure_energy(run: &Run, control: &Control) -> Result<Done> {
+    let (simulation, started, mut total) = (&run.simulation, Instant::now(), 0.0);
+    for (index, layer) in simulation.scene().layers.iter().enumerate() {
+        if layer.model.settings().conserves_energy() {
+            let totals = simulation.totals(Some(index), control).await?;
+            total += totals.kinetic_energy + totals.potential_energy.unwrap_or(0.0);
+        }
+    }
+    Ok(Done::Energy { time: simulation.time(), total, cost: started.elapsed() })
+}
+
+struct Running {
+    label: Option<String>,
+    freezes: bool,
+    is_save: bool,
+    /// Stopping it would leave nothing running.
+    must_finish: bool,
+    is_open: bool,
+    started: Instant,
+    control: Control,
+    task: Task<Result<Done>>,
+    done: Option<Result<Done>>,
+}
+
+pub struct Jobs {
+    waiting: VecDeque<Request>,
+    running: Option<Running>,
+    waker: Waker,
+}
+
+impl Jobs {
+    pub fn new(waker: Waker) -> Self {
+        Self { waiting: VecDeque::new(), running: None, waker }
+    }
+
+    /// A later edit, or a later scene to open, replaces an earlier one that is not done yet.
+    pub fn push(&mut self, request: Request) {
+        if matches!(
+            request,
+            Request::Edit(..) | Request::Count(_) | Request::Open(_) | Request::Reload(..)
+        ) {
+            self.waiting
+                .retain(|it| std::mem::discriminant(it) != std::mem::discriminant(&request));
+        }
+        if matches!(request, Request::Open(_)) && self.running.as_ref().is_some_and(|it| it.is_open)
+        {
+            self.stop();
+        }
+        match request {
+            Request::OpenAlone(..) => self.waiting.push_front(request),
+            _ => self.waiting.push_back(request),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.running.is_none() && self.waiting.is_empty()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn has_edit_waiting(&self) -> bool {
+        self.waiting.iter().any(|it| matches!(it, Request::Edit(..)))
+    }
+
+    /// Whether the user waits for one that has not begun.
+    pub fn has_request_waiting(&self) -> bool {
+        self.waiting.iter().any(|it| it.label().is_some())
+    }
+
+    pub fn has_save(&self) -> bool {
+        self.running.as_ref().is_some_and(|it| it.is_save)
+            || self.waiting.iter().any(Request::is_save)
+    }
+
+    pub fn freezes(&self) -> bool {
+        self.running.as_ref().is_some_and(|it| it.freezes)
+    }
+
+    /// Starts the next job if it can start, and says whether it did.
+    pub fn start_next(&mut self, engine: &Engine) -> bool {
+        let run = engine.run();
+        let can_start = |it: &mut Request| !(run.simulation.is_mid_step() && it.needs_state(run));
+        let Some(request) =
+            self.running.is_none().then(|| self.waiting.pop_front_if(can_start)).flatten()
+        else {
+            return false;
+        };
+        let (control, waker) = (Control::default(), self.waker.clone());
+        self.running = Some(Running {
+            label: request.label(),
+            freezes: request.freezes(),
+            is_save: request.is_save(),
+            must_finish: matches!(request, Request::OpenAlone(..)),
+            is_open: matches!(request, Request::Open(_)),
+            started: Instant::now(),
+            task: Task::new(request.carry_out(run.clone(), control.clone()), move || {
+                waker(Wake::Job)
+            }),
+            control,
+            done: None,
+        });
+        true
+    }
+
+    /// Lets the job run until the deadline, and says whether it has ended.
+    pub fn run_until(&mut self, deadline: Instant) -> bool {
+        let Some(running) = &mut self.running else { return false };
+        if running.done.is_none() {
+            running.done = running.task.run_until(deadline);
+        }
+        running.done.is_some()
+    }
+
+    /// The outcome of a job that has ended.
+    pub fn take_done(&mut self) -> Option<Result<Done>> {
+        self.running.take_if(|it| it.done.is_some())?.done
+    }
+
+    /// The label of what the user is waiting for, and how much of it is done.
+    pub fn status(&self) -> Option<(String, Option<f32>)> {
+        match &self.running {
+            Some(Running { label: Some(label), started, control, .. }) => {
+                (started.elapsed() >= WORTH_SHOWING).then(|| (label.clone(), control.fraction()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The label of the first job that has not begun.
+    pub fn next_label(&self) -> Option<String> {
+        self.waiting.iter().find_map(Request::label)
+    }
+
+    fn stop(&mut self) -> Option<String> {
+        let running = self.running.take_if(|it| !it.must_finish && it.done.is_none())?;
+        running.control.cancel();
+        running.label
+    }
+
+    /// Gives up the job that the user is waiting for, and returns its label.
+    pub fn cancel(&mut self) -> Option<String> {
+        match self.running.as_ref().is_some_and(|it| it.label.is_some()) {
+            true => self.stop(),
+            false => {
+                let first = self.waiting.iter().position(|it| it.label().is_some())?;
+                self.waiting.remove(first)?.label()
+            }
+        }
+    }
+
+    /// Gives up all but saving. It returns the labels of the saves that are left.
+    pub fn keep_only_saves(&mut self) -> Vec<String> {
+        if let Some(running) = self.running.take_if(|it| !it.is_save) {
+            running.control.cancel();
+        }
+        self.waiting.retain(Request::is_save);
+        self.waiting.iter().filter_map(Request::label).collect()
+    }
+}

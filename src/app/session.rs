@@ -1,0 +1,452 @@
+//! What is open in the window, and what the user's commands do to it. A failure is shown, and what
+//! was running carries on.
+
+use super::capture::{Encoders, Recorder, fresh_path};
+use super::devices::{self, Devices};
+use super::document::Document;
+use super::input;
+use super::jobs::{Done, Jobs, Request, file_name};
+use super::legend::legend;
+use super::player::Player;
+use super::settings::{Picks, Store};
+use super::wake::{Waker, say};
+use crate::engine::{BlewUp, Engine, Overrides};
+use crate::formats::extension;
+use crate::formats::pattern::Pattern;
+use crate::machine::Options;
+use crate::physics::Pointer;
+use crate::scene::Scene;
+use crate::ui::state::{JobState, MachineState};
+use crate::ui::{Command, Legend, Overlay};
+use anyhow::Result;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// A job that ends within this time shows in the very frame that asked for it.
+const QUICK_JOB: Duration = Duration::from_millis(15);
+/// A frame that has taken this long is shown as work to wait for, and gives way to any request.
+const SLOW_FRAME: Duration = Duration::from_millis(400);
+
+/// The fields are dropped in this order: the recorder before the encoders that wait for it.
+pub struct Session {
+    jobs: Jobs,
+    pub player: Player,
+    pub overlay: Overlay,
+    pub document: Document,
+    pub store: Store,
+    pub machine: MachineState,
+    pub legends: Vec<Legend>,
+    /// The columns that colour and size can be bound to.
+    pub columns: Vec<String>,
+    /// The size at which to draw.
+    pub render_size: (u32, u32),
+    devices: Devices,
+    /// Those of the last switch that was asked for.
+    options: Options,
+    /// `machine` is behind the engine until a frame has made its shared objects.
+    is_machine_stale: bool,
+    /// Nobody is there to act on a failure.
+    is_unattended: bool,
+    encoders: Encoders,
+    waker: Waker,
+}
+
+impl Session {
+    pub fn new(
+        engine: Engine,
+        (overlay, document, store, devices): (Overlay, Document, Store, Devices),
+        is_unattended: bool,
+        waker: Waker,
+    ) -> Self {
+        let mut session = Self {
+            jobs: Jobs::new(waker.clone()),
+            machine: devices.describe(&engine),
+            legends: engine.color_scales().iter().map(legend).collect(),
+            columns: engine.column_names(),
+            render_size: engine.size(),
+            options: engine.run().options.clone(),
+            player: Player::new(engine, is_unattended, waker.clone()),
+            is_machine_stale: true,
+            encoders: Encoders::default(),
+            overlay,
+            document,
+            store,
+            devices,
+            is_unattended,
+            waker,
+        };
+        session.machine.notes.clone().into_iter().for_each(|note| session.tell(note));
+        session
+    }
+
+    /// Carries out any command but those that are for the window itself.
+    pub fn handle(&mut self, command: Command, pointer: &mut Pointer) {
+        let player = &mut self.player;
+        match command {
+            Command::TogglePause => player.set_paused(!player.is_paused()),
+            Command::Step => player.single_step(),
+            Command::Reset => self.request(Request::Reset),
+            Command::Camera(change) => {
+                input::move_camera(&mut player.scene.camera, change, self.document.home);
+                player.stale = true;
+            }
+            Command::UseTool(tool) => *pointer = input::pointer(tool, &player.scene),
+            Command::Edit(scene) => self.edit(*scene, None),
+            Command::Count(particles) => self.request(Request::Count(particles)),
+            Command::Open(path) => self.request(Request::Open(path)),
+            Command::Save(path) => self.attempt(|session| session.save(&path)),
+            Command::Device(place) => {
+                self.switch(|list, options, picks| list.pick_device(place, options, picks))
+            }
+            Command::Route(place) => {
+                self.switch(|_, options, picks| devices::pick_route(place, options, picks))
+            }
+            Command::Renderer(place) => {
+                self.switch(|_, options, picks| devices::pick_renderer(place, options, picks))
+            }
+            Command::MeasureEnergy => self.request(Request::MeasureEnergy(true)),
+            Command::Cancel => self.cancel(),
+            Command::Screenshot => {
+                let path = fresh_path(dirs::picture_dir(), &self.document.name, "png");
+                self.attempt(|session| session.save(&path));
+            }
+            Command::ToggleRecording if player.recorder.is_some() => player.recorder = None,
+            Command::ToggleRecording => self.attempt(Self::record_anywhere),
+            Command::ToggleFullscreen | Command::Quit => {}
+        }
+    }
+
+    /// Reads the scene file again, now that it has been saved.
+    pub fn reload(&mut self) {
+        let (path, overrides) = self.document.origin();
+        self.request(Request::Reload(path, overrides));
+    }
+
+    fn request(&mut self, request: Request) {
+        let waits = matches!(
+            request,
+            Request::SaveParticles(_) | Request::Switch(..) | Request::MeasureEnergy(true)
+        );
+        if waits && (self.player.is_mid_step || self.is_frame_slow()) {
+            say(format_args!("{} at the end of this step", request.label().unwrap_or_default()));
+        }
+        self.jobs.push(request);
+    }
+
+    fn edit(&mut self, scene: Scene, news: Option<String>) {
+        if scene.camera != self.player.scene.camera {
+            (self.player.scene.camera, self.player.stale) = (scene.camera, true);
+        }
+        self.request(Request::Edit(Box::new(scene), news));
+    }
+
+    fn switch(&mut self, pick: impl FnOnce(&Devices, &mut Options, &mut Picks)) {
+        let mut picks = self.store.settings.picks.clone();
+        pick(&self.devices, &mut self.options, &mut picks);
+        self.request(Request::Switch(self.options.clone(), picks));
+    }
+
+    fn save(&mut self, path: &Path) -> Result<()> {
+        let request = match extension(path).as_str() {
+            "mp4" | "webm" | "gif" => return self.record(path),
+            "png" if Pattern::parse(path).is_some() => return self.record(path),
+            "png" => Request::SavePicture(path.into(), self.player.display.borrow_mut().picture()?),
+            "toml" => Request::SaveScene(path.into(), Box::new(self.player.scene.clone())),
+            _ => Request::SaveParticles(path.into()),
+        };
+        self.request(request);
+        Ok(())
+    }
+
+    /// Records an MP4, or a GIF where that cannot be done.
+    fn record_anywhere(&mut self) -> Result<()> {
+        let [mp4, gif] =
+            ["mp4", "gif"].map(|kind| fresh_path(dirs::video_dir(), &self.document.name, kind));
+        if let Err(error) = self.record(&mp4) {
+            self.record(&gif)?;
+            self.tell(format!("That is a GIF because: {error:#}"));
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, path: &Path) -> Result<()> {
+        let (recorder, encoder) = Recorder::start(path, self.render_size, self.waker.clone())?;
+        self.player.recorder = Some(recorder);
+        self.encoders.0.push(encoder);
+        self.player.set_paused(false);
+        self.tell(format!("Recording {}; V stops", path.display()));
+        Ok(())
+    }
+
+    fn is_frame_slow(&self) -> bool {
+        self.player.drawing().is_some_and(|(elapsed, _)| elapsed >= SLOW_FRAME)
+    }
+
+    /// What the user is waiting for.
+    pub fn job_state(&self) -> Option<JobState> {
+        let at_step_end = || self.jobs.next_label().filter(|_| self.player.is_mid_step);
+        let waiting = || Some((at_step_end()? + " at the end of this step", None));
+        let drawing =
+            || Some(("Drawing".into(), self.player.drawing().filter(|_| self.is_frame_slow())?.1));
+        let (label, fraction) = self.jobs.status().or_else(waiting).or_else(drawing)?;
+        Some(JobState { label: label + "…", fraction })
+    }
+
+    /// Gives up a job, or else a slow frame together with the edit that led to it.
+    fn cancel(&mut self) {
+        if let Some(label) = self.jobs.cancel() {
+            self.tell(format!("Cancelled: {label}"));
+            self.give_up_changes();
+        } else if self.is_frame_slow() {
+            self.player.abandon_frame();
+            if !self.undo_undrawn_edit("Cancelled: the edit is undone") {
+                self.player.set_paused(true);
+                self.player.stale = false;
+            }
+        }
+    }
+
+    /// Brings the editor and the choice of device back in line with what is running.
+    fn give_up_changes(&mut self) {
+        self.overlay.discard_draft();
+        self.player.interrupt();
+        if let Some(engine) = self.player.engine() {
+            self.options = engine.run().options.clone();
+        }
+    }
+
+    /// Goes back to the scene of the last finished frame, and says whether that is another.
+    fn undo_undrawn_edit(&mut self, news: &str) -> bool {
+        let live = &self.player.scene;
+        let drawn = self.player.drawn.take().map(|drawn| Scene { camera: live.camera, ..drawn });
+        let Some(drawn) = drawn.filter(|drawn| drawn != live && drawn.starts_like(live)) else {
+            return false;
+        };
+        self.request(Request::Edit(Box::new(drawn), Some(news.into())));
+        true
+    }
+
+    fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<()>) {
+        if let Err(error) = action(self) {
+            self.complain(&error);
+        }
+    }
+
+    /// Says something in the window and on the terminal.
+    pub fn tell(&mut self, news: String) {
+        say(&news);
+        self.overlay.notices.show_message(news);
+    }
+
+    fn complain(&mut self, error: &anyhow::Error) {
+        let problem = format!("{error:#}");
+        if self.overlay.notices.error() != Some(&problem) {
+            say(format_args!("error: {problem}"));
+            self.overlay.notices.show_error(problem);
+        }
+    }
+
+    /// Lets a job go on after a worker has done its part, and says whether it has ended.
+    pub fn continue_job(&mut self) -> bool {
+        self.jobs.run_until(Instant::now() + Duration::from_millis(2))
+    }
+
+    /// Whether a frame or a job is under way on other threads, with nothing to draw meanwhile.
+    pub fn is_waiting(&self) -> bool {
+        self.player.drawing().is_some() || self.jobs.freezes() && !self.player.stale
+    }
+
+    pub fn has_jobs(&self) -> bool {
+        !self.jobs.is_empty()
+    }
+
+    /// Does this frame's share of all the work. With no `pointer` the window cannot be seen, and
+    /// only jobs go on. It says whether anything that the overlay shows has changed.
+    pub fn update(&mut self, pointer: Option<Pointer>) -> Result<bool> {
+        if self.is_frame_slow() && self.jobs.has_request_waiting() {
+            self.player.abandon_frame();
+            self.player.stale = true;
+        }
+        let resumed = self.player.resume();
+        let was_drawing = self.survive(resumed)?.unwrap_or(true);
+        let mut has_changed = self.run_jobs() || was_drawing;
+        // A frame that has just ended is shown before the next one begins.
+        if let Some(pointer) = pointer.filter(|_| !was_drawing) {
+            self.follow_size();
+            // Frames are what carries a step on, paused or not.
+            self.player.stale |=
+                self.player.is_mid_step && !self.jobs.is_empty() && !self.jobs.is_running();
+            let advanced = self.player.advance(pointer, self.jobs.freezes());
+            has_changed |= self.survive(advanced)?.is_none();
+        }
+        if self.jobs.is_empty() && self.player.drawing().is_none() {
+            if std::mem::take(&mut self.is_machine_stale) {
+                self.describe_machine();
+                has_changed = true;
+            }
+            if self.overlay.shows_plots() && self.player.is_energy_due() {
+                self.jobs.push(Request::MeasureEnergy(false));
+                has_changed |= self.run_jobs();
+            }
+        }
+        Ok(has_changed)
+    }
+
+    /// A blow-up pauses the simulation, and an edit that cannot be drawn is undone, unless nobody
+    /// is there. Any other failure of a frame is fatal.
+    fn survive<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Ok(value) => return Ok(Some(value)),
+            Err(error) if self.is_unattended => return Err(error),
+            Err(error) if error.is::<BlewUp>() => {
+                self.player.halt();
+                self.complain(&error);
+            }
+            Err(error) if self.undo_undrawn_edit(&format!("The edit is undone: {error:#}")) => {}
+            Err(error) => return Err(error),
+        }
+        Ok(None)
+    }
+
+    fn follow_size(&mut self) {
+        let size = self.render_size;
+        let Some(engine) = self.player.engine().filter(|engine| engine.size() != size) else {
+            return;
+        };
+        match engine.resize(size) {
+            Ok(()) => (self.player.stale, self.is_machine_stale) = (true, true),
+            Err(error) => self.complain(&error),
+        }
+    }
+
+    /// Takes in the jobs that have ended and starts the next, and says whether any ended.
+    fn run_jobs(&mut self) -> bool {
+        let (mut has_ended, deadline) = (false, Instant::now() + QUICK_JOB);
+        self.continue_job();
+        while self.player.engine().is_some() {
+            if let Some(done) = self.jobs.take_done() {
+                if let Err(error) = done.and_then(|done| self.finish(done)) {
+                    self.complain(&error);
+                    self.player.interrupt();
+                    self.options = self
+                        .player
+                        .engine()
+                        .map_or(self.options.clone(), |it| it.run().options.clone());
+                }
+                has_ended = true;
+            }
+            if !self.player.engine().is_some_and(|engine| self.jobs.start_next(engine)) {
+                break;
+            }
+            self.jobs.run_until(deadline);
+        }
+        has_ended
+    }
+
+    fn finish(&mut self, done: Done) -> Result<()> {
+        match done {
+            Done::Opened(Some(path), run) => {
+                let source = run.source();
+                self.player.open(run);
+                self.changed();
+                self.adopt(Document::new(
+                    &path,
+                    Overrides::default(),
+                    &source.scene,
+                    source.scene_file,
+                ))?;
+            }
+            Done::Opened(None, run) => {
+                self.player.reset(run);
+                self.changed();
+            }
+            Done::NotStarted(path, source, error) => {
+                let Some(engine) = self.player.engine() else { return Err(error) };
+                if !engine.make_room(&error) {
+                    return Err(error);
+                }
+                let sources = Box::new([source, engine.run().source()]);
+                self.jobs.push(Request::OpenAlone(path, sources));
+            }
+            Done::Restored(run, error) => {
+                self.player.reset(run);
+                return Err(error);
+            }
+            Done::Reloaded(path, scene) => {
+                let scene = self.document.merge(scene, &self.player.scene);
+                self.edit(scene, Some(format!("Reloaded {}", file_name(&path))));
+            }
+            Done::Edited(run, news) => {
+                let (old, new) = (&self.player.scene, run.simulation.scene());
+                // An edit to a simulation that has blown up also starts it again.
+                if self.player.has_blown_up() && !(old.starts_like(new) && old.moves_like(new)) {
+                    self.jobs.push(Request::Reset);
+                }
+                self.player.adopt(run);
+                self.changed();
+                news.into_iter().for_each(|news| self.tell(news));
+            }
+            Done::Switched(run, picks) => {
+                self.player.adopt(run);
+                self.player.restart_measuring();
+                self.store.settings.picks = picks;
+                self.changed();
+            }
+            Done::Saved(paths) => {
+                paths.iter().for_each(|path| self.tell(format!("Saved {}", path.display())));
+                self.player.interrupt();
+            }
+            Done::SavedScene(path, scene) => {
+                self.adopt(Document::new(&path, Overrides::default(), &scene, Some(path.clone())))?;
+                self.tell(format!("Saved {}", path.display()));
+            }
+            Done::Energy { time, total, cost } => self.player.energy.add(time, total, cost),
+        }
+        Ok(())
+    }
+
+    /// Takes in a change that the engine has adopted.
+    fn changed(&mut self) {
+        if let Some(engine) = self.player.engine() {
+            self.legends = engine.color_scales().iter().map(legend).collect();
+            self.columns = engine.column_names();
+        }
+        self.describe_machine();
+        self.is_machine_stale = true;
+        if !self.jobs.has_edit_waiting() {
+            self.overlay.discard_draft();
+        }
+    }
+
+    /// No job or frame may be under way.
+    fn describe_machine(&mut self) {
+        let Some(engine) = self.player.engine() else { return };
+        let known = std::mem::replace(&mut self.machine, self.devices.describe(engine)).notes;
+        for note in self.machine.notes.clone().into_iter().filter(|note| !known.contains(note)) {
+            self.tell(note);
+        }
+    }
+
+    fn adopt(&mut self, document: Document) -> Result<()> {
+        self.document = document;
+        self.document.follow(&self.waker)
+    }
+
+    /// Ends the frame that is under way, finishes what is being saved, and gives up other jobs.
+    pub fn wind_down(&mut self) -> Result<()> {
+        self.jobs.keep_only_saves();
+        self.player.abandon_frame();
+        while self.player.resume()? {
+            self.continue_job();
+        }
+        while self.jobs.has_save() && (self.run_jobs() || self.jobs.is_running()) {
+            self.jobs.run_until(Instant::now() + Duration::from_secs(1));
+        }
+        for label in self.jobs.keep_only_saves() {
+            say(format_args!(
+                "note: not done before quitting, since a step had not ended: {label}"
+            ));
+        }
+        Ok(())
+    }
+}

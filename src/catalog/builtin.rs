@@ -1,0 +1,46 @@
+//! The scenes that ship inside the program.
+
+use super::parse;
+use crate::scene::{Scene, schema::nearest};
+use anyhow::{Result, anyhow};
+
+macro_rules! scenes {
+    ($($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../../assets/scenes/", $name, ".toml")))),*]
+    };
+}
+
+/// Each scene's name and TOML, in the order in which they are listed.
+pub const ALL: &[(&str, &str)] = scenes![
+    "fountain",
+    "fireworks",
+    "smoke",
+    "curl",
+    "lorenz",
+    "galaxy",
+    "cluster",
+    "dam-break",
+    "grains",
+    "flock",
+    "campfire",
+];
+
+/// The TOML of a built-in scene.
+pub fn text(name: &str) -> Result<&'static str> {
+    let found = ALL.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+    found.map(|&(_, text)| text).ok_or_else(|| {
+        let guess = nearest(name, ALL.iter().map(|&(known, _)| known)).unwrap_or_default();
+        anyhow!("there is no built-in scene `{name}`; did you mean `{guess}`? `sparkfield scenes` lists them")
+    })
+}
+
+/// A built-in scene, with `KEY=VALUE` overrides.
+pub fn scene(name: &str, overrides: &[&str]) -> Result<Scene> {
+    parse(text(name)?, &overrides.iter().map(|&set| set.to_owned()).collect::<Vec<_>>())
+}
+
+/// The first layer of a built-in scene.
+#[cfg(test)]
+pub fn layer(name: &str, overrides: &[&str]) -> Result<crate::scene::Layer> {
+    Ok(scene(name, overrides)?.layers.swap_remove(0))
+}

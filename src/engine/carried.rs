@@ -1,0 +1,45 @@
+//! The columns that models do not change. They stay on the host, for the styles and the exports.
+
+use crate::particles::Particles;
+use glam::Vec3;
+use std::ops::Range;
+
+#[derive(Default)]
+pub struct Carried {
+    /// It has no positions, velocities or `extra` values.
+    pub columns: Particles,
+    /// The corners of the box around the particles that have been added.
+    pub bounds: Option<[Vec3; 2]>,
+}
+
+impl Carried {
+    /// Adds the next particles. A model that knows their lives has no need of that column.
+    pub fn add(&mut self, more: &Particles, keeps_life: bool) {
+        self.columns.append(&Particles {
+            mass: more.mass.clone(),
+            life: if keeps_life { more.life.clone() } else { Vec::new() },
+            color: more.color.clone(),
+            attributes: more.attributes.clone(),
+            ..Particles::default()
+        });
+        let points = more.position.iter().map(|&point| [Vec3::from(point); 2]);
+        self.bounds = points.chain(self.bounds).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+    }
+
+    /// Fills in the columns that the state of some particles lacks.
+    pub fn complete(&self, state: Particles, range: Range<usize>) -> Particles {
+        fn or<T>(own: Vec<T>, carried: Vec<T>) -> Vec<T> {
+            if own.is_empty() { carried } else { own }
+        }
+        let mut carried = self.columns.slice(range);
+        carried.attributes.retain(|it| state.attributes.iter().all(|own| own.name != it.name));
+        carried.attributes.extend(state.attributes);
+        Particles {
+            mass: or(state.mass, carried.mass),
+            life: or(state.life, carried.life),
+            color: or(state.color, carried.color),
+            attributes: carried.attributes,
+            ..state
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Changes to what is running: another scene, an edit, or another device.
+//!
+//! Each makes a new [`Run`] beside the old one, which stays whole and can still be drawn. So a
+//! change that fails or is cancelled costs nothing.
+
+use super::layer::{RunningLayer, StateSource};
+use super::memory;
+use super::simulation::{Simulation, input};
+use super::source::Source;
+use crate::jobs::{Control, offload};
+use crate::machine::{self, Backend, Options};
+use crate::physics::Setup;
+use crate::scene::Scene;
+use crate::styles::Input;
+use anyhow::Result;
+
+/// An edit that changes how particles are stored carries over up to this many. More would take
+/// seconds to move through the host, so they start again.
+const MOST_CARRIED: usize = 1 << 24;
+
+/// A simulation, and the options that it runs under.
+#[derive(Clone)]
+pub struct Run {
+    pub simulation: Simulation,
+    pub options: Options,
+    /// It has started from the beginning, and does not carry on from the one before.
+    pub(super) is_new: bool,
+}
+
+impl Run {
+    pub(super) async fn start(
+        backend: &Backend,
+        source: Source,
+        options: &Options,
+        control: &Control,
+    ) -> Result<Self> {
+        let simulation =
+            Simulation::start(backend, source, Some(options.renderer), control).await?;
+        Ok(Self { simulation, options: options.clone(), is_new: true })
+    }
+
+    /// Another scene on the same device.
+    pub async fn opened(&self, source: Source, control: &Control) -> Result<Self> {
+        Self::start(&self.simulation.backend, source, &self.options, control).await
+    }
+
+    /// What it would start from again, edits included.
+    pub fn source(&self) -> Source {
+        self.simulation.source.clone()
+    }
+
+    fn inputs(&self, backend: &Backend, setups: &[Setup], options: &Options) -> Vec<Input> {
+        let of = |(setup, old): (_, &RunningLayer)| {
+            input(backend, setup, Some(options.renderer), old.has_own_colors())
+        };
+        setups.iter().zip(&self.simulation.layers).map(of).collect()
+    }
+
+    /// The scene with the counts that this device takes, and whether it can keep the particles.
+    fn fitted(&self, mut scene: Scene) -> (Scene, bool) {
+        scene.fit_count(self.simulation.backend.is_gpu());
+        let carries_on =
+            self.simulation.scene().starts_like(&scene) && !self.simulation.layers.is_empty();
+        (scene, carries_on)
+    }
+
+    /// Whether [`Run::edited`] needs the step that is under way to end first.
+    pub fn edit_needs_state(&self, scene: &Scene) -> bool {
+        let ((scene, carries_on), backend) = (self.fitted(scene.clone()), &self.simulation.backend);
+        let old = &self.simulation;
+        let keeps = |(layer, new): (&RunningLayer, &crate::scene::Layer)| {
+            let mut setup = Setup::clone(&layer.rules.setup);
+            setup.layer = new.clone();
+            let input = input(backend, &setup, old.renderer, layer.has_own_colors());
+            layer.can_keep_vertices(&setup, input) && layer.rules.setup.moves_like(&setup)
+        };
+        carries_on
+            && !(old.scene().moves_like(&scene) && old.layers.iter().zip(&scene.layers).all(keeps))
+    }
+
+    /// An edited scene, keeping the particles where that makes sense.
+    pub async fn edited(&self, scene: Scene, control: &Control) -> Result<Self> {
+        let (scene, carries_on) = self.fitted(scene);
+        scene.check()?;
+        if carries_on {
+            let source = Source { scene: scene.clone(), ..self.source() };
+            let backend = &self.simulation.backend;
+            if let Some(run) =
+                self.carried((backend, false), source, &self.options, MOST_CARRIED, control).await?
+            {
+                return Ok(run);
+            }
+        }
+        let old = self.source();
+        self.opened(offload(move || old.edited(scene)).await?, control).await
+    }
+
+    /// The same particles on another device, route or renderer.
+    pub async fn switched(&self, options: &Options, control: &Control) -> Result<Self> {
+        let old = &self.simulation.backend;
+        let moves = (&options.device, options.route) != (&self.options.device, self.options.route);
+        let backend = if moves {
+            machine::connect_in_background(old.gl()?, options).await?
+        } else {
+            old.clone()
+        };
+        match self.carried((&backend, moves), self.source(), options, usize::MAX, control).await? {
+            Some(run) => Ok(run),
+            None => Self::start(&backend, self.source(), options, control).await,
+        }
+    }
+
+    /// The same particles at the same moment. `None` if more than `most` would have to be moved.
+    async fn carried(
+        &self,
+        (backend, is_another): (&Backend, bool),
+        source: Source,
+        options: &Options,
+        most: usize,
+        control: &Control,
+    ) -> Result<Option<Self>> {
+        let old = &self.simulation;
+        if old.layers.is_empty() {
+            return Ok(None);
+        }
+        let setups = source.setups()?;
+        let inputs = self.inputs(backend, &setups, options);
+        memory::check(backend, &setups, &inputs)?;
+        let mut layers = Vec::new();
+        for ((layer, setup), input) in old.layers.iter().zip(setups).zip(inputs) {
+            let blame = |error| layer.layer().blame(error);
+            let updated = if is_another {
+                None
+            } else {
+                layer.updated(&setup, input).await.map_err(blame)?
+            };
+            layers.push(match updated {
+                Some(updated) => updated,
+                None if setup.layer.count() > most => return Ok(None),
+                None => {
+                    old.ensure_settled()?;
+                    let from =
+                        (StateSource::Running(layer), layer.clock.with_dt(setup.layer.step()));
+                    RunningLayer::new(backend, setup, input, from, control).await.map_err(blame)?
+                }
+            });
+        }
+        let (clock, renderer) = (old.clock.with_dt(source.scene.step()), Some(options.renderer));
+        let simulation = Simulation { layers, source, clock, renderer, backend: backend.clone() };
+        Ok(Some(Self { simulation, options: options.clone(), is_new: false }))
+    }
+}

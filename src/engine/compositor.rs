@@ -1,0 +1,107 @@
+//! The colour, depth and occlusion that all layers share, and what is drawn behind the layers.
+
+use super::sky::Sky;
+use crate::render::ground::Ground;
+use crate::render::pass::{self, LazyProgram, Pass, exact, glsl};
+use crate::render::{self, Targets};
+use crate::scene::Scene;
+use crate::styles::Stage;
+use anyhow::{Context, Result};
+use glium::texture::{
+    DepthFormat, DepthTexture2d, MipmapsOption, Texture2d, UncompressedFloatFormat,
+};
+use glium::{Blend, Surface, uniform};
+use ocl_share::{Gl, Share};
+use std::rc::Rc;
+
+/// The textures of one frame.
+pub struct Textures {
+    pub color: Rc<Texture2d>,
+    depth: Option<DepthTexture2d>,
+    occlusion: Option<Texture2d>,
+}
+
+impl Textures {
+    /// Reuses what it can of the last frame's. `stages` has the stage of each layer.
+    pub fn new(gl: &Gl, last: Option<Self>, size: (u32, u32), stages: &[Stage]) -> Result<Self> {
+        let needs_depth = stages.contains(&Stage::Opaque);
+        let needs_occlusion =
+            stages.contains(&Stage::Additive) && (needs_depth || stages.contains(&Stage::Volume));
+        let (color, depth, occlusion) = match last {
+            Some(last) => (Some(last.color), last.depth, last.occlusion),
+            None => (None, None, None),
+        };
+        let color = color.filter(|it| it.dimensions() == size);
+        let color = color.map_or_else(|| pass::hdr_texture(gl, size).map(Rc::new), Ok)?;
+        let new_depth = || {
+            DepthTexture2d::empty_with_format(
+                gl,
+                DepthFormat::I24,
+                MipmapsOption::NoMipmap,
+                size.0,
+                size.1,
+            )
+            .context("OpenGL cannot make a depth buffer; try a smaller --size")
+        };
+        let depth = needs_depth
+            .then(|| depth.filter(|it| it.dimensions() == size).map_or_else(new_depth, Ok));
+        let new_occlusion = || pass::texture(gl, UncompressedFloatFormat::F32F32F32F32, size);
+        let occlusion = occlusion.filter(|it| it.dimensions() == size);
+        let occlusion = needs_occlusion.then(|| occlusion.map_or_else(new_occlusion, Ok));
+        Ok(Self { color, depth: depth.transpose()?, occlusion: occlusion.transpose()? })
+    }
+
+    pub fn targets(&self) -> Targets<'_> {
+        Targets {
+            color: &self.color,
+            depth: self.depth.as_ref(),
+            occlusion: self.occlusion.as_ref(),
+        }
+    }
+}
+
+pub struct Compositor {
+    sky: render::sky::Sky,
+    ground: Ground,
+    occlusion: LazyProgram,
+}
+
+impl Compositor {
+    pub fn new(gl: &Gl) -> Result<Self> {
+        Ok(Self {
+            sky: Default::default(),
+            ground: Ground::new(gl)?,
+            occlusion: LazyProgram::default(),
+        })
+    }
+
+    /// Clears the targets, and draws all that belongs to no layer. The opaque layers follow.
+    pub fn begin(
+        &mut self,
+        pass: Pass,
+        targets: Targets,
+        scene: &Scene,
+        sky: Option<&Sky>,
+        share: Option<&Share>,
+    ) -> Result<()> {
+        let mut target = targets.opaque(pass.gl)?;
+        target.clear(None, Some((0.0, 0.0, 0.0, 0.0)), false, targets.depth.map(|_| 1.0), None);
+        if let Some(sky) = sky {
+            self.sky.draw(pass, &mut target, sky.maps(share)?, scene)?;
+        }
+        self.ground.draw(pass, &mut target, scene, targets.color.dimensions())
+    }
+
+    /// Starts the occlusion texture, once all that is opaque has been drawn.
+    pub fn end_opaque(&mut self, pass: Pass, targets: Targets, scene: &Scene) -> Result<()> {
+        let Some(occlusion) = targets.occlusion else { return Ok(()) };
+        let mut target = pass.onto(occlusion)?;
+        let Some(depth) = targets.depth else {
+            target.clear_color(1e30, 1e30, 1e30, 1.0);
+            return Ok(());
+        };
+        let program = self.occlusion.screen(pass.gl, glsl!("render/occlusion.frag"), &[])?;
+        let uniforms = uniform! { depths: exact(depth.sampled()), near: scene.camera.near() };
+        pass.cover(&mut target, program, &uniforms, Blend::default())
+    }
+}

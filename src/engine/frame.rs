@@ -1,0 +1,408 @@
+//! The engine: what is running, and the order in which a frame steps and draws it.
+
+use super::change::Run;
+use super::clock::Frame;
+use super::compositor::{Compositor, Textures};
+use super::filter::Filtering;
+use super::handover::Store;
+use super::memory;
+use super::simulation::{Simulation, input};
+use super::sky::Sky;
+use super::source::{Source, Start};
+use super::step::Drawing;
+use crate::catalog;
+use crate::jobs::{self, Control, block_on};
+use crate::machine::{self, Backend, Costs, Options, Renderer, is_out_of_memory};
+use crate::render::{Canvas, Display, PassTimers, Targets};
+use crate::scene::{Camera, Filter, Scene};
+use crate::styles::channels::ColorScale;
+use crate::styles::{Buffers, Drawer, Input, LayerFrame, Stage};
+use crate::view::View;
+use anyhow::{Context, Result, ensure};
+use glium::CapabilitiesSource;
+use glium::backend::Facade;
+use image::RgbaImage;
+use ocl_share::Gl;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// A recent frame's parts in milliseconds, from the devices' own timers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timings {
+    pub acquire: f32,
+    pub kernel: f32,
+    pub release: f32,
+    pub draw: f32,
+}
+
+/// If one of the methods that change what is running fails, what was running carries on.
+pub struct Engine {
+    pub(super) run: Run,
+    /// For each layer: the style and input that its drawer was made for, and the drawer.
+    pub(super) drawers: Vec<((usize, Input), Box<dyn Drawer>)>,
+    pub(super) sky: Option<Sky>,
+    pub(super) filtering: Option<Filtering>,
+    compositor: Compositor,
+    textures: Option<Textures>,
+    display: Rc<RefCell<Display>>,
+    timers: PassTimers,
+    size: (u32, u32),
+    costs: Costs,
+    pub(super) host_bytes: u64,
+    pub(super) gl: Gl,
+}
+
+impl Engine {
+    pub fn new(gl: &Gl, source: Source, options: &Options, size: (u32, u32)) -> Result<Self> {
+        machine::start(Some(gl), options, |backend| {
+            Self::on(backend, source.clone(), options, size)
+        })
+    }
+
+    /// An engine on a backend that is already made. Of the options, only the renderer is used.
+    pub fn on(
+        backend: &Backend,
+        source: Source,
+        options: &Options,
+        size: (u32, u32),
+    ) -> Result<Self> {
+        let gl = backend.gl()?.clone();
+        check_size(&gl, size)?;
+        let mut engine = Self {
+            display: Rc::new(Display::new(&gl)?.into()),
+            compositor: Compositor::new(&gl)?,
+            run: block_on(Run::start(backend, source, options, &Control::default()))?,
+            drawers: Vec::new(),
+            sky: None,
+            filtering: None,
+            textures: None,
+            timers: PassTimers::default(),
+            costs: Costs::default(),
+            host_bytes: 0,
+            size,
+            gl,
+        };
+        engine.match_drawers();
+        Ok(engine)
+    }
+
+    /// The most particles of a scene that fit in memory.
+    pub fn most_particles(backend: &Backend, scene: &Scene, renderer: Renderer) -> u64 {
+        let setups = Source::from(scene.clone()).setups().unwrap_or_default();
+        let inputs: Vec<_> =
+            setups.iter().map(|it| input(backend, it, Some(renderer), false)).collect();
+        memory::most_particles(backend, &setups, &inputs).0
+    }
+
+    pub fn scene(&self) -> &Scene {
+        self.run.simulation.scene()
+    }
+
+    pub fn camera_mut(&mut self) -> &mut Camera {
+        &mut self.run.simulation.source.scene.camera
+    }
+
+    pub fn simulation(&mut self) -> &mut Simulation {
+        &mut self.run.simulation
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.run.simulation.steps()
+    }
+
+    pub fn time(&self) -> f64 {
+        self.run.simulation.time()
+    }
+
+    /// What is running. While a clone of it reads the particles, frames must be frozen.
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// Replaces what is running with a change that was made from it.
+    pub fn adopt(&mut self, run: Run) {
+        if !run.simulation.backend.is_same(&self.run.simulation.backend) {
+            (self.drawers, self.sky, self.filtering) = Default::default();
+        }
+        if run.is_new {
+            self.display.borrow_mut().forget_trails();
+        }
+        self.run = run;
+        self.match_drawers();
+    }
+
+    fn match_drawers(&mut self) {
+        let mut old = std::mem::take(&mut self.drawers).into_iter();
+        for layer in &self.run.simulation.layers {
+            let key = (layer.layer().look.style, layer.input);
+            let new = || (key, (catalog::style(layer.layer()).drawer)(layer.input));
+            self.drawers.push(old.next().filter(|(known, _)| *known == key).unwrap_or_else(new));
+        }
+    }
+
+    /// Drops the running particles if they may be why an allocation failed, and says whether it did.
+    /// Only streams that made their own state are dropped, since those can be made again.
+    pub fn make_room(&mut self, error: &anyhow::Error) -> bool {
+        let simulation = &mut self.run.simulation;
+        let is_in_the_way = is_out_of_memory(error)
+            && simulation.bytes() > memory::budget(&simulation.backend) / 4
+            && simulation.source.starts.iter().all(|start| matches!(start, Start::Fresh))
+            && simulation.layers.iter().all(|layer| layer.rules.stream.is_some());
+        if is_in_the_way {
+            simulation.layers.clear();
+            self.drawers.clear();
+        }
+        is_in_the_way
+    }
+
+    /// Takes on an edited scene, keeping the particles where that makes sense.
+    pub fn edit(&mut self, scene: Scene) -> Result<()> {
+        if self.run.edit_needs_state(&scene) {
+            self.run.simulation.settle()?;
+        }
+        let run = block_on(self.run.edited(scene, &Control::default()))?;
+        self.adopt(run);
+        Ok(())
+    }
+
+    pub fn size(&self) -> (u32, u32) {
+        self.size
+    }
+
+    /// For the frames to come.
+    pub fn resize(&mut self, size: (u32, u32)) -> Result<()> {
+        check_size(&self.gl, size)?;
+        self.size = (size.0.max(1), size.1.max(1));
+        Ok(())
+    }
+
+    /// Steps and draws, and returns the steps that were finished.
+    pub fn frame(&mut self, frame: &Frame) -> Result<u32> {
+        let before = self.steps();
+        block_on(self.draw_frame(frame, &Control::default()))?;
+        Ok((self.steps() - before) as u32)
+    }
+
+    /// Steps and draws. It must be run to its end, and `control` is the way to stop it early.
+    pub async fn draw_frame(&mut self, frame: &Frame, control: &Control) -> Result<()> {
+        let backend = self.run.simulation.backend.clone();
+        let crossed = async || backend.share_if_any().await.map_or(0, |share| share.host_bytes());
+        let (crossed_before, target) = (crossed().await, self.run.simulation.target(frame));
+        self.costs = self.prepare_sky(&backend).await?;
+        let stages: Vec<_> = self.drawers.iter().map(|(_, drawer)| drawer.stage()).collect();
+        let mut textures = Textures::new(&self.gl, self.textures.take(), self.size, &stages)?;
+        self.timers.begin_frame();
+        self.draw_layers(frame, target, textures.targets(), control).await?;
+
+        let (look, color) = (&self.run.simulation.source.scene.look, textures.color.clone());
+        let accept =
+            |pass: crate::render::pass::Pass| self.display.borrow_mut().accept(pass, color, look);
+        let shown_before = self.timers.time(&self.gl, "bloom", accept)?;
+        if jobs::is_in_task() {
+            // The window may show this frame while the next is only half drawn.
+            textures.color = shown_before;
+        }
+        self.textures = Some(textures);
+        self.costs = self.costs + self.filter(&backend).await?;
+        self.host_bytes += crossed().await - crossed_before;
+        self.run.simulation.end_frame(target).await
+    }
+
+    /// Takes the layers in the order of their stages. Each is stepped just before it is drawn, so
+    /// that a kernel that does both knows what hides its light.
+    async fn draw_layers(
+        &mut self,
+        frame: &Frame,
+        target: u64,
+        targets: Targets<'_>,
+        control: &Control,
+    ) -> Result<()> {
+        let mut order = Vec::from_iter(0..self.drawers.len());
+        order.sort_by_key(|&index| self.drawers[index].1.stage());
+        let (backend, scene) = (self.run.simulation.backend.clone(), self.scene().clone());
+        let mut reached = None;
+        for index in order {
+            let (layer, stage) = (&scene.layers[index], self.drawers[index].1.stage());
+            let own = self.run.simulation.frame_of(index, frame, target);
+            let mut view = View::new(layer, &scene.camera, self.size, own.between);
+            view.is_occluded = stage == Stage::Additive && targets.occlusion.is_some();
+            if view.is_occluded {
+                self.reach(&mut reached, stage, targets).await?;
+            }
+            let frame = LayerFrame {
+                backend: &backend,
+                scene: &scene,
+                layer,
+                view: &view,
+                targets,
+                control,
+            };
+            let costs =
+                self.run_kernels(index, own, &frame).await.map_err(|error| layer.blame(error))?;
+            self.costs = self.costs + costs;
+
+            self.reach(&mut reached, stage, targets).await?;
+            let (share, drawer) = (backend.share_if_any().await, &mut self.drawers[index].1);
+            let buffers = self.run.simulation.layers[index].store.for_gl(share.as_deref())?;
+            let name = if layer.name.is_empty() { catalog::style(layer).name } else { &layer.name };
+            self.timers.time(&self.gl, name, |pass| {
+                drawer.draw(pass, &frame, buffers, share.as_deref())
+            })?;
+        }
+        self.reach(&mut reached, Stage::Opaque, targets).await
+    }
+
+    /// All that OpenCL, or the built-in engine, does for one layer.
+    async fn run_kernels(
+        &mut self,
+        index: usize,
+        steps: Frame,
+        frame: &LayerFrame<'_>,
+    ) -> Result<Costs> {
+        let (layer, drawer) = (&mut self.run.simulation.layers[index], &mut self.drawers[index].1);
+        let image = drawer.prepare(frame).await?;
+        frame.backend.take_kernel_time();
+        let stepping = layer.step(steps, Some(Drawing { view: frame.view, image })).await?;
+        let rasterizing = match &*layer.store {
+            Store::Device(store) => {
+                let buffers = Vec::from_iter(&store.private);
+                drawer.rasterize(frame, Buffers::Device(store.vertices(&buffers))).await?
+            }
+            Store::Host(store) => drawer.rasterize(frame, Buffers::Host(&store.vertices)).await?,
+        };
+        // This also bounds the frames in flight, where nothing was handed over.
+        frame.backend.finish().await?;
+        Ok(stepping + rasterizing + Costs::of_kernel(frame.backend.take_kernel_time()))
+    }
+
+    /// Draws what comes before a stage and belongs to no layer, unless that has been `reached`.
+    async fn reach(
+        &mut self,
+        reached: &mut Option<Stage>,
+        stage: Stage,
+        targets: Targets<'_>,
+    ) -> Result<()> {
+        let Simulation { backend, source: Source { scene, .. }, .. } = &self.run.simulation;
+        if reached.is_none() {
+            let (share, sky) = (backend.share_if_any().await, self.sky.as_ref());
+            self.timers.time(&self.gl, "background", |pass| {
+                self.compositor.begin(pass, targets, scene, sky, share.as_deref())
+            })?;
+        }
+        if stage > Stage::Opaque && *reached <= Some(Stage::Opaque) && targets.occlusion.is_some() {
+            self.timers.time(&self.gl, "occlusion", |pass| {
+                self.compositor.end_opaque(pass, targets, scene)
+            })?;
+        }
+        *reached = (*reached).max(Some(stage));
+        Ok(())
+    }
+
+    /// Makes or frees the sky, as the scene asks.
+    async fn prepare_sky(&mut self, backend: &Backend) -> Result<Costs> {
+        let seed = (self.scene().look.sky > 0.0).then_some(self.scene().layers[0].seed as u32);
+        self.sky.take_if(|sky| Some(sky.seed) != seed);
+        let (None, Some(seed)) = (&self.sky, seed) else { return Ok(Costs::default()) };
+        let made = Sky::new(backend, seed).await;
+        let (sky, costs) = made.context("cannot make the sky; --set look.sky=0 does without")?;
+        self.sky = Some(sky);
+        Ok(costs)
+    }
+
+    /// Runs the scene's filter over the finished frame, if it has one.
+    async fn filter(&mut self, backend: &Backend) -> Result<Costs> {
+        let (filter, size) = (self.scene().look.filter, self.size);
+        self.filtering.take_if(|it| (it.filter, it.size) != (filter, size));
+        if filter == Filter::None {
+            return self.display.borrow_mut().show_filtered(None).map(|()| Costs::default());
+        }
+        let filtering = match &mut self.filtering {
+            Some(filtering) => filtering,
+            none => {
+                let made = Filtering::new(backend, filter, size).await;
+                none.insert(made.context("cannot filter the picture; --filter none does without")?)
+            }
+        };
+        let (gl, display, timers) = (&self.gl, &self.display, &mut self.timers);
+        let draw = |picture: &_| {
+            timers.time(gl, "filter", |pass| {
+                display.borrow().tone_map(pass, &mut pass.onto(picture)?)
+            })
+        };
+        filtering.run(draw, |filtered| display.borrow_mut().show_filtered(Some(filtered))).await
+    }
+
+    /// Where the last finished frame is kept.
+    pub fn display(&self) -> Rc<RefCell<Display>> {
+        self.display.clone()
+    }
+
+    /// The last frame.
+    pub fn picture(&mut self) -> Result<RgbaImage> {
+        self.display.borrow_mut().picture()
+    }
+
+    /// A whole frame with no window: it steps, draws, presents and waits until all that is done.
+    pub fn frame_onto(&mut self, canvas: &Canvas, frame: &Frame) -> Result<()> {
+        self.frame(frame)?;
+        self.display.borrow_mut().present(&mut canvas.surface()?)?;
+        self.gl.get_context().finish();
+        Ok(())
+    }
+
+    /// The last frame's mean light before bloom, and its centre as fractions from the lower left.
+    pub fn light(&self) -> (f64, glam::DVec2) {
+        self.display.borrow().light()
+    }
+
+    /// A colour bar for each layer that has one.
+    pub fn color_scales(&self) -> Vec<ColorScale> {
+        let layers = &self.run.simulation.layers;
+        let titled = |layer: &super::layer::RunningLayer| {
+            let scale = layer.color_scale.clone()?;
+            let title = format!("{}: {}", layer.layer().name, scale.title);
+            Some(if layers.len() > 1 { ColorScale { title, ..scale } } else { scale })
+        };
+        layers.iter().filter_map(titled).collect()
+    }
+
+    /// The columns that any layer's `color_by` and `size_by` can name.
+    pub fn column_names(&self) -> Vec<String> {
+        let names = self.run.simulation.layers.iter().flat_map(|layer| layer.column_names());
+        Vec::from_iter(names.collect::<std::collections::BTreeSet<_>>())
+    }
+
+    pub fn timings(&self) -> Timings {
+        let Costs { acquire, kernel, release } = self.costs;
+        let [acquire, kernel, release] =
+            [acquire, kernel, release].map(|part| part.as_secs_f32() * 1e3);
+        let draw = self.timers.passes().map(|(_, ms)| ms).sum::<f32>()
+            + self.display.borrow().milliseconds();
+        Timings { acquire, kernel, release, draw }
+    }
+
+    /// The milliseconds of each kernel since this was last called, and of each of OpenGL's passes
+    /// in a recent frame. Kernels are timed from the first call on.
+    pub fn take_passes(&mut self) -> Vec<(String, f32)> {
+        let kernels = match &self.run.simulation.backend.gpu {
+            Some(gpu) => {
+                gpu.time_passes(true);
+                gpu.take_passes()
+            }
+            None => vec![("CPU engine".into(), self.costs.kernel)],
+        };
+        let kernels = kernels.into_iter().map(|(name, time)| (name, time.as_secs_f32() * 1e3));
+        let drawing = self.timers.passes().map(|(name, ms)| (format!("draw {name}"), ms));
+        let tone_map = ("tone map".into(), self.display.borrow().milliseconds());
+        kernels.chain(drawing).chain([tone_map]).collect()
+    }
+}
+
+fn check_size(gl: &Gl, (width, height): (u32, u32)) -> Result<()> {
+    let most = gl.get_context().get_capabilities().max_texture_size as u32;
+    ensure!(
+        width.max(height) <= most,
+        "{width}x{height} is past this OpenGL's limit of {most} a side; try a smaller --size"
+    );
+    Ok(())
+}

@@ -1,0 +1,376 @@
+//! One layer's particles, wherever they live: making them, reading them, and moving them.
+
+use super::carried::Carried;
+use super::clock::Clock;
+use super::handover::{Need, Store};
+use super::memory;
+use super::motion::{Motion, Rules, State};
+use super::source::Start;
+use crate::gpu::Gpu;
+use crate::jobs::{Control, Worker, offload};
+use crate::machine::{Backend, is_out_of_memory};
+use crate::particles::{CHUNK, Particles};
+use crate::physics::stream::cpu::OnCpu;
+use crate::physics::stream::fused::Fused;
+use crate::physics::stream::in_place::InPlace;
+use crate::physics::{self, Pointer, Setup, SolverKind, Step};
+use crate::ranges::pieces;
+use crate::scene::{Layer, count};
+use crate::splat::device::Variant;
+use crate::styles::Input;
+use crate::styles::channels::device::DeviceChannels;
+use crate::styles::channels::{self, Channels, ColorScale, Columns};
+use crate::{catalog, view};
+use anyhow::{Context, Result};
+use std::borrow::Cow;
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The pass that binds attributes to colour and size.
+#[derive(Clone)]
+pub enum Binder {
+    Device(Rc<DeviceChannels>),
+    Cpu(Arc<Channels>),
+}
+
+/// Its clones share the particles, so only one of them may take steps.
+#[derive(Clone)]
+pub struct RunningLayer {
+    pub rules: Rules,
+    pub input: Input,
+    pub clock: Clock,
+    /// The vertices are behind the particles or their settings.
+    pub is_stale: bool,
+    /// The channels look particles up by their place among the vertices.
+    pub needs_order: bool,
+    pub binder: Option<Binder>,
+    pub color_scale: Option<ColorScale>,
+    /// What is added to positions to give the coordinates of the user's file.
+    pub origin: [f64; 3],
+    pub motion: Worker<Motion>,
+    pub store: Rc<Store>,
+    carried: Arc<Carried>,
+    pub backend: Backend,
+}
+
+/// Where a new layer's particles come from.
+#[derive(Clone, Copy)]
+pub enum StateSource<'a> {
+    Start(&'a Start),
+    Running(&'a RunningLayer),
+}
+
+impl StateSource<'_> {
+    async fn read(self, range: Range<usize>) -> Result<Particles> {
+        match self {
+            Self::Start(start) => start.read(range).await,
+            Self::Running(layer) => Box::pin(layer.read(range)).await,
+        }
+    }
+}
+
+fn rules(setup: Setup, input: Input) -> Result<Rules> {
+    let stream = match catalog::model(&setup.layer).motion {
+        physics::Motion::Stream(new) => Some(new(&setup)?),
+        physics::Motion::Solver(_) => None,
+    };
+    let stream = stream.map(|it| (it.clone(), memory::storage(&setup.layer, &*it, input)));
+    Ok(Rules { setup: Arc::new(setup), stream })
+}
+
+fn need(layer: &Layer, input: Input) -> Need {
+    let (count, is_shared) = (layer.count(), input == Input::VertexBuffers);
+    let count = if memory::has_vertices(layer, input) { count } else { 0 };
+    Need { count, is_shared, has_sizes: is_shared && layer.look.binds_size() }
+}
+
+fn new_solver(
+    kind: &SolverKind,
+    gpu: Option<&Gpu>,
+    setup: &Setup,
+    start: &Particles,
+) -> Result<State> {
+    let mut start = Cow::Borrowed(start);
+    if start.velocity.is_empty() {
+        start.to_mut().velocity = vec![[0.0; 3]; start.len()];
+    }
+    if let Some(gpu) = gpu {
+        return Ok(State::Solver((kind.on_device)(gpu, setup, &start)?));
+    }
+    let on_cpu = kind.on_cpu.with_context(|| {
+        format!(
+            "the {} model needs OpenCL; install your GPU's driver or PoCL, and choose it with \
+             --device (`sparkfield doctor` lists the devices)",
+            setup.layer.model.kind()
+        )
+    })?;
+    Ok(State::CpuSolver(on_cpu(setup, &start)?))
+}
+
+impl RunningLayer {
+    pub async fn new(
+        backend: &Backend,
+        setup: Setup,
+        input: Input,
+        (from, clock): (StateSource<'_>, Clock),
+        control: &Control,
+    ) -> Result<Self> {
+        let particles = setup.layer.particles;
+        match Self::build(backend, rules(setup, input)?, input, (from, clock), control).await {
+            Err(error) if is_out_of_memory(&error) => {
+                let (asked, half) = (count::short(particles), count::short(particles.div_ceil(2)));
+                let device = backend.device_name();
+                Err(error.context(format!(
+                    "{device} has no room for {asked} particles now; try -n {half}"
+                )))
+            }
+            built => built,
+        }
+    }
+
+    async fn build(
+        backend: &Backend,
+        rules: Rules,
+        input: Input,
+        (from, clock): (StateSource<'_>, Clock),
+        control: &Control,
+    ) -> Result<Self> {
+        let store = Rc::new(Store::new(backend, need(&rules.setup.layer, input)).await?);
+        let (state, carried) = match &catalog::model(&rules.setup.layer).motion {
+            physics::Motion::Solver(kind) => {
+                Self::start_solver(backend, &rules, kind, from, control).await?
+            }
+            physics::Motion::Stream(_) => {
+                (Self::start_stream(backend, &rules, input).await?, Carried::default())
+            }
+        };
+        let mut layer = Self {
+            motion: Worker::new(Motion::new(state, rules.setup.clone(), backend.gpu.clone())),
+            origin: match from {
+                StateSource::Start(start) => start.origin(),
+                StateSource::Running(layer) => layer.origin,
+            },
+            is_stale: true,
+            needs_order: false,
+            binder: None,
+            color_scale: None,
+            carried: Arc::new(carried),
+            backend: backend.clone(),
+            rules,
+            input,
+            clock,
+            store,
+        };
+        if layer.rules.stream.is_some() {
+            layer.fill_stream(from, control).await?;
+        }
+        if let StateSource::Running(old) = from {
+            layer.carried = old.carried.clone();
+        }
+        // Many drivers only find out at first use that memory has run out.
+        backend.finish().await?;
+        layer.bind_channels().await?;
+        Ok(layer)
+    }
+
+    /// A solver is given its whole starting state at once.
+    async fn start_solver(
+        backend: &Backend,
+        rules: &Rules,
+        kind: &'static SolverKind,
+        from: StateSource<'_>,
+        control: &Control,
+    ) -> Result<(State, Carried)> {
+        let (gpu, setup, gathered) =
+            (backend.gpu.clone(), rules.setup.clone(), Worker::new(Particles::default()));
+        let (count, mut file) = (setup.layer.count(), None);
+        match from {
+            StateSource::Start(Start::Fresh) => {}
+            StateSource::Start(Start::File(loaded)) => file = Some(loaded.clone()),
+            _ => {
+                for range in pieces(0..count, CHUNK) {
+                    control.progress(range.start, count)?;
+                    let chunk = from.read(range).await?;
+                    gathered.run(move |all| all.append(&chunk)).await;
+                }
+            }
+        }
+        let build = gathered.run(move |gathered| {
+            let mut own = std::mem::take(gathered);
+            if own.is_empty() && file.is_none() {
+                own = (kind.start)(&setup.layer)?;
+            }
+            let (start, mut carried) =
+                (file.as_ref().map_or(&own, |file| &file.particles), Carried::default());
+            carried.add(start, true);
+            Ok((new_solver(kind, gpu.as_ref(), &setup, start)?, carried))
+        });
+        build.await
+    }
+
+    async fn start_stream(backend: &Backend, rules: &Rules, input: Input) -> Result<State> {
+        let (gpu, layer) = (backend.gpu.clone(), &rules.setup.layer);
+        let (stream, storage) = rules.stream.clone().context("this model is no stream")?;
+        let (count, has_vertices) = (layer.count(), memory::has_vertices(layer, input));
+        let variant = Variant { spots: view::spots(layer), is_occluded: false };
+        let build = offload(move || {
+            Ok(match gpu {
+                Some(gpu) if has_vertices => State::InPlace(InPlace::new(&gpu, stream)?),
+                Some(gpu) => State::Fused(Fused::new(&gpu, stream, storage, count, variant)?),
+                None => State::CpuStream(OnCpu::new(stream, count)?),
+            })
+        });
+        build.await
+    }
+
+    /// A stream makes its own starting state, and any other replaces that a chunk at a time.
+    async fn fill_stream(&mut self, from: StateSource<'_>, control: &Control) -> Result<()> {
+        self.with_in_place(|stream, vertices| stream.start(vertices)).await?;
+        if matches!(from, StateSource::Start(Start::Fresh)) {
+            return Ok(());
+        }
+        let (count, next, carried) =
+            (self.layer().count(), self.next_step(), Worker::new(Carried::default()));
+        let keeps_life = !self.has_rebirths();
+        for range in pieces(0..count, CHUNK) {
+            control.progress(range.start, count)?;
+            let (first, chunk) = (range.start, Arc::new(from.read(range).await?));
+            let write =
+                self.with_in_place(|stream, vertices| stream.write(vertices, first, &chunk, &next));
+            if write.await?.is_none() {
+                let chunk = chunk.clone();
+                self.motion.run(move |motion| motion.write(first, &chunk)).await?;
+            }
+            if matches!(from, StateSource::Start(_)) {
+                carried.run(move |carried| carried.add(&chunk, keeps_life)).await;
+            }
+        }
+        self.carried = Arc::new(std::mem::take(&mut *carried.lock().await));
+        Ok(())
+    }
+
+    /// Runs `work` on a stream that lives in the vertex buffers. `None` for any other.
+    async fn with_in_place<T>(
+        &self,
+        work: impl FnOnce(&InPlace, crate::gpu::vertices::Vertices) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let motion = self.motion.lock().await;
+        let (State::InPlace(stream), Store::Device(store)) = (&motion.state, &*self.store) else {
+            return Ok(None);
+        };
+        let held = store.hold(async |vertices, _| {
+            let result = work(stream, vertices)?;
+            self.backend.finish_in_task().await.map(|()| result)
+        });
+        Ok(Some(held.await?.0))
+    }
+
+    async fn bind_channels(&mut self) -> Result<()> {
+        if self.input == Input::None {
+            return Ok(());
+        }
+        let (setup, carried, gpu) =
+            (self.rules.setup.clone(), self.carried.clone(), self.backend.gpu.clone());
+        let (origin, needs_tinting, has_sizes) =
+            (self.origin, self.rules.stream.is_some(), self.need().has_sizes);
+        let resolve = offload(move || -> Result<_> {
+            let bounds = carried.bounds.filter(|_| !setup.layer.file.is_empty());
+            let columns = Columns { particles: &carried.columns, bounds, origin, needs_tinting };
+            let Some((channels, scale)) = channels::resolve(&setup.layer, columns, has_sizes)?
+            else {
+                return Ok(None);
+            };
+            let on_device = gpu.map(|gpu| DeviceChannels::new(&gpu, &channels)).transpose()?;
+            Ok(Some((channels, on_device, scale)))
+        });
+        (self.binder, self.color_scale, self.needs_order) = match resolve.await? {
+            None => (None, None, false),
+            Some((channels, on_device, scale)) => {
+                let needs_order = channels.reads_columns();
+                let binder = on_device
+                    .map_or_else(|| Binder::Cpu(channels.into()), |it| Binder::Device(it.into()));
+                (Some(binder), scale, needs_order)
+            }
+        };
+        Ok(())
+    }
+
+    pub fn layer(&self) -> &Layer {
+        &self.rules.setup.layer
+    }
+
+    fn need(&self) -> Need {
+        need(self.layer(), self.input)
+    }
+
+    fn next_step(&self) -> Step {
+        self.clock.next(Pointer::default())
+    }
+
+    fn lives(&self, range: &Range<usize>) -> Option<Vec<f32>> {
+        self.rules.stream.as_ref()?.0.lives(range, &self.next_step())
+    }
+
+    /// Whether particles are born again and again, so that none can stay lost.
+    pub fn has_rebirths(&self) -> bool {
+        self.lives(&(0..0)).is_some()
+    }
+
+    pub fn has_own_colors(&self) -> bool {
+        !self.carried.columns.color.is_empty()
+    }
+
+    /// What `color_by` and `size_by` can name besides the built-in attributes.
+    pub fn column_names(&self) -> Vec<String> {
+        let particles = &self.carried.columns;
+        Columns { particles, bounds: None, origin: self.origin, needs_tinting: false }.names()
+    }
+
+    /// Whether it can be drawn with this setup and input from the vertices that it has.
+    pub fn can_keep_vertices(&self, setup: &Setup, input: Input) -> bool {
+        need(&setup.layer, input) == self.need()
+            && (input == Input::Splat) == (self.input == Input::Splat)
+    }
+
+    /// The same particles under edited settings, or `None` if they would have to be moved.
+    pub async fn updated(&self, setup: &Setup, input: Input) -> Result<Option<Self>> {
+        if !self.can_keep_vertices(setup, input) {
+            return Ok(None);
+        }
+        let rules = rules(setup.clone(), input)?;
+        let clock = self.clock.with_dt(setup.layer.step());
+        let mut updated =
+            Self { rules: rules.clone(), input, clock, is_stale: true, ..self.clone() };
+        if setup.layer.look != self.layer().look {
+            updated.bind_channels().await?;
+        }
+        Ok(self.motion.run(move |motion| motion.follow(&rules)).await?.then_some(updated))
+    }
+
+    /// Runs `work` on the model, on a worker thread.
+    pub async fn with_motion<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Motion) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let rules = self.rules.clone();
+        self.motion.run(move |motion| motion.follow(&rules).and_then(|_| work(motion))).await
+    }
+
+    /// Some of the particles, in their original order, with all their columns.
+    /// No step may be under way.
+    pub async fn read(&self, range: Range<usize>) -> Result<Particles> {
+        let in_place =
+            self.with_in_place(|stream, vertices| stream.read(vertices, range.clone())).await?;
+        let (next, carried, stream) =
+            (self.next_step(), self.carried.clone(), self.rules.stream.clone());
+        let read = self.with_motion(move |motion| {
+            let mut state = in_place.map_or_else(|| motion.read(range.clone(), &next), Ok)?;
+            if let Some(lives) = stream.and_then(|(stream, _)| stream.lives(&range, &next)) {
+                state.life = lives;
+            }
+            Ok(carried.complete(state, range))
+        });
+        read.await
+    }
+}

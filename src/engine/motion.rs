@@ -1,0 +1,203 @@
+//! A layer's model where it runs, in a form that can be passed to a worker thread.
+
+use super::clock::{Clock, Frame};
+use crate::gpu::Gpu;
+use crate::particles::Particles;
+use crate::physics::stream::cpu::{OnCpu, Target};
+use crate::physics::stream::fused::Fused;
+use crate::physics::stream::in_place::InPlace;
+use crate::physics::stream::{Storage, Stream};
+use crate::physics::{CpuSolver, DeviceSolver, Pointer, Progress, Setup, Solver, Step};
+use crate::splat;
+
+use anyhow::{Result, bail};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// From this count a stream waits for each step of a frame, to see how long it took.
+pub const SLOW_COUNT: usize = 1 << 20;
+
+pub enum State {
+    /// A stream that lives in the vertex buffers.
+    InPlace(InPlace),
+    /// A stream that lives in planes of its own.
+    Fused(Fused),
+    Solver(Box<dyn DeviceSolver>),
+    CpuStream(OnCpu),
+    CpuSolver(Box<dyn CpuSolver>),
+}
+
+/// What a model is to follow.
+#[derive(Clone)]
+pub struct Rules {
+    pub setup: Arc<Setup>,
+    /// A stream, and how it is stored if it has no vertices.
+    pub stream: Option<(Arc<dyn Stream>, Storage)>,
+}
+
+pub struct Motion {
+    pub state: State,
+    /// The state's kernels have been launched before, so the driver has finished compiling them.
+    pub is_warm: bool,
+    setup: Arc<Setup>,
+    gpu: Option<Gpu>,
+}
+
+impl Motion {
+    pub fn new(state: State, setup: Arc<Setup>, gpu: Option<Gpu>) -> Self {
+        Self { state, is_warm: false, setup, gpu }
+    }
+
+    pub fn solver(&mut self) -> Option<&mut dyn Solver> {
+        match &mut self.state {
+            State::Solver(solver) => Some(solver.as_mut()),
+            State::CpuSolver(solver) => Some(solver.as_mut()),
+            _ => None,
+        }
+    }
+
+    /// Takes on changed settings. `false` asks to be built anew from the current state.
+    ///
+    /// Every use starts with this, so an edit that was given up halfway leaves nothing behind.
+    pub fn follow(&mut self, rules: &Rules) -> Result<bool> {
+        if Arc::ptr_eq(&self.setup, &rules.setup) {
+            return Ok(true);
+        }
+        if !self.setup.moves_like(&rules.setup) {
+            match (&mut self.state, rules.stream.clone(), &self.gpu) {
+                (State::InPlace(state), Some((stream, _)), Some(gpu)) => {
+                    *state = InPlace::new(gpu, stream)?
+                }
+                (State::Fused(state), Some((stream, storage)), _) if state.storage == storage => {
+                    state.update_settings(stream)?;
+                }
+                (State::CpuStream(state), Some((stream, _)), _) => state.update_settings(stream)?,
+                _ => {
+                    let Some(solver) = self.solver() else { return Ok(false) };
+                    if !solver.update_settings(&rules.setup.layer)? {
+                        return Ok(false);
+                    }
+                }
+            }
+            self.is_warm = false;
+        }
+        self.setup = rules.setup.clone();
+        Ok(true)
+    }
+
+    /// Runs a solver, and says whether it has a new state to show.
+    pub fn solve(&mut self, clock: &mut Clock, frame: &Frame) -> Result<bool> {
+        let gpu = self.gpu.clone();
+        let Some(solver) = self.solver() else { bail!("this model has no solver") };
+        let is_late = || gpu.as_ref().map_or(Ok(()), Gpu::finish).map(|()| frame.is_late());
+        // A step that has outlasted one frame gets this one to itself.
+        let steps = if clock.pending.is_some() { frame.steps.min(1) } else { frame.steps };
+        for done in 0..steps {
+            if done > 0 && is_late()? {
+                break;
+            }
+            let step = clock.pending.take().unwrap_or_else(|| clock.next(frame.pointer));
+            while solver.work(&step)? == Progress::Partway {
+                // Stopping inside a later step would hide the ones before it.
+                if done == 0 && is_late()? {
+                    clock.pending = Some(step);
+                    return Ok(false);
+                }
+            }
+            clock.steps += 1;
+        }
+        Ok(steps > 0)
+    }
+
+    /// Runs a stream that lives in planes, and adds its light to the image if there is one.
+    pub fn run_fused(
+        &mut self,
+        clock: &mut Clock,
+        frame: &Frame,
+        image: Option<&splat::device::Target>,
+    ) -> Result<()> {
+        let (State::Fused(stream), Some(gpu)) = (&mut self.state, &self.gpu) else {
+            bail!("this is no fused stream")
+        };
+        let mut passes = Passes::new(frame);
+        while let Some(pass) = passes.next(clock) {
+            stream.pass(&pass.step, pass.moves, image.filter(|_| pass.is_last))?;
+            if !pass.is_last && stream.count() >= SLOW_COUNT {
+                gpu.finish()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a stream on the built-in engine.
+    pub fn run_on_cpu(
+        &mut self,
+        clock: &mut Clock,
+        frame: &Frame,
+        mut target: Target,
+    ) -> Result<()> {
+        let State::CpuStream(stream) = &mut self.state else {
+            bail!("this is no stream on the CPU")
+        };
+        let (mut passes, mut nowhere) = (Passes::new(frame), Target::Nowhere);
+        while let Some(pass) = passes.next(clock) {
+            stream.pass(
+                &pass.step,
+                pass.moves,
+                if pass.is_last { &mut target } else { &mut nowhere },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Some particles, as they are before the step `next`, of any state but one in place.
+    pub fn read(&mut self, range: Range<usize>, next: &Step) -> Result<Particles> {
+        match &mut self.state {
+            State::InPlace(_) => bail!("these particles are in the vertex buffers"),
+            State::Fused(stream) => stream.read(range, next),
+            State::CpuStream(stream) => stream.read(range, next),
+            State::Solver(solver) => solver.read(range),
+            State::CpuSolver(solver) => solver.read(range),
+        }
+    }
+
+    /// Replaces some particles of a stream that is not in place.
+    pub fn write(&mut self, first: usize, particles: &Particles) -> Result<()> {
+        match &mut self.state {
+            State::Fused(stream) => stream.write(first, particles)?,
+            State::CpuStream(stream) => stream.write(first, particles),
+            _ => bail!("this model is given its particles in another way"),
+        }
+        Ok(())
+    }
+}
+
+/// One pass of a stream over its particles.
+pub struct Pass {
+    pub step: Step,
+    pub moves: bool,
+    /// Only the last pass of a frame is drawn.
+    pub is_last: bool,
+}
+
+/// A stream's passes in one frame: one for each step, or if none is due, one that only draws.
+pub struct Passes {
+    frame: Frame,
+    left: Option<u32>,
+}
+
+impl Passes {
+    pub fn new(frame: &Frame) -> Self {
+        Self { frame: *frame, left: Some(frame.steps) }
+    }
+
+    /// The clock counts the pass's step as taken.
+    pub fn next(&mut self, clock: &mut Clock) -> Option<Pass> {
+        let left = self.left?;
+        let (moves, is_last) = (left > 0, left <= 1 || self.frame.is_late());
+        let step = clock.next(if moves { self.frame.pointer } else { Pointer::default() });
+        clock.steps += u64::from(moves);
+        self.left = (!is_last).then(|| left - 1);
+        Some(Pass { step, moves, is_last })
+    }
+}

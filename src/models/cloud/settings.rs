@@ -1,0 +1,39 @@
+//! A file's points, which the pointer scatters and springs bring back.
+
+use crate::scene::schema::{Describe, Visitor, key};
+use crate::scene::{Layer, Settings};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cloud {
+    pub frequency: f32,
+    pub damping: f32,
+    pub scatter: f32,
+}
+
+impl Default for Cloud {
+    fn default() -> Self {
+        Self { frequency: 4.0, damping: 0.5, scatter: 1.0 }
+    }
+}
+
+impl Describe for Cloud {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        let frequency = key("frequency", "rad/s", "How quickly points spring back");
+        v.number(frequency, &mut self.frequency, 0.01..=1000.0);
+        let damping = key("damping", "", "Calms the swing; from 1 up a point does not overshoot");
+        v.number(damping, &mut self.damping, 0.0..=10.0);
+        let scatter = key("scatter", "", "A push in a random direction, beside the pointer's own");
+        v.number(scatter, &mut self.scatter, 0.0..=10.0);
+    }
+}
+
+impl Settings for Cloud {
+    fn bytes_per_particle(&self) -> u64 {
+        56
+    }
+
+    fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {
+        let advice = "must name the points of a cloud, such as \"scan.ply\"";
+        layer.file.is_empty().then(|| ("file", advice.into()))
+    }
+}

@@ -1,0 +1,58 @@
+//! The emitter as a stream: its program, and a batch for each emitter.
+
+use super::cpu::Emitter;
+use super::params::{Inputs, Params};
+use crate::gpu::sources;
+use crate::physics::Step;
+use crate::physics::stream::cpu::CpuBatch;
+use crate::physics::stream::{Batch, Build, Storage, Stream};
+use crate::ranges::overlap;
+use anyhow::Result;
+use ocl_share::Program;
+use std::ops::Range;
+use std::sync::Arc;
+
+impl Stream for Inputs {
+    fn program(&self, build: Build) -> Result<Program> {
+        let features = self.features;
+        let used = [
+            ("DRAG", features.drag.into()),
+            ("CURL", features.curl.into()),
+            ("RAINBOW", features.rainbow.into()),
+            ("ATTRACTORS", features.attractors),
+            ("COLLIDERS", features.colliders),
+        ];
+        build(&sources!("models/emitter/emitter"), &used, "")
+    }
+
+    fn world(&self) -> Vec<u8> {
+        bytemuck::bytes_of(&self.world).to_vec()
+    }
+
+    fn batches(&self, steps_done: u64, step: &Step) -> Vec<Batch> {
+        let batch = |(range, params): (_, Params)| {
+            // Before the first step nothing is due.
+            let births = if params.tick < 0 { 0..0 } else { params.due() };
+            Batch { range, births, params: Arc::new(params) }
+        };
+        self.params_at(steps_done, step).into_iter().map(batch).collect()
+    }
+
+    fn cpu_batches(&self, steps_done: u64, step: &Step) -> Result<Vec<CpuBatch<'_>>> {
+        let batch = |(range, params)| (range, Box::new(Emitter { params, inputs: self }) as _);
+        Ok(self.params_at(steps_done, step).into_iter().map(batch).collect())
+    }
+
+    fn storage(&self, may_pack: bool) -> Storage {
+        let packing = self.packing.filter(|_| may_pack && self.features.is_ballistic());
+        packing.map_or(Storage::Full, Storage::Packed)
+    }
+
+    fn lives(&self, wanted: &Range<usize>, next: &Step) -> Option<Vec<f32>> {
+        let of_emitter = |(range, params): (Range<usize>, _)| {
+            let emitter = Emitter { params, inputs: self };
+            overlap(&range, wanted).map(move |place| emitter.life((place - range.start) as u32))
+        };
+        Some(self.params_at(next.number, next).into_iter().flat_map(of_emitter).collect())
+    }
+}

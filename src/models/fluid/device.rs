@@ -1,0 +1,24 @@
+//! The host's side of `kernels/models/fluid/fluid.cl`.
+
+use super::params::Fluid;
+use crate::gpu::{Source, sources};
+use crate::physics::Step;
+use crate::physics::grid::device::Grid;
+use crate::physics::grid::solver::Kernels;
+use ocl_share::Arg;
+
+impl Kernels for Fluid {
+    const SOURCE: [Source; 1] = sources!("models/fluid/fluid");
+    const PASSES: &[&str] = &["fluid_density", "fluid_move"];
+
+    fn arguments<'a>(&'a self, pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {
+        let Grid { layout, starts, sorted, state, .. } = grid;
+        let mut arguments = vec![Arg::value(layout), Arg::value(self)];
+        arguments.extend([starts, &sorted.positions, &sorted.velocities].map(Arg::buffer));
+        if pass == 1 {
+            arguments.extend([&state.positions, &state.velocities].map(Arg::buffer));
+            arguments.extend([Arg::value(&step.pointer), Arg::value(&step.dt)]);
+        }
+        arguments
+    }
+}

@@ -1,0 +1,166 @@
+//! Gravity against orbits that are known, and against sums in `f64`.
+
+use crate::catalog::builtin;
+use crate::particles::Particles;
+use crate::scene::Scene;
+use crate::verify::{Check, VerifyContext};
+use anyhow::Result;
+use glam::{DVec3, Vec3};
+use rayon::prelude::*;
+use std::f64::consts::{PI, TAU};
+
+fn scene(dt: f64, softening: f32) -> Result<Scene> {
+    let (dt, softening) = (format!("dt={dt}"), format!("model.softening={softening}"));
+    builtin::scene("cluster", &[&dt, &softening, "model.bodies={shape='plummer'}"])
+}
+
+fn wide(vector: [f32; 3]) -> DVec3 {
+    Vec3::from(vector).as_dvec3()
+}
+
+fn kinetic_energy(state: &Particles) -> f64 {
+    let bodies = state.mass.iter().zip(&state.velocity);
+    bodies.map(|(&mass, &velocity)| 0.5 * f64::from(mass) * wide(velocity).length_squared()).sum()
+}
+
+/// Three equal masses chase each other round one curve. The known values are from an integration
+/// in `f64` with a tolerance of 1e-13.
+pub fn figure_eight(context: &VerifyContext) -> Result<Vec<Check>> {
+    const PERIOD: f64 = 6.325_913_98;
+    const ENERGY: f64 = -1.287_141_992;
+    let place = DVec3::new(0.970_004_36, -0.243_087_53, 0.0).as_vec3();
+    let velocity = DVec3::new(-0.932_407_37, -0.864_731_46, 0.0).as_vec3();
+    let start = Particles {
+        position: [place, -place, Vec3::ZERO].map(<[f32; 3]>::from).into(),
+        velocity: [-0.5 * velocity, -0.5 * velocity, velocity].map(<[f32; 3]>::from).into(),
+        mass: vec![1.0; 3],
+        ..Particles::default()
+    };
+    let after = |time: f64, steps: u64| -> Result<(Particles, f64)> {
+        let mut run = context.start_from(&scene(time / steps as f64, 0.0)?, &start)?;
+        run.advance(steps)?;
+        let state = run.read()?;
+        let energy = kinetic_energy(&state) + run.potential_energy()?;
+        Ok((state, energy))
+    };
+    let ((early, early_energy), (late, late_energy)) = (after(1.0, 500)?, after(PERIOD, 3000)?);
+    let gaps = late.position.iter().zip(&start.position).map(|(&a, &b)| wide(a).distance(wide(b)));
+    Ok(vec![
+        Check::near("x at t = 1", 0.993_582_92, early.position[0][0].into(), 2e-5),
+        Check::near("y at t = 1", 0.219_204_95, early.position[0][1].into(), 2e-5),
+        Check::worst("gap after a period", 0.0, gaps, 2e-4),
+        Check::worst("energy", ENERGY, [early_energy, late_energy], 2e-5),
+    ])
+}
+
+/// Two unequal masses on an ellipse.
+pub fn kepler(context: &VerifyContext) -> Result<Vec<Check>> {
+    const MASSES: [f64; 2] = [1.5, 0.5];
+    const AXIS: f64 = 1.5;
+    const ECCENTRICITY: f64 = 0.3;
+    let mass = MASSES[0] + MASSES[1];
+    let period = TAU * (AXIS.powi(3) / mass).sqrt();
+    let farthest = AXIS * (1.0 + ECCENTRICITY);
+    let speed = (mass * (2.0 / farthest - 1.0 / AXIS)).sqrt();
+    let arms = [-MASSES[1] / mass, MASSES[0] / mass];
+    let start = Particles {
+        position: arms.map(|arm| [(arm * farthest) as f32, 0.0, 0.0]).into(),
+        velocity: arms.map(|arm| [0.0, (arm * speed) as f32, 0.0]).into(),
+        mass: MASSES.map(|mass| mass as f32).into(),
+        ..Particles::default()
+    };
+    let orbit = |steps: u64| context.start_from(&scene(period / steps as f64, 0.0)?, &start);
+    let separation = |state: &Particles| wide(state.position[1]) - wide(state.position[0]);
+    let after_a_period = |steps: u64| -> Result<DVec3> {
+        let mut run = orbit(steps)?;
+        run.advance(steps)?;
+        Ok(separation(&run.read()?))
+    };
+    let error = |steps| after_a_period(steps).map(|end| end.distance(DVec3::X * farthest));
+
+    // The leapfrog's energy error swings with the orbit but never grows. Its largest value over
+    // the first ten orbits is set beside that over the last ten.
+    const STEPS: u64 = 40;
+    let mut run = orbit(STEPS)?;
+    let mut swings = [0.0_f64; 2];
+    for (swing, orbits_before) in swings.iter_mut().zip([0, 980]) {
+        run.advance(orbits_before * STEPS)?;
+        for _ in 0..10 * STEPS {
+            run.advance(1)?;
+            let state = run.read()?;
+            let energy = kinetic_energy(&state) / (MASSES[0] * MASSES[1])
+                - 1.0 / separation(&state).length();
+            *swing = swing.max((energy + 0.5 / AXIS).abs());
+        }
+    }
+    Ok(vec![
+        Check::near("period", period, period - after_a_period(1000)?.y / speed, 1e-3),
+        Check::near("error at dt / error at half dt", 4.0, error(100)? / error(200)?, 0.1),
+        Check::near("energy error, 1,000th orbit / first", 1.0, swings[1] / swings[0], 0.05),
+    ])
+}
+
+/// A sampled sphere must stay as it is. The tolerances allow for the noise of so few bodies.
+pub fn plummer(context: &VerifyContext) -> Result<Vec<Check>> {
+    const HALF_MASS_RADIUS: f64 = 1.304_766;
+    const STEPS: u64 = 64;
+    let crossing_time = (3.0 * PI / 32.0).powf(-1.5);
+    let mut scene = scene(crossing_time / STEPS as f64, 0.06)?;
+    scene.set_count(2048);
+    let mut run = context.start(&scene)?;
+    let (mut radii, mut ratios) = (Vec::new(), Vec::new());
+    for crossing in 0..=10 {
+        run.advance(if crossing == 0 { 0 } else { STEPS })?;
+        let state = run.read()?;
+        let mut distances: Vec<_> = state.position.iter().map(|&at| wide(at).length()).collect();
+        distances.sort_by(f64::total_cmp);
+        radii.push(distances[distances.len() / 2]);
+        ratios.push(-2.0 * kinetic_energy(&state) / run.potential_energy()?);
+    }
+    Ok(vec![
+        Check::near("half-mass radius at the start", HALF_MASS_RADIUS, radii[0], 0.03),
+        Check::worst("half-mass radius, 10 crossings", HALF_MASS_RADIUS, radii, 0.13),
+        Check::worst("2K / |W|, 10 crossings", 1.0, ratios, 0.08),
+    ])
+}
+
+/// One step from rest, with enough bodies that the device sums them as it does a large scene's.
+pub fn forces(context: &VerifyContext) -> Result<Vec<Check>> {
+    let mut scene = builtin::scene("galaxy", &[])?;
+    scene.set_count(if context.is_gpu() { 100_003 } else { 4099 });
+    let start = Particles {
+        velocity: Vec::new(),
+        ..super::start::start(&scene.layers[0], scene.layers[0].model.require()?)
+    };
+    let mut run = context.start_from(&scene, &start)?;
+    let before = run.read()?;
+    run.advance(1)?;
+    let error = force_error(&scene, &before, &run.read()?);
+    Ok(vec![Check::near("error / RMS, against f64", 0.0, error, 1e-5)])
+}
+
+/// How far the accelerations of one step were from sums in `f64`, beside their RMS, over a sample
+/// of the bodies. The step changes a velocity by the mean of the accelerations at its two ends.
+pub fn force_error(scene: &Scene, before: &Particles, after: &Particles) -> f64 {
+    const SAMPLES: usize = 128;
+    let Some(gravity) = scene.layers[0].model.get::<super::settings::Gravity>() else {
+        return f64::NAN;
+    };
+    let softening = f64::from(gravity.softening);
+    let acceleration = |state: &Particles, target: usize| -> DVec3 {
+        let pull = |source: usize| {
+            let offset = wide(state.position[source]) - wide(state.position[target]);
+            let squared = offset.length_squared() + softening * softening;
+            offset * (f64::from(state.mass[source]) / (squared * squared.sqrt()))
+        };
+        (0..state.len()).filter(|&source| source != target).map(pull).sum()
+    };
+    let sample = (0..before.len()).into_par_iter().step_by((before.len() / SAMPLES) | 1);
+    let squares = sample.map(|target| {
+        let exact = 0.5 * (acceleration(before, target) + acceleration(after, target));
+        let change = wide(after.velocity[target]) - wide(before.velocity[target]);
+        (exact.distance_squared(change / f64::from(scene.step())), exact.length_squared())
+    });
+    let (error, size) = squares.reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+    (error / size).sqrt()
+}

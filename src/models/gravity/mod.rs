@@ -1,0 +1,34 @@
+//! Bodies that all attract each other.
+
+mod bench;
+mod checks;
+mod cpu;
+mod device;
+pub mod params;
+pub mod settings;
+mod start;
+
+use crate::bench::Case;
+use crate::physics::{Model, Motion, SolverKind};
+use crate::verify::Suite;
+
+pub const MODEL: Model = Model {
+    name: "gravity",
+    settings: || Box::new(settings::Gravity::default()),
+    motion: Motion::Solver(SolverKind {
+        start: |layer| Ok(start::start(layer, layer.model.require()?)),
+        on_device: |gpu, setup, start| {
+            Ok(Box::new(device::Gravity::new(gpu, &setup.layer, start)?))
+        },
+        on_cpu: Some(|setup, start| Ok(Box::new(cpu::Gravity::new(&setup.layer, start)?))),
+    }),
+};
+
+pub const CHECKS: &[Suite] = &[
+    ("forces", checks::forces),
+    ("figure-eight", checks::figure_eight),
+    ("kepler", checks::kepler),
+    ("plummer", checks::plummer),
+];
+
+pub const BENCHMARKS: &[Case] = &[Case::quick("gravity", bench::run)];

@@ -1,0 +1,64 @@
+//! Gravity's starting arrays, and the units in which pairs are summed.
+
+use super::settings;
+use crate::particles::Particles;
+use crate::scene::Layer;
+use glam::{Vec3, Vec4};
+
+/// Each position and mass. Particles without masses share a mass of 1 equally.
+pub fn bodies(particles: &Particles) -> Vec<Vec4> {
+    let equal = 1.0 / particles.len() as f32;
+    let mass = |index| particles.mass.get(index).copied().unwrap_or(equal);
+    particles.position.iter().enumerate().map(|(i, &at)| Vec3::from(at).extend(mass(i))).collect()
+}
+
+/// Each velocity, with a fourth lane of zero.
+pub fn velocities(particles: &Particles) -> Vec<Vec4> {
+    let velocity = |index| particles.velocity.get(index).copied().unwrap_or_default();
+    (0..particles.len()).map(|index| Vec3::from(velocity(index)).extend(0.0)).collect()
+}
+
+/// The state of some particles.
+pub fn particles(bodies: &[Vec4], velocities: &[Vec4]) -> Particles {
+    let column = |values: &[Vec4]| values.iter().map(|value| value.truncate().to_array()).collect();
+    let mass = bodies.iter().map(|body| body.w).collect();
+    Particles {
+        position: column(bodies),
+        velocity: column(velocities),
+        mass,
+        ..Particles::default()
+    }
+}
+
+/// Lengths scaled to about 1, so that 1/r³ fits an `f32` whatever the user's units.
+///
+/// The scale is a power of two, so it changes no rounding: a resumed run may pick another.
+#[derive(Clone, Copy, Debug)]
+pub struct Units {
+    pub scale: f32,
+    heaviest: f32,
+}
+
+impl Units {
+    pub fn new(bodies: &[Vec4]) -> Self {
+        let largest = bodies.iter().fold(Vec4::ZERO, |most, body| most.max(body.abs()));
+        let size = largest.truncate().max_element();
+        let exponent = if size > 0.0 { size.log2().clamp(-100.0, 100.0) as i32 } else { 0 };
+        Self { scale: f32::from_bits(((127 - exponent) as u32) << 23), heaviest: largest.w }
+    }
+
+    /// A body as the pair sums see it. Scaling its mass twice leaves accelerations unchanged.
+    pub fn source(&self, body: Vec4) -> Vec4 {
+        body.with_w(body.w * self.scale) * self.scale
+    }
+
+    /// The square of the scene's softening, in the scaled units; `None` for another model.
+    /// One too small to keep m/r³ finite counts as 0, for which the sums test r first.
+    pub fn softening_squared(&self, layer: &Layer) -> Option<f32> {
+        let gravity = layer.model.get::<settings::Gravity>()?;
+        let softening = (gravity.softening * self.scale).min(1e18);
+        let heaviest = self.source(Vec4::W * self.heaviest).w.max(1.0);
+        let is_finite = f64::from(heaviest) < 1e37 * f64::from(softening).powi(3);
+        Some(if is_finite { softening * softening } else { 0.0 })
+    }
+}

@@ -1,0 +1,146 @@
+//! Bodies that all attract each other, and the star systems that they start in.
+
+use crate::scene::Settings;
+use crate::scene::schema::{
+    ANY, Describe, FRACTION, NOT_NEGATIVE, POSITIVE, Visitor, choices, key,
+};
+use glam::Vec3;
+
+/// The most star systems in a scene.
+const MAX_BODIES: usize = 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gravity {
+    pub softening: f32,
+    pub bodies: Vec<Body>,
+}
+
+impl Default for Gravity {
+    fn default() -> Self {
+        Self { softening: 0.1, bodies: vec![Body::default()] }
+    }
+}
+
+impl Describe for Gravity {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        let softening = key("softening", "m", "The distance within which attraction eases off");
+        v.number(softening, &mut self.softening, NOT_NEGATIVE);
+        let bodies = key("bodies", "", "The star systems to start from, unless there is a `file`");
+        v.list(bodies.restarts(), &mut self.bodies, 1..=MAX_BODIES);
+    }
+}
+
+impl Settings for Gravity {
+    fn conserves_energy(&self) -> bool {
+        true
+    }
+
+    fn bytes_per_particle(&self) -> u64 {
+        100
+    }
+}
+
+choices! {
+    /// The form of a star system.
+    Shape {
+        /// A round cluster in equilibrium.
+        Plummer = "plummer",
+        /// A rotating disc with a bulge and a dark halo.
+        Disc = "disc",
+    }
+}
+
+/// A star system. All its keys shape the starting state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Body {
+    pub shape: Shape,
+    pub mass: f32,
+    pub radius: f32,
+    pub share: f32,
+    pub position: Vec3,
+    pub velocity: Vec3,
+    pub tilt: f32,
+    pub turn: f32,
+    pub mass_range: f32,
+    pub bulge: f32,
+    pub halo: f32,
+    pub dispersion: f32,
+    pub arms: u64,
+    pub color: Vec3,
+    pub old_color: Vec3,
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        Self {
+            shape: Shape::Plummer,
+            mass: 1.0,
+            radius: 1.0,
+            share: 1.0,
+            position: Vec3::ZERO,
+            velocity: Vec3::ZERO,
+            tilt: 0.0,
+            turn: 0.0,
+            mass_range: 1.0,
+            bulge: 0.08,
+            halo: 0.72,
+            dispersion: 0.13,
+            arms: 2,
+            color: Vec3::new(0.48, 0.66, 1.0),
+            old_color: Vec3::new(1.0, 0.76, 0.48),
+        }
+    }
+}
+
+impl Describe for Body {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        let key = |name, unit, help| key(name, unit, help).restarts();
+        v.pick(key("shape", "", "A round cluster or a rotating disc"), &mut self.shape);
+        v.number(key("mass", "", "The whole mass, with G = 1"), &mut self.mass, POSITIVE);
+        let radius = key("radius", "m", "Plummer's radius, or a disc's scale length");
+        v.number(radius, &mut self.radius, POSITIVE);
+        let share = key("share", "", "Its part of the particles, beside the other bodies'");
+        v.number(share, &mut self.share, 1e-6..=1e6);
+        v.vector(key("position", "m", "The centre of mass"), &mut self.position, ANY);
+        v.vector(key("velocity", "m/s", "The centre's velocity"), &mut self.velocity, ANY);
+        let tilt = key("tilt", "°", "The lean about x; past 90 a disc spins backwards");
+        v.number(tilt, &mut self.tilt, -360.0..=360.0);
+        v.number(
+            key("turn", "°", "The turn about z, after the tilt"),
+            &mut self.turn,
+            -360.0..=360.0,
+        );
+        let mass_range = key("mass_range", "", "A cluster's heaviest star, beside its lightest");
+        v.number(mass_range, &mut self.mass_range, 1.0..=1000.0);
+        v.number(
+            key("bulge", "", "The share of a disc's mass in its bulge"),
+            &mut self.bulge,
+            FRACTION,
+        );
+        v.number(
+            key("halo", "", "The share of a disc's mass in its dark halo"),
+            &mut self.halo,
+            FRACTION,
+        );
+        let dispersion = key("dispersion", "", "A disc's random speeds, beside its rotation");
+        v.number(dispersion, &mut self.dispersion, 0.0..=0.5);
+        v.integer(
+            key("arms", "", "The spiral arms that a disc starts with"),
+            &mut self.arms,
+            0..=8,
+        );
+        let color = key("color", "", "Red, green and blue of young stars: in arms, or heavy");
+        v.vector(color, &mut self.color, FRACTION);
+        let old_color = key("old_color", "", "The same of old stars: in the bulge, or light");
+        v.vector(old_color, &mut self.old_color, FRACTION);
+    }
+
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        (self.bulge + self.halo >= 1.0).then(|| {
+            (
+                "halo",
+                format!("and a `bulge` of {} leave no mass for the disc; lower one", self.bulge),
+            )
+        })
+    }
+}

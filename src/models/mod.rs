@@ -1,0 +1,34 @@
+//! The models: one folder each.
+//!
+//! A model's folder has its settings, kernel parameters, OpenCL host code and CPU reference. None
+//! of those knows of the engine. Its `checks` and `bench` use the engine from outside, as tests do.
+
+#[cfg(test)]
+mod tests;
+
+macro_rules! models {
+    ($($name:ident,)*) => {
+        pub const ALL: &[crate::physics::Model] = &[$($name::MODEL),*];
+        pub const CHECKS: &[&[crate::verify::Suite]] = &[$($name::CHECKS),*];
+        pub const BENCHMARKS: &[&[crate::bench::Case]] = &[$($name::BENCHMARKS),*];
+    };
+}
+
+pub mod cloud;
+pub mod emitter;
+pub mod flock;
+pub mod flow;
+pub mod fluid;
+pub mod grains;
+pub mod gravity;
+
+// The first is the default.
+models! {
+    emitter,
+    flow,
+    gravity,
+    fluid,
+    grains,
+    flock,
+    cloud,
+}

@@ -1,0 +1,6 @@
+//! The solver that water, grains and flocks share: sort into cells, then the model's own passes.
+
+pub mod cpu;
+pub mod device;
+pub mod params;
+pub mod solver;

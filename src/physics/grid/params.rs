@@ -1,0 +1,237 @@
+//! The uniform grid's layout, and the form in which the grid's models keep their particles.
+
+use crate::particles::Particles;
+use crate::scene::Layer;
+use anyhow::{Context, Result, bail, ensure};
+use bytemuck::{Pod, Zeroable};
+use glam::{UVec3, UVec4, Vec3, Vec4};
+use std::ops::Range;
+
+/// A particle's tag is the float whose bits are this plus its id. So it is an ordinary number
+/// from 2 up, which grows with the id and travels with the position.
+pub const FIRST_TAG: u32 = 0x4000_0000;
+/// The most particles in one row of a search. More than this counts as a blow-up.
+pub const CROWD_LIMIT: u32 = 4096;
+/// Cells are this much larger than the reach, which covers the rounding of a place.
+const MARGIN: f32 = 1.002;
+/// The most cells along an axis at which that margin is enough.
+const MOST_CELLS: f32 = 4096.0;
+const CELLS_PER_PARTICLE: usize = 10;
+
+/// What the grid needs of a model. The type itself is what its kernels take as their constants.
+pub trait GridModel: Pod + Send + Sync {
+    /// How many `Vec4`s a particle remembers from one step to the next.
+    const SLOTS: usize = 0;
+    /// The crowding of a particle that has not yet had a step.
+    const FRESH: f32;
+    /// The crowdings at which a vertex's level is 0 and 1.
+    const LEVELS: [f32; 2] = [0.0, 1.0];
+
+    /// `None` if the scene has another model.
+    fn new(layer: &Layer, count: usize) -> Option<(Self, Space)>;
+}
+
+/// Where a model's particles are, and how they search it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Space {
+    pub low: Vec3,
+    pub high: Vec3,
+    /// Particles closer than this are neighbours.
+    pub reach: f32,
+    /// Into how many cells a reach is cut along x. More fit a search better, in a larger table.
+    pub split: u32,
+    /// The keys that make the space larger.
+    pub keys: &'static str,
+}
+
+/// `Grid` in `kernels/physics/grid.cl` has the same layout, and the meanings.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct GridLayout {
+    pub low: Vec4,
+    pub high: Vec4,
+    pub scale: Vec4,
+    pub cells: UVec4,
+    pub reach: f32,
+    pub reach_in_cells: f32,
+    pub split: f32,
+    pub fold_bits: u32,
+}
+
+impl GridLayout {
+    /// The finest grid whose table is in proportion to the count. A space that has too many cells
+    /// is folded, and where even that fails, its cells grow.
+    pub fn new(space: &Space, count: usize) -> Self {
+        let budget = (CELLS_PER_PARTICLE * count).clamp(1 << 12, 1 << 29);
+        let (size, reach) = (space.high - space.low, MARGIN * space.reach);
+        let mut side = reach.max(size.max_element() / MOST_CELLS);
+        loop {
+            let scale = Vec3::new(space.split as f32, 1.0, 1.0) / side;
+            let cells = (size * scale).ceil().as_uvec3().max(UVec3::ONE);
+            let layers = budget / (cells.x as usize * cells.y as usize);
+            // Under four layers to a fold, the three layers of a search could overlap.
+            if layers >= cells.z as usize || layers > 4 {
+                return Self {
+                    low: space.low.extend(0.0),
+                    high: space.high.extend(0.0),
+                    scale: scale.extend(0.0),
+                    cells: cells.extend(2 * space.split + 2),
+                    reach: space.reach,
+                    reach_in_cells: reach / side,
+                    split: space.split as f32,
+                    fold_bits: if layers >= cells.z as usize { 16 } else { (layers - 1).ilog2() },
+                };
+            }
+            side *= 1.1;
+        }
+    }
+
+    /// The length of the table of cells, with room for a search to run past the last.
+    pub fn table_len(&self) -> usize {
+        let layers = self.cells.z.min((1 << self.fold_bits) + 1);
+        (layers * self.cells.x * self.cells.y + self.cells.w) as usize
+    }
+
+    /// A position in units of cells. Whatever is outside the grid, NaN too, is in a border cell.
+    #[inline]
+    pub fn place(&self, position: Vec3) -> Vec3 {
+        let place = (position - self.low.truncate()) * self.scale.truncate();
+        let inside = Vec3::select(place.cmpgt(Vec3::ZERO), place, Vec3::ZERO);
+        inside.min(self.cells.truncate().as_vec3() - 0.5)
+    }
+
+    /// The index of the first cell of a row along x.
+    #[inline]
+    pub fn row_start(&self, y: u32, z: u32) -> u32 {
+        let area = self.cells.x * self.cells.y;
+        let layer = z & ((1 << self.fold_bits) - 1);
+        let turn = (z >> self.fold_bits).wrapping_mul(0x9e37_79b9);
+        layer * area + ((u64::from(turn) * u64::from(area)) >> 32) as u32 + y * self.cells.x
+    }
+
+    #[inline]
+    pub fn cell(&self, position: Vec3) -> u32 {
+        let at = self.place(position).as_uvec3();
+        self.row_start(at.y, at.z) + at.x
+    }
+
+    /// A particle that is faster than this jumps past its neighbours, and counts as a blow-up.
+    pub fn top_speed(&self, layer: &Layer) -> f32 {
+        (4.0 * self.reach / layer.step()).min(1e18)
+    }
+}
+
+/// A model's constants and grid, once its particles are known to fit.
+pub fn admit<R: GridModel>(layer: &Layer, particles: &Particles) -> Result<(R, GridLayout)> {
+    ensure!(!particles.is_empty(), "there are no particles to simulate");
+    let (rules, space) = R::new(layer, particles.len()).context("the scene has another model")?;
+    let layout = GridLayout::new(&space, particles.len());
+    let points =
+        || particles.position.iter().map(|&point| Vec3::from(point)).filter(|p| p.is_finite());
+    let (low, high) =
+        points().fold((space.low, space.high), |(low, high), p| (low.min(p), high.max(p)));
+    if (low, high) != (space.low, space.high) {
+        bail!(
+            "the particles need a space from {low} to {high}, but it runs from {} to {}; set {}",
+            space.low,
+            space.high,
+            space.keys
+        );
+    }
+    if !layer.file.is_empty() {
+        let mut counts = vec![0_u32; layout.table_len()];
+        points().for_each(|point| counts[layout.cell(point) as usize] += 1);
+        let most = counts.into_iter().max().unwrap_or(0);
+        ensure!(
+            most <= CROWD_LIMIT,
+            "{most} particles share one cell of the grid, and the limit is {CROWD_LIMIT}; \
+             spread them out, or fit {} to them",
+            space.keys
+        );
+    }
+    Ok((rules, layout))
+}
+
+/// A model's new constants, if it can take them on in the grid that it has.
+pub fn updated<R: GridModel>(layer: &Layer, count: usize, layout: &GridLayout) -> Option<R> {
+    let (rules, space) = R::new(layer, count)?;
+    (GridLayout::new(&space, count) == *layout).then_some(rules)
+}
+
+pub fn id_of(position: Vec4) -> usize {
+    (position.w.to_bits() - FIRST_TAG) as usize
+}
+
+/// A particle's position and tag.
+pub fn position(particles: &Particles, id: usize) -> Vec4 {
+    Vec3::from(particles.position[id]).extend(f32::from_bits(FIRST_TAG + id as u32))
+}
+
+/// A particle's `extra` values, if it has been in this model before: its crowding, then its memory.
+#[inline]
+fn saved<R: GridModel>(particles: &Particles, id: usize) -> Option<&[f32]> {
+    let width = 1 + 4 * R::SLOTS;
+    (particles.extra.len() == width * particles.len())
+        .then(|| &particles.extra[id * width..][..width])
+}
+
+/// A particle's velocity and crowding.
+#[inline]
+pub fn velocity<R: GridModel>(particles: &Particles, id: usize) -> Vec4 {
+    let crowding = saved::<R>(particles, id).map_or(R::FRESH, |extra| extra[0]);
+    Vec3::from(particles.velocity.get(id).copied().unwrap_or_default()).extend(crowding)
+}
+
+/// One slot of what a particle remembers.
+#[inline]
+pub fn memory<R: GridModel>(particles: &Particles, id: usize, slot: usize) -> Vec4 {
+    saved::<R>(particles, id).map_or(Vec4::ZERO, |extra| Vec4::from_slice(&extra[1 + 4 * slot..]))
+}
+
+/// Makes room for `count` more particles.
+pub fn reserve<R: GridModel>(particles: &mut Particles, count: usize) {
+    particles.position.reserve(count);
+    particles.velocity.reserve(count);
+    particles.extra.reserve(count * (1 + 4 * R::SLOTS));
+}
+
+/// Appends a particle to the neutral form.
+pub fn push(particles: &mut Particles, position: Vec4, velocity: Vec4, memory: &[Vec4]) {
+    particles.position.push(position.truncate().into());
+    particles.velocity.push(velocity.truncate().into());
+    particles.extra.push(velocity.w);
+    particles.extra.extend_from_slice(bytemuck::cast_slice(memory));
+}
+
+/// How far a step has come. A step is some passes over all the particles, each cut into slices.
+pub struct Slices {
+    count: usize,
+    passes: usize,
+    /// The most particles in a slice.
+    pub size: usize,
+    pass: usize,
+    first: usize,
+}
+
+impl Slices {
+    pub fn new(count: usize, passes: usize, size: usize) -> Self {
+        Self { count, passes, size, pass: 0, first: 0 }
+    }
+
+    /// The next pass, and the particles to do.
+    pub fn advance(&mut self) -> (usize, Range<usize>) {
+        let slice = (self.pass, self.first..self.count.min(self.first + self.size));
+        self.first = slice.1.end % self.count;
+        self.pass = (self.pass + usize::from(self.first == 0)) % self.passes;
+        slice
+    }
+
+    pub fn is_between_steps(&self) -> bool {
+        (self.pass, self.first) == (0, 0)
+    }
+
+    /// Whether to stop between slices. With few particles a whole step is short enough.
+    pub fn pauses(&self) -> bool {
+        self.count > self.size
+    }
+}

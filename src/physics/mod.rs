@@ -1,0 +1,13 @@
+//! What models are built from: steps, the pointer, and the two ways to move particles.
+//! Nothing here knows of OpenGL.
+
+pub mod grid;
+mod model;
+pub mod pointer;
+mod step;
+pub mod stream;
+pub mod tank;
+
+pub use model::{Model, Motion, Setup, SolverKind, tint};
+pub use pointer::Pointer;
+pub use step::{CpuSolver, DeviceSolver, Progress, Solver, Step};

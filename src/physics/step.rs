@@ -1,0 +1,79 @@
+//! What every model is told about a step, and what it must be able to do.
+
+use super::Pointer;
+use crate::particles::{Particles, Vertex};
+use crate::scene::Layer;
+use anyhow::Result;
+use ocl::Buffer;
+use std::ops::Range;
+
+/// One fixed step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Step {
+    /// How many steps came before it.
+    pub number: u64,
+    /// The simulated time at its start.
+    pub time: f64,
+    pub dt: f32,
+    pub pointer: Pointer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// Call again, with the same step.
+    Partway,
+    Done,
+}
+
+/// A model that keeps its particles in memory of its own, on a device or on the CPU.
+///
+/// It is built from a layer and a whole starting state. One built from what `read` returns must
+/// carry on bit for bit. Apart from `work`, its methods are only called between steps.
+pub trait Solver: Send {
+    /// Does the next slice of a step. A slice is short at any count, so that the controls stay
+    /// live and no display's watchdog fires. On a device it may return before the work ends.
+    fn work(&mut self, step: &Step) -> Result<Progress>;
+
+    /// Takes on changed settings. `false` asks to be built anew from the current state.
+    fn update_settings(&mut self, layer: &Layer) -> Result<bool>;
+
+    /// Some of the particles, in their original order. It may leave out the columns that it never
+    /// changes, since the engine keeps those.
+    fn read(&mut self, range: Range<usize>) -> Result<Particles>;
+
+    /// `false` once the simulation has blown up. It is asked a few times a second.
+    fn is_sound(&mut self) -> Result<bool>;
+
+    /// Does the next slice of [`Solver::potential_energy`], which has nothing left to do once
+    /// this is `Done`. The energy can cost as much as a step, and can be cancelled between slices.
+    fn work_on_energy(&mut self) -> Result<Progress> {
+        Ok(Progress::Done)
+    }
+
+    /// The potential energy, where the model has one.
+    fn potential_energy(&mut self) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// Asks a solver that reorders its particles to publish them in their original order, so that
+    /// attributes can be looked up, or lets it use the quickest order again.
+    fn publish_in_order(&mut self, _in_order: bool) {}
+
+    /// Does a whole step.
+    fn step(&mut self, step: &Step) -> Result<()> {
+        while self.work(step)? == Progress::Partway {}
+        Ok(())
+    }
+}
+
+/// A [`Solver`] on an OpenCL device.
+pub trait DeviceSolver: Solver {
+    /// Enqueues the writing of a vertex for every particle.
+    fn publish(&mut self, vertices: &Buffer<u8>) -> Result<()>;
+}
+
+/// A [`Solver`] on the built-in CPU engine.
+pub trait CpuSolver: Solver {
+    /// Fills in a vertex for every particle.
+    fn publish(&mut self, vertices: &mut [Vertex]);
+}

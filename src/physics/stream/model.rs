@@ -1,0 +1,80 @@
+//! What a stream's model supplies.
+
+use super::cpu::CpuBatch;
+use super::packing::Packing;
+use crate::gpu::Source;
+use crate::physics::Step;
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use ocl_share::{Arg, Program};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Builds a program from a model's files, its macros, and text that comes after everything.
+pub type Build<'a> = &'a dyn Fn(&[Source], &[(&str, usize)], &str) -> Result<Program>;
+
+/// A layer's settings, boiled down to what its kernel and its CPU reference take.
+pub trait Stream: Send + Sync {
+    /// Calls `build` with the model's own part of the program.
+    fn program(&self, build: Build) -> Result<Program>;
+
+    /// The bytes of the kernels' `World`, which is the same at every step.
+    fn world(&self) -> Vec<u8>;
+
+    /// All the particles, for the state that has `steps_done` behind it.
+    /// `step` is the one that leads to that state, if it is still to be taken.
+    fn batches(&self, steps_done: u64, step: &Step) -> Vec<Batch>;
+
+    /// The same for the built-in engine. It fails if the model needs OpenCL.
+    fn cpu_batches(&self, steps_done: u64, step: &Step) -> Result<Vec<CpuBatch<'_>>>;
+
+    /// How the particles are stored when there are no vertices.
+    fn storage(&self, _may_pack: bool) -> Storage {
+        Storage::Full
+    }
+
+    /// The life that each of some particles has left before the step `next`, which no device
+    /// stores. `None` if particles are not born again and again.
+    fn lives(&self, _wanted: &Range<usize>, _next: &Step) -> Option<Vec<f32>> {
+        None
+    }
+}
+
+/// A kernel's `Params`, of any model.
+pub trait Params {
+    fn argument(&self) -> Arg<'_>;
+}
+
+impl<T: Pod> Params for T {
+    fn argument(&self) -> Arg<'_> {
+        Arg::value(self)
+    }
+}
+
+/// Particles that share their kernel parameters, such as those of one emitter.
+pub struct Batch {
+    pub range: Range<usize>,
+    /// Those that are born in this step, counted from the batch's first.
+    pub births: Range<usize>,
+    pub params: Arc<dyn Params + Send + Sync>,
+}
+
+/// How particles are stored in the planes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Storage {
+    /// Position and velocity, as floats.
+    Full,
+    /// A flow needs no velocity.
+    Positions,
+    Packed(Packing),
+}
+
+impl Storage {
+    pub fn bytes_per_particle(self) -> usize {
+        if self == Self::Full { 24 } else { 12 }
+    }
+
+    pub(super) fn packing(self) -> Packing {
+        if let Self::Packed(packing) = self { packing } else { Packing::zeroed() }
+    }
+}

@@ -1,0 +1,110 @@
+//! The top level of a scene file, in its two forms: with `layers`, or with one layer's keys.
+
+use super::schema::{Describe, List, POSITIVE, Visitor, key};
+use super::{Layer, Look, Scene, SceneLook, VERSION};
+
+const MAX_LAYERS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Flat,
+    Layers,
+    /// Layers, which take `seed`, `dt` and `look` from the top level unless they have their own.
+    LayersWithDefaults,
+}
+
+impl Scene {
+    fn describe_as(&mut self, form: Form, v: &mut dyn Visitor) {
+        let version = key("version", "", "The version of the scene format");
+        v.integer(version, &mut { VERSION }, 1..=VERSION);
+        v.text(key("title", "", "The scene's name"), &mut self.title);
+        v.text(key("about", "", "One line on what it shows"), &mut self.about);
+        let speed = key("speed", "s/s", "Simulated time for each second of the window or a video");
+        v.number(speed, &mut self.speed, POSITIVE);
+        let look = key("look", "", "How the scene is drawn");
+        if form == Form::Flat {
+            self.layers[0].describe_simulation(v);
+            v.table(look, &mut BothLooks(&mut self.layers[0].look, &mut self.look));
+        } else {
+            let mut defaults = Layer::new(self.layers[0].model.catalog);
+            if form == Form::LayersWithDefaults {
+                defaults.describe_defaults(v);
+                v.table(look, &mut BothLooks(&mut defaults.look, &mut self.look));
+            } else {
+                v.table(look, &mut self.look);
+            }
+            let layers = key("layers", "", "Sets of particles, each with its own model and look");
+            v.list(layers, &mut Layers { layers: &mut self.layers, defaults }, 1..=MAX_LAYERS);
+        }
+        v.table(key("camera", "", "Where the scene is seen from"), &mut self.camera);
+    }
+}
+
+impl Describe for Scene {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        self.describe_as(if self.is_flat() { Form::Flat } else { Form::Layers }, v);
+    }
+
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        if self.is_flat() {
+            return self.layers[0].model.settings().conflict_with(&self.layers[0]);
+        }
+        let is_second = |&(index, layer): &(usize, &Layer)| {
+            self.layers[..index].iter().any(|other| other.name.eq_ignore_ascii_case(&layer.name))
+        };
+        let (_, second) = self.layers.iter().enumerate().find(is_second)?;
+        Some(("layers", format!("has two named `{}`; rename one", second.name)))
+    }
+}
+
+/// A scene as it is read from a file that has `layers`.
+pub struct WithLayers<'a>(pub &'a mut Scene);
+
+impl Describe for WithLayers<'_> {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        self.0.describe_as(Form::LayersWithDefaults, v);
+    }
+
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        self.0.conflict()
+    }
+}
+
+/// A layer's look and the scene's, as one table.
+struct BothLooks<'a>(&'a mut Look, &'a mut SceneLook);
+
+impl Describe for BothLooks<'_> {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        self.0.describe(v);
+        self.1.describe(v);
+    }
+
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        self.0.conflict().or_else(|| self.1.conflict())
+    }
+}
+
+struct Layers<'a> {
+    layers: &'a mut Vec<Layer>,
+    defaults: Layer,
+}
+
+impl List for Layers<'_> {
+    fn count(&self) -> usize {
+        self.layers.len()
+    }
+
+    fn item(&mut self, index: usize) -> &mut dyn Describe {
+        &mut self.layers[index]
+    }
+
+    fn grow(&mut self) {
+        let mut names = (self.layers.len() + 1..).map(|number| format!("layer-{number}"));
+        let name = names.find(|name| self.layers.iter().all(|layer| layer.name != *name));
+        self.layers.push(Layer { name: name.unwrap_or_default(), ..self.defaults.clone() });
+    }
+
+    fn delete(&mut self, index: usize) {
+        self.layers.remove(index);
+    }
+}

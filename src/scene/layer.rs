@@ -1,0 +1,110 @@
+//! One set of particles, with its own model, count, step and look.
+
+use super::schema::{Describe, POSITIVE, Visitor, key};
+use super::{Catalog, Look, Model, count, write};
+
+/// The longest name of a layer, in characters.
+const LONGEST_NAME: usize = 40;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layer {
+    /// Empty only in a scene that has no `layers` key.
+    pub name: String,
+    pub particles: u64,
+    /// The count on a device that is not a GPU; 0 means the same as `particles`.
+    pub cpu_particles: u64,
+    pub seed: u64,
+    /// The longest step. Use [`Layer::step`] for the one that is taken.
+    pub dt: f32,
+    /// A particle file that holds the starting state, or nothing.
+    pub file: String,
+    pub model: Model,
+    pub look: Look,
+}
+
+impl Layer {
+    pub fn new(catalog: &'static Catalog) -> Self {
+        Self {
+            name: String::new(),
+            particles: 20_000,
+            cpu_particles: 0,
+            seed: 1,
+            dt: 0.01,
+            file: String::new(),
+            model: Model::new(catalog, 0),
+            look: Look::new(catalog),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.particles as usize
+    }
+
+    /// Fixes the count, whatever the device.
+    pub fn set_count(&mut self, particles: u64) {
+        (self.particles, self.cpu_particles) = (particles, 0);
+    }
+
+    /// The length of a step: `dt`, or less where the model is stable only with less.
+    pub fn step(&self) -> f32 {
+        self.dt.min(self.model.settings().longest_step(self.count()))
+    }
+
+    /// Whether a simulation of `self` can carry on as one of `other`, keeping its particles.
+    pub fn starts_like(&self, other: &Self) -> bool {
+        let start = |layer: &Self| write::table(&mut layer.clone(), |key| key.restarts);
+        start(self) == start(other)
+    }
+
+    /// Names the layer in an error, if it has a name.
+    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+        if self.name.is_empty() { error } else { error.context(format!("layer `{}`", self.name)) }
+    }
+
+    /// The keys, besides `look`, that a scene can give to all of its layers.
+    pub(super) fn describe_defaults(&mut self, v: &mut dyn Visitor) {
+        let seed = key("seed", "", "Chooses all that is random");
+        v.integer(seed.restarts(), &mut self.seed, 0..=u32::MAX.into());
+        v.number(key("dt", "s", "The length of a step"), &mut self.dt, POSITIVE);
+    }
+
+    /// All the keys but `name` and `look`.
+    pub(super) fn describe_simulation(&mut self, v: &mut dyn Visitor) {
+        let particles = key("particles", "", "How many particles to simulate");
+        v.integer(particles.restarts(), &mut self.particles, 1..=count::MAX);
+        let on_cpu = key("cpu_particles", "", "The count where there is no GPU; 0 means the same");
+        v.integer(on_cpu, &mut self.cpu_particles, 0..=count::MAX);
+        self.describe_defaults(v);
+        let file = key("file", "", "A particle file to start from, relative to the scene file");
+        v.text(file.restarts(), &mut self.file);
+        v.table(key("model", "", "What moves the particles"), &mut self.model);
+    }
+}
+
+impl Describe for Layer {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        v.text(
+            key("name", "", "What `--layer`, `--set`, solids and forces call it"),
+            &mut self.name,
+        );
+        self.describe_simulation(v);
+        v.table(key("look", "", "How the particles are drawn"), &mut self.look);
+    }
+
+    fn title(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        // A name becomes part of keys and of file names.
+        let is_plain = self.name.chars().all(|it| it.is_alphanumeric() || "-_ ".contains(it));
+        let starts_well = self.name.starts_with(char::is_alphabetic);
+        if !(is_plain && starts_well) || self.name.chars().count() > LONGEST_NAME {
+            let rule = format!(
+                "must start with a letter, and have up to {LONGEST_NAME} letters, digits, spaces, - and _"
+            );
+            return Some(("name", rule));
+        }
+        self.model.settings().conflict_with(self)
+    }
+}

@@ -1,0 +1,50 @@
+//! The keys of `[look]` that belong to the whole picture, and not to a layer.
+
+use super::schema::{ANY, Describe, FRACTION, Visitor, choices, key};
+
+choices! {
+    /// A kernel that is run over the finished picture.
+    Filter {
+        None = "none",
+        Edges = "edges",
+        Blur = "blur",
+        Sharpen = "sharpen",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SceneLook {
+    pub bloom: f32,
+    pub trails: f32,
+    pub ground: f32,
+    pub ground_level: f32,
+    pub sky: f32,
+    pub filter: Filter,
+}
+
+impl Default for SceneLook {
+    fn default() -> Self {
+        Self {
+            bloom: 0.3,
+            trails: 0.0,
+            ground: 0.0,
+            ground_level: 0.0,
+            sky: 0.0,
+            filter: Filter::None,
+        }
+    }
+}
+
+impl Describe for SceneLook {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        v.number(key("bloom", "", "How much light spreads as a halo"), &mut self.bloom, FRACTION);
+        let trails = key("trails", "", "The share of light that stays from one frame to the next");
+        v.number(trails, &mut self.trails, 0.0..=0.99);
+        let ground = key("ground", "", "The brightness of the ground's grid; 0 hides it");
+        v.number(ground, &mut self.ground, 0.0..=10.0);
+        v.number(key("ground_level", "m", "The ground's height"), &mut self.ground_level, ANY);
+        let sky = key("sky", "", "The brightness of the nebula and stars; 0 hides them");
+        v.number(sky, &mut self.sky, 0.0..=10.0);
+        v.pick(key("filter", "", "A kernel to run over the picture"), &mut self.filter);
+    }
+}

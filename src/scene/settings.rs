@@ -1,0 +1,88 @@
+//! What the settings of every model and style must answer.
+
+use super::Layer;
+use super::schema::{Describe, Visitor};
+use glam::Vec3;
+use std::any::Any;
+use std::fmt::Debug;
+
+/// The settings of one model.
+pub trait Settings: Describe + BoxedSettings {
+    /// The most memory that the model holds for a particle, its vertex aside.
+    fn bytes_per_particle(&self) -> u64;
+
+    /// The longest stable step with this many particles, where the model knows one.
+    fn longest_step(&self, _count: usize) -> f32 {
+        f32::INFINITY
+    }
+
+    /// The radius of a particle, where particles are solid.
+    fn radius(&self, _count: usize) -> Option<f32> {
+        None
+    }
+
+    /// The low and high corners of the box that holds the particles, where there is one.
+    fn tank(&self) -> Option<[Vec3; 2]> {
+        None
+    }
+
+    /// Whether a vertex's level says how crowded the particle is.
+    fn measures_density(&self) -> bool {
+        self.radius(1).is_some()
+    }
+
+    /// Whether the total energy should stay the same, so that its drift is worth plotting.
+    fn conserves_energy(&self) -> bool {
+        false
+    }
+
+    /// A rule that involves the layer's own keys: the one to blame, and what is wrong.
+    fn conflict_with(&self, _layer: &Layer) -> Option<(&'static str, String)> {
+        None
+    }
+}
+
+/// The keys that one style adds to `[look]`.
+pub trait StyleSettings: Describe + BoxedStyleSettings {}
+
+/// For a style that adds no keys.
+impl StyleSettings for () {}
+
+impl Describe for () {
+    fn describe(&mut self, _: &mut dyn Visitor) {}
+}
+
+/// Lets a boxed trait object be cloned and compared, whenever its own type can be.
+macro_rules! boxed {
+    ($name:ident, $helper:ident) => {
+        pub trait $helper: Any + Debug + Send + Sync {
+            fn clone_boxed(&self) -> Box<dyn $name>;
+            fn equals(&self, other: &dyn Any) -> bool;
+        }
+
+        impl<T: $name + Clone + PartialEq + Any + Debug + Send + Sync> $helper for T {
+            fn clone_boxed(&self) -> Box<dyn $name> {
+                Box::new(self.clone())
+            }
+
+            fn equals(&self, other: &dyn Any) -> bool {
+                other.downcast_ref() == Some(self)
+            }
+        }
+
+        impl Clone for Box<dyn $name> {
+            fn clone(&self) -> Self {
+                self.clone_boxed()
+            }
+        }
+
+        impl PartialEq for dyn $name {
+            fn eq(&self, other: &Self) -> bool {
+                self.equals(other)
+            }
+        }
+    };
+}
+
+boxed!(Settings, BoxedSettings);
+boxed!(StyleSettings, BoxedStyleSettings);

@@ -1,0 +1,131 @@
+//! The host's side of `kernels/splat/splat.cl` and `kernels/splat/image.cl`.
+
+use crate::gpu::{Gpu, sources};
+use crate::view::{self, Projection, View};
+use anyhow::Result;
+use ocl::Buffer;
+use ocl_share::{Arg, Kernel};
+
+/// The most pixels in a work group's cache: 32 KiB.
+const MOST_SLOTS: usize = 2048;
+const GROUP_SIZE: usize = 256;
+
+/// What the splat's kernels are compiled for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Variant {
+    pub spots: usize,
+    pub is_occluded: bool,
+}
+
+impl Variant {
+    pub fn of(view: &View) -> Self {
+        Self { spots: view.spots, is_occluded: view.is_occluded }
+    }
+
+    /// The macros that `splat.cl` needs.
+    pub fn defines(self, gpu: &Gpu) -> [(&'static str, usize); 3] {
+        // A slot takes 16 bytes. Drivers keep a little local memory for themselves.
+        let room = (gpu.device().local_memory as usize).saturating_sub(256) / 16;
+        let slots = 1 << room.clamp(1, MOST_SLOTS).ilog2();
+        [("SLOTS", slots), ("SPOTS", self.spots), ("OCCLUDED", self.is_occluded.into())]
+    }
+}
+
+/// How a splatting kernel's items are shared out.
+pub struct Shares {
+    pub groups: usize,
+    pub group_size: usize,
+    /// Items for each work item.
+    pub rounds: u32,
+}
+
+impl Shares {
+    /// The more items a group takes, the better its cache pays, so long as the device stays full.
+    pub fn new(gpu: &Gpu, kernel: &Kernel, items: usize) -> Self {
+        let group_size = gpu.group_size(kernel, GROUP_SIZE);
+        let to_fill_device = group_size * gpu.device().compute_units.max(1) * 16;
+        let rounds = (items / to_fill_device).clamp(4, 16);
+        Self { groups: items.div_ceil(group_size * rounds), group_size, rounds: rounds as u32 }
+    }
+}
+
+/// What a kernel needs to add to the image.
+#[derive(Clone)]
+pub struct Target {
+    pub variant: Variant,
+    projection: Projection,
+    colors: Buffer<u8>,
+    pub counters: Buffer<u8>,
+    /// Four floats for each pixel, if the variant is occluded.
+    pub occlusion: Buffer<u8>,
+}
+
+impl Target {
+    /// The arguments that every splatting kernel ends with.
+    pub fn arguments(&self) -> [Arg<'_>; 4] {
+        let [colors, counters, occlusion] =
+            [&self.colors, &self.counters, &self.occlusion].map(Arg::buffer);
+        [Arg::value(&self.projection), colors, counters, occlusion]
+    }
+}
+
+/// An image of counted light.
+pub struct Splat {
+    gpu: Gpu,
+    pub target: Target,
+    palette: Option<usize>,
+    add: Kernel,
+    resolve: Kernel,
+}
+
+impl Splat {
+    pub fn new(gpu: &Gpu, view: &View) -> Result<Self> {
+        let files = sources!("gpu/vertex", "gpu/random", "gpu/body", "splat/splat", "splat/image");
+        let variant = Variant::of(view);
+        let program = gpu.program(&files, &variant.defines(gpu))?;
+        let target = Target {
+            variant,
+            projection: view.projection,
+            colors: gpu.upload(&view::colors(view.palette))?,
+            counters: gpu.buffer::<[u32; 4]>(view.pixels())?,
+            occlusion: gpu.buffer::<[f32; 4]>(if view.is_occluded { view.pixels() } else { 0 })?,
+        };
+        gpu.clear(&target.counters)?;
+        let (add, resolve) = (program.kernel("splat_vertices")?, program.kernel("splat_resolve")?);
+        Ok(Self { gpu: gpu.clone(), target, palette: view.palette, add, resolve })
+    }
+
+    /// Whether it can draw this view.
+    pub fn suits(&self, view: &View) -> bool {
+        let Projection { width, height, .. } = self.target.projection;
+        ((width, height), self.target.variant) == (view.size(), Variant::of(view))
+    }
+
+    /// Gets ready for a view that it suits.
+    pub fn prepare(&mut self, view: &View) -> Result<()> {
+        if self.palette != view.palette {
+            self.gpu.write(&self.target.colors, 0, &view::colors(view.palette))?;
+        }
+        (self.palette, self.target.projection) = (view.palette, view.projection);
+        Ok(())
+    }
+
+    pub fn add_vertices(&self, vertices: &Buffer<u8>, count: usize) -> Result<()> {
+        let (shares, count) = (Shares::new(&self.gpu, &self.add, count), count as u32);
+        let own = [Arg::buffer(vertices), Arg::value(&count), Arg::value(&shares.rounds)];
+        let arguments = [&own[..], &self.target.arguments()].concat();
+        self.gpu.run_groups(&self.add, shares.groups, shares.group_size, &arguments)
+    }
+
+    /// Writes the picture so far as RGBA16F. The counters are zeroed for the next.
+    pub fn resolve(&self, view: &View, texels: &Buffer<u8>) -> Result<()> {
+        let (pixels, scale) = (view.pixels() as u32, view.light_per_count());
+        let arguments = [
+            Arg::buffer(&self.target.counters),
+            Arg::value(&pixels),
+            Arg::value(&scale),
+            Arg::buffer(texels),
+        ];
+        self.gpu.run(&self.resolve, view.pixels(), &arguments)
+    }
+}

@@ -1,0 +1,83 @@
+//! The `points` renderer: OpenGL draws each vertex as a sprite, or in a crowd as one pixel.
+
+use super::image::LightImage;
+use crate::render::pass::{self, LazyProgram, Pass, glsl};
+use crate::render::{LazyTexture, Palette};
+use crate::styles::points::{self, ParticleUniforms};
+use crate::styles::{Drawer, GlVertices, LayerFrame, Stage};
+use anyhow::Result;
+use glium::{Surface, uniform};
+use ocl_share::Share;
+
+type Shaders = (&'static str, Option<&'static str>, &'static str);
+
+const SPRITES: Shaders = (
+    glsl!("styles/particle.glsl", "styles/glow/sprite.vert"),
+    Some(glsl!("styles/glow/sprite.geom")),
+    glsl!("styles/glow/occlusion.glsl", "styles/glow/sprite.frag"),
+);
+const DOTS: Shaders = (
+    glsl!("styles/particle.glsl", "styles/glow/dot.vert"),
+    None,
+    glsl!("styles/glow/occlusion.glsl", "styles/glow/dot.frag"),
+);
+
+#[derive(Default)]
+pub struct Sprites {
+    program: LazyProgram,
+    palette: Palette,
+    /// White particles that wait to be coloured by how they pile up.
+    white: LazyTexture,
+    image: LightImage,
+}
+
+impl Drawer for Sprites {
+    fn names(&self) -> (&'static str, &'static str) {
+        ("points", "particles")
+    }
+
+    fn stage(&self) -> Stage {
+        Stage::Additive
+    }
+
+    fn draw(
+        &mut self,
+        pass: Pass,
+        frame: &LayerFrame,
+        buffers: Vec<GlVertices>,
+        _: Option<&Share>,
+    ) -> Result<()> {
+        let LayerFrame { layer, view, targets, .. } = frame;
+        let (gl, (width, height)) = (pass.gl, view.size());
+        let macros = [("SIZED", layer.look.binds_size()), ("OCCLUDED", view.is_occluded)];
+        let program =
+            self.program.get(gl, if view.sprite.is_some() { SPRITES } else { DOTS }, &macros)?;
+        let palette = self.palette.get(gl, view.palette)?;
+        let own = uniform! {
+            streak: view.projection.streak,
+            exposure: view.exposure,
+            final_size: layer.look.final_size,
+            half_screen: [0.5 * width as f32, 0.5 * height as f32],
+            target_depth: frame.scene.camera.distance,
+            deviation: view.sprite.unwrap_or(0.0),
+            // Without occlusion the shader reads none, and any texture will do.
+            occlusion: pass::exact(targets.occlusion.unwrap_or(palette).sampled()),
+        };
+        let (uniforms, parameters) =
+            (ParticleUniforms::new(view, palette, own), pass.parameters(pass::add()));
+        if !view.colors_by_pile_up {
+            return points::draw(
+                &mut pass.onto(targets.color)?,
+                buffers,
+                program,
+                &uniforms,
+                &parameters,
+            );
+        }
+        let white = self.white.sized(gl, view.size())?;
+        let mut canvas = pass.onto(white)?;
+        canvas.clear_color(0.0, 0.0, 0.0, 0.0);
+        points::draw(&mut canvas, buffers, program, &uniforms, &parameters)?;
+        self.image.draw(pass, frame, white, None)
+    }
+}

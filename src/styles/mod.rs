@@ -1,0 +1,25 @@
+//! The ways to draw a layer: one folder each. A style knows no model, and nothing of the engine.
+
+pub mod channels;
+mod points;
+mod style;
+
+pub use style::{Buffers, Drawer, GlVertices, HostVertices, Input, LayerFrame, Size, Stage, Style};
+
+macro_rules! styles {
+    ($($name:ident,)*) => {
+        pub const ALL: &[Style] = &[$($name::STYLE),*];
+        pub const BENCHMARKS: &[&[crate::bench::Case]] = &[$($name::BENCHMARKS),*];
+    };
+}
+
+pub mod glow;
+pub mod smoke;
+pub mod spheres;
+
+// The first is the default.
+styles! {
+    glow,
+    spheres,
+    smoke,
+}

@@ -1,0 +1,154 @@
+//! Marching rays through a volume of smoke.
+
+use super::params::Grid;
+use super::settings::Smoke;
+use crate::render::LazyTexture;
+use crate::render::pass::{self, LazyProgram, Pass, exact, glsl, smooth};
+use crate::render::sky::ray_from_screen;
+use crate::styles::LayerFrame;
+use anyhow::Result;
+use glam::{IVec3, Vec4};
+use glium::framebuffer::MultiOutputFrameBuffer;
+use glium::texture::{ClientFormat, MipmapsOption, RawImage3d, Texture3d, UncompressedFloatFormat};
+use glium::texture::{DepthTexture2d, Texture2d};
+use glium::uniforms::{AsUniformValue, Sampler, UniformValue, Uniforms};
+use glium::{Blend, BlendingFunction, LinearBlendingFactor, uniform};
+use ocl_share::Gl;
+use std::borrow::Cow;
+
+/// The filtered volume is smooth, so this many rays across a voxel show all that it holds.
+const RAYS_PER_VOXEL: f32 = 3.0;
+/// The most pixels along a side that share a ray, unless the scene says.
+const WIDEST_RAY: u32 = 4;
+
+#[derive(Default)]
+pub struct March {
+    march: LazyProgram,
+    enlarge: LazyProgram,
+    occlude: LazyProgram,
+    /// Each ray's light and opacity.
+    marched: LazyTexture,
+    /// Each ray's depths, where other layers are in the picture.
+    depths: Option<Texture2d>,
+}
+
+impl March {
+    /// `low` and `high` are the corners of the box that holds all the smoke.
+    pub fn draw(
+        &mut self,
+        pass: Pass,
+        frame: &LayerFrame,
+        volume: &Texture3d,
+        grid: &Grid,
+        [low, high]: [IVec3; 2],
+    ) -> Result<()> {
+        let LayerFrame { layer, view, targets, .. } = frame;
+        let (gl, camera) = (pass.gl, &frame.scene.camera);
+        let eye = (camera.eye() - grid.corner) * grid.scale;
+        let voxel_pixels = view.focal_pixels / eye.distance(0.5 * grid.size.as_vec3());
+        let ray_pixels = match layer.look.settings::<Smoke>().ray {
+            0 => ((voxel_pixels / RAYS_PER_VOXEL) as u32).clamp(1, WIDEST_RAY),
+            chosen => chosen as u32,
+        };
+        let (width, height) = view.size();
+        let size = (width.div_ceil(ray_pixels), height.div_ceil(ray_pixels));
+        let marched = self.marched.sized(gl, size)?;
+        let uniforms = uniform! {
+        volume: smooth(volume.sampled()),
+        ray_from_screen: ray_from_screen(camera, view.size()),
+        eye: eye.to_array(),
+        // Interpolation carries a voxel half its width past its sides.
+        low: (low - 1).max(IVec3::ZERO).as_vec3().to_array(),
+        high: (high + 1).min(grid.size).as_vec3().to_array(),
+        brightness: layer.look.brightness,
+        forward: (camera.axes()[2] / grid.scale).to_array(),
+        near: camera.near(),
+        };
+        let macros = [
+            ("HAS_OPAQUE", targets.depth.is_some()),
+            ("LAYERED", targets.depth.is_some() || targets.occlusion.is_some()),
+        ];
+        let march = self.march.screen(
+            gl,
+            glsl!("styles/smoke/opaque.glsl", "styles/smoke/smoke.frag"),
+            &macros,
+        )?;
+        let mut color = pass.onto(targets.color)?;
+        if targets.depth.is_none() && targets.occlusion.is_none() {
+            pass.cover(&mut pass.onto(marched)?, march, &uniforms, Blend::default())?;
+            let copy = self.enlarge.screen(gl, glsl!("render/copy.frag"), &macros)?;
+            return pass.cover(
+                &mut color,
+                copy,
+                &uniform! { source: smooth(marched.sampled()) },
+                over(),
+            );
+        }
+
+        let depths = match self.depths.take().filter(|depths| depths.dimensions() == size) {
+            Some(depths) => depths,
+            None => pass::texture(gl, UncompressedFloatFormat::F32F32F32F32, size)?,
+        };
+        let depths = &*self.depths.insert(depths);
+        let mut rays = MultiOutputFrameBuffer::new(gl, [("color", marched), ("depths", depths)])?;
+        let opaque = Opaque(targets.depth.map(|depth| exact(depth.sampled())));
+        pass.cover(&mut rays, march, &opaque.with(uniforms), Blend::default())?;
+
+        let marched = uniform! { marched: exact(marched.sampled()), depths: exact(depths.sampled()), near: camera.near() };
+        let (uniforms, shader) =
+            (opaque.with(marched), glsl!("styles/smoke/opaque.glsl", "styles/smoke/enlarge.frag"));
+        pass.cover(&mut color, self.enlarge.screen(gl, shader, &macros)?, &uniforms, over())?;
+        let Some(occlusion) = targets.occlusion else { return Ok(()) };
+        let occlude = self.occlude.screen(gl, shader, &[macros[0], ("OCCLUSION", true)])?;
+        pass.cover(&mut pass.onto(occlusion)?, occlude, &uniforms, nearest_and_product())
+    }
+}
+
+/// The depth of what is opaque, if anything is, as the uniform of `opaque.glsl`.
+#[derive(Clone, Copy)]
+struct Opaque<'a>(Option<Sampler<'a, DepthTexture2d>>);
+
+struct WithOpaque<'a, U>(Opaque<'a>, U);
+
+impl<'a> Opaque<'a> {
+    fn with<U>(self, uniforms: U) -> WithOpaque<'a, U> {
+        WithOpaque(self, uniforms)
+    }
+}
+
+impl<U: Uniforms> Uniforms for WithOpaque<'_, U> {
+    fn visit_values<'a, F: FnMut(&str, UniformValue<'a>)>(&'a self, mut visit: F) {
+        if let Opaque(Some(depths)) = &self.0 {
+            visit("opaque_depths", depths.as_uniform_value());
+        }
+        self.1.visit_values(visit);
+    }
+}
+
+/// Covers what is there, for colours that are already multiplied by their alpha.
+fn over() -> Blend {
+    let (source, destination) =
+        (LinearBlendingFactor::One, LinearBlendingFactor::OneMinusSourceAlpha);
+    let over = BlendingFunction::Addition { source, destination };
+    Blend { color: over, alpha: over, ..Blend::default() }
+}
+
+/// Joins the occlusion of several volumes: the least of each depth, and the product of the
+/// transmittances.
+fn nearest_and_product() -> Blend {
+    let (source, destination) = (LinearBlendingFactor::Zero, LinearBlendingFactor::SourceAlpha);
+    Blend {
+        color: BlendingFunction::Min,
+        alpha: BlendingFunction::Addition { source, destination },
+        ..Blend::default()
+    }
+}
+
+/// A 3D texture of a volume that the host has made.
+pub fn texture(gl: &Gl, texels: &[Vec4], grid: &Grid) -> Result<Texture3d> {
+    let [width, height, depth] = grid.size.as_uvec3().to_array();
+    let data = Cow::Borrowed(bytemuck::cast_slice::<_, f32>(texels));
+    let raw = RawImage3d { data, width, height, depth, format: ClientFormat::F32F32F32F32 };
+    let format = UncompressedFloatFormat::F32F32F32F32;
+    Ok(Texture3d::with_format(gl, raw, format, MipmapsOption::NoMipmap)?)
+}

@@ -1,0 +1,82 @@
+//! Lit, opaque balls.
+
+use super::points::{self, ParticleUniforms};
+use super::{Drawer, GlVertices, Input, LayerFrame, Stage, Style, glow};
+use crate::bench::Case;
+use crate::machine::Renderer;
+use crate::render::Palette;
+use crate::render::pass::{LazyProgram, Pass, glsl};
+use crate::scene::Layer;
+use anyhow::Result;
+use glam::{Mat3, Vec3};
+use glium::{Blend, Depth, DepthTest, DrawParameters, uniform};
+use ocl_share::Share;
+
+pub const STYLE: Style = Style {
+    name: "spheres",
+    settings: || Box::new(()),
+    input: |_, renderer, _| {
+        if renderer == Renderer::Splat { Input::Splat } else { Input::VertexBuffers }
+    },
+    // The splat renderer can only add light.
+    drawer: |input| match input {
+        Input::VertexBuffers => Box::<Spheres>::default(),
+        _ => (glow::STYLE.drawer)(input),
+    },
+};
+
+pub const BENCHMARKS: &[Case] = &[];
+
+fn radius(layer: &Layer) -> f32 {
+    let unless_solid = || 0.2 * layer.look.extent / (layer.count() as f32).cbrt();
+    layer.model.settings().radius(layer.count()).unwrap_or_else(unless_solid) * layer.look.size
+}
+
+#[derive(Default)]
+struct Spheres {
+    program: LazyProgram,
+    palette: Palette,
+}
+
+impl Drawer for Spheres {
+    fn names(&self) -> (&'static str, &'static str) {
+        ("points", "particles")
+    }
+
+    fn stage(&self) -> Stage {
+        Stage::Opaque
+    }
+
+    fn draw(
+        &mut self,
+        pass: Pass,
+        frame: &LayerFrame,
+        buffers: Vec<GlVertices>,
+        _: Option<&Share>,
+    ) -> Result<()> {
+        let LayerFrame { layer, view, .. } = frame;
+        let [right, up, forward] = frame.scene.camera.axes();
+        let as_seen = Mat3::from_cols(right, up, -forward).transpose();
+        let to_sun = as_seen * Vec3::new(-0.25, -0.55, 0.8).normalize();
+        let own = uniform! {
+            usual_radius: radius(layer),
+            focal_pixels: view.focal_pixels,
+            brightness: layer.look.brightness,
+            to_sun: to_sun.to_array(),
+            halfway: (to_sun + Vec3::Z).normalize_or_zero().to_array(),
+            to_sky: (as_seen * Vec3::Z).to_array(),
+        };
+        // Opaque things do not pile up, so they take the palette directly.
+        let palette = if view.colors_by_pile_up { Some(layer.look.palette) } else { view.palette };
+        let uniforms = ParticleUniforms::new(view, self.palette.get(pass.gl, palette)?, own);
+        let shaders = (
+            glsl!("styles/particle.glsl", "styles/spheres/sphere.vert"),
+            None,
+            glsl!("styles/spheres/sphere.frag"),
+        );
+        let program = self.program.get(pass.gl, shaders, &[("SIZED", layer.look.binds_size())])?;
+        let depth = Depth { test: DepthTest::IfLess, write: true, ..Depth::default() };
+        let parameters = DrawParameters { depth, ..pass.parameters(Blend::default()) };
+        points::draw(&mut frame.targets.opaque(pass.gl)?, buffers, program, &uniforms, &parameters)
+    }
+}

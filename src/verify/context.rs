@@ -1,0 +1,53 @@
+//! Where the checks run their scenes: the same engine as the window's.
+
+use crate::engine::{Simulation, Source};
+use crate::formats::Loaded;
+use crate::jobs::{Control, block_on};
+use crate::machine::Backend;
+use crate::particles::Particles;
+use crate::scene::Scene;
+use anyhow::{Context, Result};
+
+pub struct VerifyContext(pub Backend);
+
+impl VerifyContext {
+    pub fn is_gpu(&self) -> bool {
+        self.0.is_gpu()
+    }
+
+    /// A scene from its own starting state.
+    pub fn start(&self, scene: &Scene) -> Result<Run> {
+        Ok(Run(Simulation::new(&self.0, scene.clone().into())?))
+    }
+
+    /// A scene from these particles, which also set its count.
+    pub fn start_from(&self, scene: &Scene, particles: &Particles) -> Result<Run> {
+        let loaded = Loaded { particles: particles.clone(), ..Loaded::default() };
+        let mut source = Source::from(scene.clone());
+        source.start_from(0, loaded);
+        Ok(Run(Simulation::new(&self.0, source)?))
+    }
+}
+
+/// A simulation that is small enough to read whole.
+pub struct Run(Simulation);
+
+impl Run {
+    pub fn advance(&mut self, steps: u64) -> Result<()> {
+        self.0.advance(steps.try_into()?).map(drop)
+    }
+
+    /// Goes on to the step that is nearest to a time.
+    pub fn advance_to(&mut self, time: f64) -> Result<()> {
+        self.advance(((time - self.0.time()) / f64::from(self.0.scene().step())).round() as u64)
+    }
+
+    pub fn read(&mut self) -> Result<Particles> {
+        self.0.read(0..self.0.scene().count())
+    }
+
+    pub fn potential_energy(&mut self) -> Result<f64> {
+        block_on(self.0.potential_energy(None, &Control::default()))?
+            .context("the model has no potential energy")
+    }
+}

@@ -1,0 +1,134 @@
+//! How a layer's particles turn into light in one frame. Both renderers work from this, and so agree.
+
+use crate::scene::{Camera, Layer, palette};
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Vec3, Vec4};
+
+/// The counts that the brightest particle adds to a channel of the splat image.
+pub const FULL_LIGHT: f32 = 127.0;
+/// Up to this count particles are soft sprites. Beyond it they are smaller than a pixel.
+pub const MOST_SPRITES: usize = 500_000;
+/// How many spots the splat renderer lays along a sprite's streak.
+const STREAK_SPOTS: usize = 8;
+
+/// What the splat kernel needs of a [`View`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Projection {
+    /// A position's dot products with these, over its depth, give its pixel.
+    pub to_x: Vec4,
+    pub to_y: Vec4,
+    pub to_depth: Vec4,
+    pub width: u32,
+    pub height: u32,
+    pub near: f32,
+    /// Seconds by which the frame is ahead of the last step.
+    pub lead: f32,
+    pub dt: f32,
+    pub streak: f32,
+    pub fade: f32,
+    /// The place in the palette, from 0 to 1, is a sum of these three terms.
+    pub tone_base: f32,
+    pub tone_per_level: f32,
+    pub tone_per_speed: f32,
+    pub padding: [u32; 2],
+}
+
+#[derive(Clone, Debug)]
+pub struct View {
+    pub projection: Projection,
+    pub clip_from_world: Mat4,
+    /// Pixels covered by a unit length at unit depth.
+    pub focal_pixels: f32,
+    /// The value of a pixel that holds all of the brightest particle's light.
+    pub exposure: f32,
+    /// A sprite's standard deviation in pixels at the target's depth; `None` for single pixels.
+    pub sprite: Option<f32>,
+    /// Spots to splat for each particle.
+    pub spots: usize,
+    /// The palette, or `None` for white.
+    pub palette: Option<usize>,
+    /// The particles are drawn white, and the palette is applied to the light that piles up.
+    pub colors_by_pile_up: bool,
+    /// Something opaque, or smoke, may hide some of the light.
+    pub is_occluded: bool,
+}
+
+impl View {
+    /// `between` is the fraction of a step by which the frame is past the last one.
+    pub fn new(layer: &Layer, camera: &Camera, (width, height): (u32, u32), between: f32) -> Self {
+        let look = &layer.look;
+        let clip_from_world = camera.clip_from_world(width as f32 / height as f32);
+        let to_depth = clip_from_world.row(3);
+        // Bound colours are already in the vertices.
+        let has_palette = !look.binds_color() && !look.color_by.is("own");
+        let (tone_base, tone_per_level, tone_per_speed) = match has_palette {
+            false => (1.0, 0.0, 0.0),
+            true if look.color_by.is("speed") => (0.0, 0.0, 1.0 / look.top_speed),
+            // The young are hot, and hot is the palette's bright end.
+            true => (0.0, 1.0, 0.0),
+        };
+        let projection = Projection {
+            to_x: (clip_from_world.row(0) + to_depth) * (0.5 * width as f32),
+            to_y: (clip_from_world.row(1) + to_depth) * (0.5 * height as f32),
+            to_depth,
+            width,
+            height,
+            near: camera.near(),
+            lead: between * layer.step(),
+            dt: layer.step(),
+            // Like the sprites' size, it shrinks in a crowd, where it would only blur.
+            streak: look.streak * (MOST_SPRITES as f32 / layer.count() as f32).sqrt().min(1.0),
+            fade: look.fade,
+            tone_base,
+            tone_per_level,
+            tone_per_speed,
+            padding: [0; 2],
+        };
+        let focal_pixels = 0.5 * height as f32 * camera.focal_length();
+        // The side of the square that each particle would have if they tiled the scene.
+        let spacing = look.extent / camera.distance * focal_pixels / (layer.count() as f32).sqrt();
+        let radius = 0.2 * look.size * spacing;
+        let is_sprite = layer.count() <= MOST_SPRITES || radius > 0.6 || look.binds_size();
+        let sprite = is_sprite.then(|| radius.clamp(0.5, 0.012 * height as f32 + 0.5));
+        // Where the size is capped, so is the brightness: a few particles must not be blinding.
+        let capped = sprite.map_or(1.0, |sprite| (sprite / radius).min(1.0));
+        let colors_by_pile_up = has_palette
+            && look.color_by.is("density")
+            && !layer.model.settings().measures_density();
+        Self {
+            projection,
+            clip_from_world,
+            focal_pixels,
+            exposure: (0.5 * look.brightness * (spacing * capped).powi(2)).min(1e12),
+            sprite,
+            spots: spots(layer),
+            palette: (has_palette && !colors_by_pile_up).then_some(look.palette),
+            colors_by_pile_up,
+            is_occluded: false,
+        }
+    }
+
+    pub fn size(&self) -> (u32, u32) {
+        (self.projection.width, self.projection.height)
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.projection.width as usize * self.projection.height as usize
+    }
+
+    /// The value of a pixel for each count in the splat image.
+    pub fn light_per_count(&self) -> f32 {
+        self.exposure / (FULL_LIGHT * self.spots as f32)
+    }
+}
+
+/// How many spots to splat for each particle.
+pub fn spots(layer: &Layer) -> usize {
+    if layer.count() <= MOST_SPRITES && layer.look.streak > 0.0 { STREAK_SPOTS } else { 1 }
+}
+
+/// A [`View::palette`] as a table of linear colours.
+pub fn colors(palette: Option<usize>) -> [Vec4; palette::LEN] {
+    palette.map_or(&[Vec3::ONE; palette::LEN], palette::table).map(|color| color.extend(1.0))
+}
