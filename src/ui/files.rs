@@ -1,4 +1,7 @@
 //! The dialog that opens and saves files. It is drawn here so that it needs no desktop service.
+//!
+//! `rfd` needs a portal or zenity, and without them answers as if the user had cancelled.
+//! `egui-file-dialog` 0.15 and `egui_file` 0.29 need an older egui than ours.
 
 use super::theme::{self, ACCENT, BRIGHT, DIM, ERROR, TEXT};
 use super::{Command, widgets};
