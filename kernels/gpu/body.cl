@@ -7,10 +7,20 @@
 //     GroupOfFour model_group_of_four(uint index, const Params *params);
 //     bool   model_is_due(GroupOfFour four);  // to start anew, before this step moves it
 //     Body   model_start(uint index, GroupOfFour four, const Params *params);
-//     void   model_step(Body *body, GroupOfFour four, const Params *params, constant World *world);
+//     void   model_step(Body *body, GroupOfFour four, const Params *params, WORLD_PARAMETERS);
 //     Appearance  model_appearance(Body *body, uint index, GroupOfFour four, const Params *params);
 //
 // FOURS_LOOK_ALIKE says that the four of a group have the same tint and level.
+
+// What is the same at every step: the model's own constants, and the scene's solids and forces.
+#if SOLIDS || FORCES
+#define WORLD_PARAMETERS \
+    constant World *world, constant Forces *forces, constant Solid *solids, global const float *grids
+#define WORLD_ARGUMENTS world, forces, solids, grids
+#else
+#define WORLD_PARAMETERS constant World *world
+#define WORLD_ARGUMENTS world
+#endif
 
 typedef struct {
     float3 position;

@@ -64,13 +64,17 @@ impl Visitor for Page {
     }
 
     fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]) {
-        if key.name != "kind" {
+        if key.name != "kind" || self.path != "model." {
             self.row(key, names[*chosen], &names.join(", "));
         }
     }
 
     fn text(&mut self, key: Key, value: &mut String) {
         self.row(key, value, "text");
+    }
+
+    fn applies(&mut self, _: Key, _: bool) -> bool {
+        true
     }
 
     fn code(&mut self, key: Key, value: &mut Code) {

@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> Result<()> {
         bail!(which_layer(&source.scene));
     }
     let backend = machine::connect(None, &args.device.options())?;
-    say_notes(&[&backend.notes[..], &source.notes].concat());
+    say_notes(&[&backend.notes[..], &source.notes()].concat());
     let is_tipsy =
         args.output.as_deref().is_some_and(|path| matches!(Format::of(path), Ok(Format::Tipsy)));
     if is_tipsy && source.starts[layer.unwrap_or(0)].origin() != [0.0; 3] {

@@ -83,7 +83,7 @@ impl Run {
         let (scene, carries_on) = self.fitted(scene);
         scene.check()?;
         if carries_on {
-            let source = Source { scene: scene.clone(), ..self.source() };
+            let source = self.simulation.source.continued(scene.clone()).await?;
             let backend = &self.simulation.backend;
             if let Some(run) =
                 self.carried((backend, false), source, &self.options, MOST_CARRIED, control).await?

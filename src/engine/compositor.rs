@@ -1,8 +1,10 @@
 //! The colour, depth and occlusion that all layers share, and what is drawn behind the layers.
 
 use super::sky::Sky;
+use super::source::Source;
 use crate::render::ground::Ground;
 use crate::render::pass::{self, LazyProgram, Pass, exact, glsl};
+use crate::render::solids::Solids;
 use crate::render::{self, Targets};
 use crate::scene::Scene;
 use crate::styles::Stage;
@@ -22,7 +24,7 @@ pub struct Textures {
 }
 
 impl Textures {
-    /// Reuses what it can of the last frame's. `stages` has the stage of each layer.
+    /// Reuses what it can of the last frame's. `stages` has the stage of all that is drawn.
     pub fn new(gl: &Gl, last: Option<Self>, size: (u32, u32), stages: &[Stage]) -> Result<Self> {
         let needs_depth = stages.contains(&Stage::Opaque);
         let needs_occlusion =
@@ -63,6 +65,8 @@ impl Textures {
 pub struct Compositor {
     sky: render::sky::Sky,
     ground: Ground,
+    /// Made when a scene first has a visible solid.
+    solids: Option<Solids>,
     occlusion: LazyProgram,
 }
 
@@ -71,6 +75,7 @@ impl Compositor {
         Ok(Self {
             sky: Default::default(),
             ground: Ground::new(gl)?,
+            solids: None,
             occlusion: LazyProgram::default(),
         })
     }
@@ -90,6 +95,22 @@ impl Compositor {
             self.sky.draw(pass, &mut target, sky.maps(share)?, scene)?;
         }
         self.ground.draw(pass, &mut target, scene, targets.color.dimensions())
+    }
+
+    /// Draws the scene's visible solids, straight after [`Compositor::begin`].
+    pub fn draw_solids(&mut self, pass: Pass, targets: Targets, source: &Source) -> Result<()> {
+        let solids = match &mut self.solids {
+            Some(solids) => solids,
+            none => none.insert(Solids::new(pass.gl)?),
+        };
+        let (mut target, scene) = (targets.opaque(pass.gl)?, &source.scene);
+        solids.draw(
+            pass,
+            &mut target,
+            &source.visible_solids(),
+            &scene.camera,
+            &scene.look.lighting,
+        )
     }
 
     /// Starts the occlusion texture, once all that is opaque has been drawn.

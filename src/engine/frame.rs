@@ -189,7 +189,8 @@ impl Engine {
         let crossed = async || backend.share_if_any().await.map_or(0, |share| share.host_bytes());
         let (crossed_before, target) = (crossed().await, self.run.simulation.target(frame));
         self.costs = self.prepare_sky(&backend).await?;
-        let stages: Vec<_> = self.drawers.iter().map(|(_, drawer)| drawer.stage()).collect();
+        let mut stages: Vec<_> = self.drawers.iter().map(|(_, drawer)| drawer.stage()).collect();
+        stages.extend(self.scene().shows_solids().then_some(Stage::Opaque));
         let mut textures = Textures::new(&self.gl, self.textures.take(), self.size, &stages)?;
         self.timers.begin_frame();
         self.draw_layers(frame, target, textures.targets(), control).await?;
@@ -282,12 +283,18 @@ impl Engine {
         stage: Stage,
         targets: Targets<'_>,
     ) -> Result<()> {
-        let Simulation { backend, source: Source { scene, .. }, .. } = &self.run.simulation;
+        let Simulation { backend, source, .. } = &self.run.simulation;
+        let scene = &source.scene;
         if reached.is_none() {
             let (share, sky) = (backend.share_if_any().await, self.sky.as_ref());
             self.timers.time(&self.gl, "background", |pass| {
                 self.compositor.begin(pass, targets, scene, sky, share.as_deref())
             })?;
+            if scene.shows_solids() {
+                self.timers.time(&self.gl, "solids", |pass| {
+                    self.compositor.draw_solids(pass, targets, source)
+                })?;
+            }
         }
         if stage > Stage::Opaque && *reached <= Some(Stage::Opaque) && targets.occlusion.is_some() {
             self.timers.time(&self.gl, "occlusion", |pass| {

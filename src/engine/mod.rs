@@ -11,6 +11,7 @@ mod frame;
 mod handover;
 mod layer;
 mod memory;
+mod meshes;
 mod motion;
 mod report;
 mod simulation;

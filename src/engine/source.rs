@@ -1,10 +1,13 @@
 //! What a user opens: a built-in scene, a scene file, a particle file or a checkpoint.
 
+use super::meshes::Meshes;
 use crate::catalog::{self, builtin, framing};
 use crate::formats::{self, Kind, Loaded, ReadOptions, checkpoint};
 use crate::jobs::{Worker, offload};
 use crate::particles::Particles;
 use crate::physics::Setup;
+use crate::physics::surroundings::acts_on;
+use crate::render::solids;
 use crate::scene::{Layer, Scene, count};
 use anyhow::{Context, Result, bail, ensure};
 use std::ops::Range;
@@ -82,15 +85,17 @@ pub struct Source {
     pub starts: Vec<Start>,
     /// The scene's steps and time at the start.
     pub moment: (u64, f64),
-    /// What a reader assumed or left out.
-    pub notes: Vec<String>,
+    pub(super) meshes: Meshes,
+    /// What the readers of particle files assumed or left out.
+    pub(super) file_notes: Vec<String>,
 }
 
 impl From<Scene> for Source {
     /// For a scene that names no file.
     fn from(scene: Scene) -> Self {
         let starts = vec![Start::Fresh; scene.layers.len()];
-        Self { scene, scene_file: None, starts, moment: (0, 0.0), notes: Vec::new() }
+        let (meshes, file_notes) = Default::default();
+        Self { scene, scene_file: None, starts, moment: (0, 0.0), meshes, file_notes }
     }
 }
 
@@ -129,6 +134,7 @@ impl Source {
         scene.layers[0].file = std::path::absolute(name)?.to_string_lossy().into_owned();
         let mut source = Self::from(apply(&scene.to_toml(), overrides)?);
         source.start_from(0, loaded);
+        source.load_meshes(Path::new(""))?;
         source.with_count(overrides.particles)
     }
 
@@ -151,10 +157,12 @@ impl Source {
             layer.set_count(header.count as u64);
             starts.push(Start::Checkpoint(reader.clone(), index, header));
         }
-        Self { starts, moment: (step, time), ..scene.into() }.with_count(overrides.particles)
+        let mut source = Self { starts, moment: (step, time), ..scene.into() };
+        source.load_meshes(Path::new(""))?;
+        source.with_count(overrides.particles)
     }
 
-    /// Reads each layer's file, unless it is among those that are `known`.
+    /// Reads the meshes, and each layer's file unless it is among those that are `known`.
     fn load_files(
         &mut self,
         folder: &Path,
@@ -181,12 +189,22 @@ impl Source {
                 }
             }
         }
+        self.load_meshes(folder)
+    }
+
+    fn load_meshes(&mut self, folder: &Path) -> Result<()> {
+        self.meshes = Meshes::load(&mut self.scene.solids, folder)?;
         Ok(())
+    }
+
+    /// The folder that the scene's paths are relative to.
+    fn folder(&self) -> &Path {
+        self.scene_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
     }
 
     /// Starts a layer from a file's particles, which also set its count.
     pub fn start_from(&mut self, layer: usize, mut loaded: Loaded) {
-        self.notes.append(&mut loaded.notes);
+        self.file_notes.append(&mut loaded.notes);
         self.adopt_file(layer, Arc::new(loaded));
     }
 
@@ -215,20 +233,54 @@ impl Source {
 
     /// The source of an edited scene that has to start again. It may have to read files.
     pub fn edited(&self, scene: Scene) -> Result<Self> {
-        let folder = self.scene_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         let asked = Some(scene.particles()).filter(|&asked| asked != self.scene.particles());
         let same_files =
             scene.layers.iter().map(|it| &it.file).eq(self.scene.layers.iter().map(|it| &it.file));
         let known: Vec<_> = self.scene.layers.iter().zip(&self.starts).collect();
         let mut source = Self { scene_file: self.scene_file.clone(), ..scene.into() };
-        source.load_files(folder, &ReadOptions::default(), &known)?;
+        source.load_files(self.folder(), &ReadOptions::default(), &known)?;
         let all_stored = source.scene.layers.iter().all(|layer| !layer.file.is_empty());
         source.with_count(asked.filter(|_| same_files && all_stored))
     }
 
+    /// The source of an edited scene that keeps its particles. It may have to read meshes.
+    pub(super) async fn continued(&self, scene: Scene) -> Result<Self> {
+        let mut source = Self { scene, meshes: Meshes::default(), ..self.clone() };
+        if source.scene.solids.iter().all(|solid| solid.mesh_file().is_none()) {
+            return Ok(source);
+        }
+        let folder = self.folder().to_owned();
+        offload(move || source.load_meshes(&folder).map(|()| source)).await
+    }
+
     /// What each layer's model is built from.
     pub(super) fn setups(&self) -> Result<Vec<Setup>> {
-        Ok((0..self.scene.layers.len()).map(|index| Setup::new(&self.scene, index)).collect())
+        let grid_of = |file: &str| Some(self.meshes.get(file)?.grid.clone());
+        Ok((0..self.scene.layers.len())
+            .map(|index| Setup::new(&self.scene, index, grid_of))
+            .collect())
+    }
+
+    pub(super) fn visible_solids(&self) -> Vec<solids::Item<'_>> {
+        let visible = self.scene.solids.iter().filter(|solid| solid.visible);
+        let triangles = |file| Some(&self.meshes.get(file)?.triangles);
+        visible.map(|solid| (solid, solid.mesh_file().and_then(triangles))).collect()
+    }
+
+    /// What was assumed, repaired or left out. Show these to the user.
+    pub fn notes(&self) -> Vec<String> {
+        let (solids, forces) = (self.scene.solids.iter(), self.scene.forces.iter());
+        let lists = solids.map(|it| &it.layers).chain(forces.map(|it| &it.layers));
+        let ignoring = self.scene.layers.iter().filter(|layer| {
+            !layer.model.settings().feels_surroundings()
+                && lists.clone().any(|list| acts_on(list, &layer.name))
+        });
+        let ignored = ignoring.map(|layer| {
+            let note =
+                format!("the {} model ignores the scene's solids and forces", layer.model.kind());
+            if layer.name.is_empty() { note } else { format!("layer `{}`: {note}", layer.name) }
+        });
+        self.file_notes.iter().cloned().chain(self.meshes.notes()).chain(ignored).collect()
     }
 }
 

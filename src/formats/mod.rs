@@ -6,6 +6,7 @@ pub mod atomic;
 pub mod checkpoint;
 mod columns;
 mod field;
+pub mod mesh;
 mod options;
 pub mod pattern;
 mod ply;

@@ -4,8 +4,10 @@
 pub mod grid;
 mod model;
 pub mod pointer;
+pub mod scene_code;
 mod step;
 pub mod stream;
+pub mod surroundings;
 pub mod tank;
 
 pub use model::{Model, Motion, Setup, SolverKind, tint};

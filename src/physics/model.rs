@@ -1,6 +1,7 @@
 //! What the engine needs to know of a model.
 
 use super::stream::Stream;
+use super::surroundings::{DistanceGrid, Surroundings};
 use super::{CpuSolver, DeviceSolver};
 use crate::gpu::Gpu;
 use crate::particles::Particles;
@@ -12,12 +13,26 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setup {
     pub layer: Layer,
+    /// Empty if the model ignores them.
+    pub surroundings: Surroundings,
 }
 
 impl Setup {
-    /// For the scene's layer at `index`.
-    pub fn new(scene: &Scene, index: usize) -> Self {
-        Self { layer: scene.layers[index].clone() }
+    /// For the scene's layer at `index`. `grid_of` finds the grid of a mesh's file.
+    pub fn new(
+        scene: &Scene,
+        index: usize,
+        grid_of: impl Fn(&str) -> Option<Arc<DistanceGrid>>,
+    ) -> Self {
+        let layer = &scene.layers[index];
+        if !layer.model.settings().feels_surroundings() {
+            return layer.into();
+        }
+        let (all, seed) = ((&*scene.solids, &*scene.forces), scene.layers[0].seed as u32);
+        Self {
+            layer: layer.clone(),
+            surroundings: Surroundings::new(all, &layer.name, seed, grid_of),
+        }
     }
 
     /// Whether a model would be built the same from both. Of the look it may use only the scales.
@@ -33,7 +48,7 @@ impl Setup {
 impl From<&Layer> for Setup {
     /// For a layer that is alone in empty space.
     fn from(layer: &Layer) -> Self {
-        Self { layer: layer.clone() }
+        Self { layer: layer.clone(), surroundings: Surroundings::default() }
     }
 }
 

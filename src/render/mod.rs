@@ -7,6 +7,7 @@ pub mod ground;
 pub mod overlay;
 pub mod pass;
 pub mod sky;
+pub mod solids;
 mod targets;
 mod timer;
 

@@ -1,6 +1,8 @@
 //! The top level of a scene file, in its two forms: with `layers`, or with one layer's keys.
 
+use super::force::MAX_FORCES;
 use super::schema::{Describe, List, POSITIVE, Visitor, key};
+use super::solid::MAX_SOLIDS;
 use super::{Layer, Look, Scene, SceneLook, VERSION};
 
 const MAX_LAYERS: usize = 16;
@@ -36,7 +38,32 @@ impl Scene {
             let layers = key("layers", "", "Sets of particles, each with its own model and look");
             v.list(layers, &mut Layers { layers: &mut self.layers, defaults }, 1..=MAX_LAYERS);
         }
+        let solids = key(
+            "solids",
+            "",
+            "Shapes that particles bounce off, and that hide what is behind them",
+        );
+        v.list(solids, &mut self.solids, 0..=MAX_SOLIDS);
+        let forces = key("forces", "", "Forces on the particles of any layer");
+        v.list(forces, &mut self.forces, 0..=MAX_FORCES);
         v.table(key("camera", "", "Where the scene is seen from"), &mut self.camera);
+    }
+
+    /// A solid or a force that lists a layer which the scene does not have.
+    fn unknown_layer(&self) -> Option<(&'static str, String)> {
+        let solids = self.solids.iter().map(|solid| ("solids", &solid.layers));
+        let forces = self.forces.iter().map(|force| ("forces", &force.layers));
+        let is_known = |name: &str| {
+            !self.is_flat() && self.layers.iter().any(|it| it.name.eq_ignore_ascii_case(name))
+        };
+        solids.chain(forces).find_map(|(key, names)| {
+            let name = names.iter().find(|name| !is_known(name))?.escape_debug();
+            let known = match self.is_flat() {
+                true => "only one, with no name; leave out `layers`".into(),
+                false => self.layer_names(),
+            };
+            Some((key, format!("names the layer `{name}`, but this scene has {known}")))
+        })
     }
 }
 
@@ -46,6 +73,9 @@ impl Describe for Scene {
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {
+        if let Some(conflict) = self.unknown_layer() {
+            return Some(conflict);
+        }
         if self.is_flat() {
             return self.layers[0].model.settings().conflict_with(&self.layers[0]);
         }

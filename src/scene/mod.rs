@@ -3,8 +3,10 @@
 pub mod camera;
 mod catalog;
 pub mod count;
+pub mod force;
 mod keys;
 mod layer;
+pub mod lighting;
 pub mod look;
 mod model;
 mod overrides;
@@ -13,6 +15,7 @@ mod read;
 mod scene_look;
 pub mod schema;
 mod settings;
+pub mod solid;
 mod write;
 
 pub use camera::Camera;
@@ -36,6 +39,8 @@ pub struct Scene {
     pub speed: f32,
     /// Never empty.
     pub layers: Vec<Layer>,
+    pub solids: Vec<solid::Solid>,
+    pub forces: Vec<force::Force>,
     pub look: SceneLook,
     pub camera: Camera,
 }
@@ -48,6 +53,8 @@ impl Scene {
             about: String::new(),
             speed: 1.0,
             layers: vec![Layer::new(catalog)],
+            solids: Vec::new(),
+            forces: Vec::new(),
             look: SceneLook::default(),
             camera: Camera::default(),
         }
@@ -111,6 +118,10 @@ impl Scene {
         })
     }
 
+    pub fn shows_solids(&self) -> bool {
+        self.solids.iter().any(|solid| solid.visible)
+    }
+
     pub fn layer_names(&self) -> String {
         self.layers.iter().map(|layer| &*layer.name).collect::<Vec<_>>().join(", ")
     }
@@ -136,6 +147,8 @@ impl Scene {
             scene.layers.iter().map(|layer| (layer.model.clone(), layer.dt)).collect()
         };
         physics(self) == physics(other)
+            && self.solids == other.solids
+            && self.forces == other.forces
     }
 
     /// The same scene, with `KEY=VALUE` overrides.

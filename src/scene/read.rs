@@ -260,6 +260,13 @@ impl Visitor for Reader<'_> {
         }
     }
 
+    fn applies(&mut self, key: Key, to_this_kind: bool) -> bool {
+        if !to_this_kind && self.table.keys().any(|name| name.eq_ignore_ascii_case(key.name)) {
+            self.refuse(key.name, format!("does not apply here (\"{}\"); remove it", key.help));
+        }
+        to_this_kind
+    }
+
     fn code(&mut self, key: Key, value: &mut Code) {
         self.text(key, &mut value.text);
         if let Some(span) = span_of(self.text, &self.path_to(key.name)) {

@@ -1,5 +1,6 @@
 //! The keys of `[look]` that belong to the whole picture, and not to a layer.
 
+use super::lighting::Lighting;
 use super::schema::{ANY, Describe, FRACTION, Visitor, choices, key};
 
 choices! {
@@ -20,6 +21,7 @@ pub struct SceneLook {
     pub ground_level: f32,
     pub sky: f32,
     pub filter: Filter,
+    pub lighting: Lighting,
 }
 
 impl Default for SceneLook {
@@ -31,6 +33,7 @@ impl Default for SceneLook {
             ground_level: 0.0,
             sky: 0.0,
             filter: Filter::None,
+            lighting: Lighting::default(),
         }
     }
 }
@@ -46,5 +49,6 @@ impl Describe for SceneLook {
         let sky = key("sky", "", "The brightness of the nebula and stars; 0 hides them");
         v.number(sky, &mut self.sky, 0.0..=10.0);
         v.pick(key("filter", "", "A kernel to run over the picture"), &mut self.filter);
+        self.lighting.describe(v);
     }
 }

@@ -66,6 +66,11 @@ pub trait Visitor {
     fn name(&mut self, key: Key, value: &mut String, _usual: &[&'static str]) {
         self.text(key, value);
     }
+    /// Whether to show it a key that only some kinds of a table have, such as a box's `size`.
+    /// The key's help must say which kinds, since the reader quotes it when it refuses the key.
+    fn applies(&mut self, _key: Key, to_this_kind: bool) -> bool {
+        to_this_kind
+    }
     fn code(&mut self, key: Key, value: &mut Code);
     fn table(&mut self, key: Key, value: &mut dyn Describe);
     fn list(&mut self, key: Key, value: &mut dyn List, lengths: RangeInclusive<usize>);

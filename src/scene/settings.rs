@@ -36,6 +36,11 @@ pub trait Settings: Describe + BoxedSettings {
         false
     }
 
+    /// Whether the scene's solids and forces act on the particles.
+    fn feels_surroundings(&self) -> bool {
+        false
+    }
+
     /// A rule that involves the layer's own keys: the one to blame, and what is wrong.
     fn conflict_with(&self, _layer: &Layer) -> Option<(&'static str, String)> {
         None

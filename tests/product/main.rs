@@ -15,6 +15,7 @@ mod released;
 mod released_api;
 mod render;
 mod simulate;
+mod solids;
 mod tutorial;
 mod usage;
 mod verify;

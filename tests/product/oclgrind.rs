@@ -106,6 +106,11 @@ fn no_kernel_has_a_finding() {
     write(&grinder.sandbox, "cloud.csv", "x,y,z\n0,0,0\n1,0,0\n0,1,1\n");
     grinder.run(&format!("render cloud.csv {PICTURE}"));
     grinder.run("simulate cloud.csv --steps 2");
+    write(&grinder.sandbox, "bin.obj", &crate::solids::bin_obj());
+    write(&grinder.sandbox, "solids.toml", crate::solids::EVERY_KIND);
+    for renderer in ["points", "splat"] {
+        grinder.run(&format!("render solids.toml -n 67 --renderer {renderer} {PICTURE}"));
+    }
     // The least count at which gravity uses its mutual kernel.
     grinder.run_until("pull_mutually", false, "simulate cluster -n 1031 --steps 1");
     grinder.run_until("grid_neighbours", false, "verify grid");

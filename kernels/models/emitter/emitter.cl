@@ -10,9 +10,9 @@
 //
 // The host defines DRAG, CURL, RAINBOW, ATTRACTORS and COLLIDERS, and what a scene does not use
 // is compiled out. The structs have the layouts of those in src/models/emitter/params.rs.
+// The scene's own forces and solids are in physics/forces.cl and physics/solids.cl.
 
 #define COHORT_SHIFT 43
-#define WAVES 16
 #define MAX_ITEMS 8
 
 enum { POINT, RING, SPHERE, BOX };
@@ -41,11 +41,10 @@ typedef struct {
     float grip;       // the share of the air's relative velocity that drag passes on in a step
     float noise_time;
     Pointer pointer;
-    uint padding[3];
+    float time;       // at the start of the step
+    uint padding[2];
 } Params;
 
-typedef struct { float4 number_frequency, amplitude_phase; } Wave;
-typedef struct { float4 position_radius, spin_pull; } Attractor;
 typedef struct { float4 position_bounce, form_friction; uint4 shape; } Collider;
 
 typedef struct {
@@ -136,28 +135,6 @@ Body model_start(uint index, GroupOfFour four, const Params *params) {
     return body;
 }
 
-// Curl noise as a sum of plane waves (Kraichnan 1970). Each moves the air at right angles to its
-// own direction, so whatever the wave's form, it is the curl of a potential and has no divergence.
-// The form is a cubic, which is smooth enough and costs less than a sine.
-float3 curl_noise(float3 position, float time, constant World *world) {
-    float3 air = (float3)(0.0f);
-    for (int i = 0; i < WAVES; i++) {
-        Wave wave = world->waves[i];
-        float phase = dot(wave.number_frequency, (float4)(position, time)) + wave.amplitude_phase.w;
-        float u = phase - rint(phase);
-        air += wave.amplitude_phase.xyz * (u * (5.196f - 20.784f * u * u));
-    }
-    return air;
-}
-
-// Inverse-square attraction with a Plummer core, and a swirl that falls off the same way.
-float3 attraction(float3 position, Attractor attractor) {
-    float3 inwards = (attractor.position_radius.xyz - position) / attractor.position_radius.w;
-    float closeness = rsqrt(1.0f + dot(inwards, inwards));
-    float3 push = inwards * attractor.spin_pull.w + cross(inwards, attractor.spin_pull.xyz);
-    return push * (closeness * closeness * closeness);
-}
-
 // Lifts a particle out of a solid by the shortest way, and reflects its velocity.
 void collide(Body *body, Collider solid) {
     float3 offset = body->position - solid.position_bounce.xyz;
@@ -185,18 +162,28 @@ void collide(Body *body, Collider solid) {
 }
 
 // Semi-implicit Euler: first the velocity, then the position from the new velocity.
-void model_step(Body *body, GroupOfFour four, const Params *params, constant World *world) {
+void model_step(Body *body, GroupOfFour four, const Params *params, WORLD_PARAMETERS) {
     if (four.is_waiting) return;
     float dt = params->gravity_dt.w;
     float3 acceleration = params->gravity_dt.xyz;
     if (pointer_is_active(params->pointer)) acceleration += pointer_force(params->pointer, body->position);
     for (int i = 0; i < ATTRACTORS; i++) acceleration += attraction(body->position, world->attractors[i]);
     if (DRAG) {
-        float3 air = CURL ? curl_noise(body->position, params->noise_time, world) : (float3)(0.0f);
+        float3 air = CURL ? curl_noise(body->position, params->noise_time, world->waves) : (float3)(0.0f);
+#if WIND
+        air += forces->wind_drag.xyz;
+#endif
         body->velocity += (air - body->velocity) * params->grip;
     }
+#if FORCES
+    acceleration += scene_acceleration(forces, body->position, body->velocity, params->time, dt);
+#endif
     body->velocity += acceleration * dt;
+#if SOLIDS
+    move_among_solids(solids, grids, &body->position, &body->velocity, 0.0f, dt);
+#else
     body->position += body->velocity * dt;
+#endif
     for (int i = 0; i < COLLIDERS; i++) collide(body, world->colliders[i]);
 }
 

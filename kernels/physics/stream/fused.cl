@@ -7,7 +7,7 @@ enum { STEP = 1, SPLAT = 2 };
 // The tasks are constants in each kernel. Births are not among them: their long code would take
 // registers from every work item, so the host first runs planes_start on the few that are due.
 static inline __attribute__((always_inline))
-void sweep(int tasks, global uint4 *state, Span span, const Params *params, constant World *world,
+void sweep(int tasks, global uint4 *state, Span span, const Params *params, WORLD_PARAMETERS,
            const Packing *packing, Accumulator *accumulator, const Projection *projection) {
     uint group = get_local_size(0);
     uint first = span.begin + 4 * (get_group_id(0) * group * span.rounds + get_local_id(0));
@@ -22,7 +22,7 @@ void sweep(int tasks, global uint4 *state, Span span, const Params *params, cons
             // The last group of four may be short. Its padding is moved like the rest, but not drawn.
             Body body = decode(words.first[i], words.second[i], packing);
             if (tasks & STEP) {
-                model_step(&body, four, params, world);
+                model_step(&body, four, params, WORLD_ARGUMENTS);
                 encode(body, &words.first[i], &words.second[i], packing);
             }
             if (tasks & SPLAT && (i == 0 || first + i < span.end)) {
@@ -36,32 +36,32 @@ void sweep(int tasks, global uint4 *state, Span span, const Params *params, cons
     }
 }
 
-kernel void planes_step(global uint4 *state, Span span, Params params, constant World *world,
+kernel void planes_step(global uint4 *state, Span span, Params params, WORLD_PARAMETERS,
                         Packing packing) {
-    sweep(STEP, state, span, &params, world, &packing, 0, 0);
+    sweep(STEP, state, span, &params, WORLD_ARGUMENTS, &packing, 0, 0);
 }
 
-kernel void planes_splat(global uint4 *state, Span span, Params params, constant World *world,
+kernel void planes_splat(global uint4 *state, Span span, Params params, WORLD_PARAMETERS,
                          Packing packing, Projection projection, global const float4 *restrict palette, global uint *counters,
                          global const float4 *restrict occlusion) {
     local Cache cache;
     Accumulator accumulator = begin_splatting(&cache, palette, counters, occlusion, &projection);
-    sweep(SPLAT, state, span, &params, world, &packing, &accumulator, &projection);
+    sweep(SPLAT, state, span, &params, WORLD_ARGUMENTS, &packing, &accumulator, &projection);
     end_splatting(&accumulator);
 }
 
-kernel void planes_step_splat(global uint4 *state, Span span, Params params, constant World *world,
+kernel void planes_step_splat(global uint4 *state, Span span, Params params, WORLD_PARAMETERS,
                               Packing packing, Projection projection, global const float4 *restrict palette, global uint *counters,
                          global const float4 *restrict occlusion) {
     local Cache cache;
     Accumulator accumulator = begin_splatting(&cache, palette, counters, occlusion, &projection);
-    sweep(STEP | SPLAT, state, span, &params, world, &packing, &accumulator, &projection);
+    sweep(STEP | SPLAT, state, span, &params, WORLD_ARGUMENTS, &packing, &accumulator, &projection);
     end_splatting(&accumulator);
 }
 
 // The rest take one particle a work item.
 
-kernel void planes_start(global uint *state, Span span, Params params, constant World *world,
+kernel void planes_start(global uint *state, Span span, Params params, WORLD_PARAMETERS,
                          Packing packing) {
     uint place = span.begin + get_global_id(0), index = place + span.to_index;
     if (place >= span.end) return;
@@ -69,14 +69,14 @@ kernel void planes_start(global uint *state, Span span, Params params, constant 
 }
 
 // `vertices` holds just the span's particles, here and in planes_export.
-kernel void planes_import(global uint *state, Span span, Params params, constant World *world,
+kernel void planes_import(global uint *state, Span span, Params params, WORLD_PARAMETERS,
                           Packing packing, global const Vertex *vertices) {
     uint place = span.begin + get_global_id(0);
     if (place >= span.end) return;
     store_body(state, span.plane, place, body_of(&vertices[get_global_id(0)]), &packing);
 }
 
-kernel void planes_export(global const uint *state, Span span, Params params, constant World *world,
+kernel void planes_export(global const uint *state, Span span, Params params, WORLD_PARAMETERS,
                           Packing packing, global Vertex *vertices) {
     uint place = span.begin + get_global_id(0);
     if (place >= span.end) return;

@@ -1,6 +1,6 @@
 // The classic design: particles live in the vertex buffer that OpenGL draws, and move in place.
 
-kernel void points_start(global Vertex *vertices, Span span, Params params, constant World *world) {
+kernel void points_start(global Vertex *vertices, Span span, Params params, WORLD_PARAMETERS) {
     uint place = span.begin + get_global_id(0), index = place + span.to_index;
     if (place >= span.end) return;
     GroupOfFour four = model_group_of_four(index, &params);
@@ -9,18 +9,18 @@ kernel void points_start(global Vertex *vertices, Span span, Params params, cons
     publish(&vertices[place], body, appearance);
 }
 
-kernel void points_step(global Vertex *vertices, Span span, Params params, constant World *world) {
+kernel void points_step(global Vertex *vertices, Span span, Params params, WORLD_PARAMETERS) {
     uint place = span.begin + get_global_id(0), index = place + span.to_index;
     if (place >= span.end) return;
     GroupOfFour four = model_group_of_four(index, &params);
     Body body = model_is_due(four) ? model_start(index, four, &params) : body_of(&vertices[place]);
-    model_step(&body, four, &params, world);
+    model_step(&body, four, &params, WORLD_ARGUMENTS);
     Appearance appearance = model_appearance(&body, index, four, &params);
     publish(&vertices[place], body, appearance);
 }
 
 // Renews how the particles look, without moving them.
-kernel void points_write_attributes(global Vertex *vertices, Span span, Params params, constant World *world) {
+kernel void points_write_attributes(global Vertex *vertices, Span span, Params params, WORLD_PARAMETERS) {
     uint place = span.begin + get_global_id(0), index = place + span.to_index;
     if (place >= span.end) return;
     Body body = body_of(&vertices[place]);

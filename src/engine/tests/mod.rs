@@ -1,5 +1,6 @@
 mod effects;
 mod layers;
+mod solids;
 
 use super::{BlewUp, Engine, Frame, Source};
 use crate::catalog::builtin;

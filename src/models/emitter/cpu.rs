@@ -1,9 +1,10 @@
 //! The CPU reference for `kernels/models/emitter/emitter.cl`, which explains the method.
 
-use super::params::{Attractor, COHORT_SHIFT, Collider, Inputs, Params, World};
+use super::params::{COHORT_SHIFT, Collider, Inputs, Params, World};
 use super::settings::{Shape, Solid};
 use crate::physics::pointer;
 use crate::physics::stream::block::{BLOCK, Block, Body, Reference};
+use crate::physics::surroundings::forces::from_whole;
 use crate::random::{Random, mix_bits, on_sphere, unit_interval};
 use crate::splat::Appearance;
 use glam::Vec3;
@@ -116,8 +117,9 @@ impl Emitter<'_> {
     /// Moves particles that are all alive, one force at a time, so that each loop is vector code.
     fn fly(&self, block: &mut Block, places: Range<usize>) {
         let (params, world, features) = (&self.params, &self.inputs.world, self.inputs.features);
+        let (solids, forces) = (&self.inputs.surroundings.solids, &self.inputs.surroundings.forces);
         if features.drag {
-            let mut air = [[0.0; BLOCK]; 3];
+            let mut air = forces.wind().to_array().map(|speed| [speed; BLOCK]);
             if features.curl {
                 curl_noise(&mut air, &block.position, places.clone(), params.noise_time, world);
             }
@@ -131,18 +133,36 @@ impl Emitter<'_> {
             for place in places.clone() {
                 let mut body = block.get(place);
                 let attractors = world.attractors[..features.attractors].iter();
-                let pull: Vec3 = attractors.map(|it| attraction(body.position, it)).sum();
+                let pull: Vec3 = attractors.map(|it| it.acceleration(body.position)).sum();
                 body.velocity +=
                     (pull + pointer::force(&params.pointer, body.position)) * params.dt;
                 block.set(place, body);
             }
         }
-        for axis in 0..3 {
-            let (kick, dt) = (params.gravity[axis] * params.dt, params.dt);
-            let velocities = &mut block.velocity[axis][places.clone()];
-            for (x, v) in block.position[axis][places.clone()].iter_mut().zip(velocities) {
-                *v += kick;
-                *x += *v * dt;
+        if !forces.is_empty() {
+            for place in places.clone() {
+                let mut body = block.get(place);
+                body.velocity +=
+                    forces.acceleration(body.position, body.velocity, params.time, params.dt)
+                        * params.dt;
+                block.set(place, body);
+            }
+        }
+        if solids.is_empty() {
+            for axis in 0..3 {
+                let (kick, dt) = (params.gravity[axis] * params.dt, params.dt);
+                let velocities = &mut block.velocity[axis][places.clone()];
+                for (x, v) in block.position[axis][places.clone()].iter_mut().zip(velocities) {
+                    *v += kick;
+                    *x += *v * dt;
+                }
+            }
+        } else {
+            for place in places.clone() {
+                let body = block.get(place);
+                let kicked = body.velocity + params.gravity * params.dt;
+                let (position, velocity) = solids.move_among(body.position, kicked, 0.0, params.dt);
+                block.set(place, Body { position, velocity });
             }
         }
         for solid in &world.colliders[..features.colliders] {
@@ -195,14 +215,6 @@ impl Reference for Emitter<'_> {
     }
 }
 
-/// The distance from the nearest whole number, with its sign. Adding 1.5 × 2²³ rounds away the
-/// fraction, in an instruction that every processor has for vectors.
-#[inline]
-fn from_whole(x: f32) -> f32 {
-    const ROUNDER: f32 = 12_582_912.0;
-    x - ((x + ROUNDER) - ROUNDER)
-}
-
 #[inline]
 fn ridge(x: f32) -> f32 {
     1.0 - 2.0 * from_whole(x).abs()
@@ -217,21 +229,14 @@ fn curl_noise(
     world: &World,
 ) {
     for wave in &world.waves {
-        let (number, shift) = (wave.number, wave.frequency * time + wave.phase);
+        let shift = wave.frequency * time + wave.phase;
         for i in places.start..places.end.min(BLOCK) {
-            let u = from_whole(number.x * x[i] + number.y * y[i] + number.z * z[i] + shift);
-            let height = u * (5.196 - 20.784 * u * u);
+            let height = wave.height([x[i], y[i], z[i]], shift);
             air_x[i] += wave.amplitude.x * height;
             air_y[i] += wave.amplitude.y * height;
             air_z[i] += wave.amplitude.z * height;
         }
     }
-}
-
-fn attraction(position: Vec3, attractor: &Attractor) -> Vec3 {
-    let inwards = (attractor.position - position) / attractor.radius;
-    let closeness = (1.0 + inwards.length_squared()).sqrt().recip();
-    (inwards * attractor.pull + inwards.cross(attractor.spin)) * closeness.powi(3)
 }
 
 fn collide(mut body: Body, solid: &Collider) -> Body {

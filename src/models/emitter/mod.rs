@@ -17,7 +17,7 @@ pub const MODEL: Model = Model {
     name: "emitter",
     settings: || Box::new(settings::Emitters::default()),
     motion: Motion::Stream(|setup| {
-        Ok(Arc::new(params::Inputs::new(&setup.layer, setup.layer.model.require()?)))
+        Ok(Arc::new(params::Inputs::new(setup, setup.layer.model.require()?)))
     }),
 };
 

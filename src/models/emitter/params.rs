@@ -3,15 +3,14 @@
 use super::packing::packing;
 use super::settings::{Emitter, Emitters, MAX_ITEMS};
 use crate::physics::stream::packing::Packing;
-use crate::physics::{Pointer, Step};
-use crate::random::{Random, mix_bits, on_sphere};
-use crate::scene::Layer;
+use crate::physics::surroundings::Surroundings;
+use crate::physics::surroundings::forces::{Attractor, NOISE_PERIOD, WAVES, Wave, curl_waves};
+use crate::physics::{Pointer, Setup, Step};
+use crate::random::mix_bits;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use std::ops::Range;
 
-/// Plane waves in the curl noise.
-pub const WAVES: usize = 16;
 /// The bits of `index * stride` below the cohort.
 pub const COHORT_SHIFT: u32 = 43;
 /// About how many neighbours in memory should also be neighbours in space.
@@ -49,7 +48,8 @@ pub struct Params {
     pub grip: f32,
     pub noise_time: f32,
     pub pointer: Pointer,
-    pub padding: [u32; 3],
+    pub time: f32,
+    pub padding: [u32; 2],
 }
 
 impl Params {
@@ -63,24 +63,6 @@ impl Params {
         let first_born_in = |tick: i32| self.start_of((256 * tick as u32).div_ceil(self.spacing));
         first_born_in(self.tick)..first_born_in(self.tick + 1)
     }
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Wave {
-    pub number: Vec3,
-    pub frequency: f32,
-    pub amplitude: Vec3,
-    pub phase: f32,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Attractor {
-    pub position: Vec3,
-    pub radius: f32,
-    pub spin: Vec3,
-    pub pull: f32,
 }
 
 #[repr(C)]
@@ -127,13 +109,14 @@ pub struct Inputs {
     sources: Vec<(Range<usize>, Params)>,
     pub world: World,
     pub features: Features,
+    pub surroundings: Surroundings,
     /// How the particles would be packed if only gravity acted on them.
     pub packing: Option<Packing>,
     curl_change: f64,
 }
 
 impl Inputs {
-    pub fn new(layer: &Layer, model: &Emitters) -> Self {
+    pub fn new(Setup { layer, surroundings }: &Setup, model: &Emitters) -> Self {
         let share = |emitter: &Emitter| f64::from(emitter.rate) * f64::from(emitter.life);
         let total: f64 = model.emitters.iter().map(share).sum();
         let (mut so_far, mut start) = (0.0, 0);
@@ -156,7 +139,8 @@ impl Inputs {
                 attractors: model.attractors.len(),
                 colliders: model.colliders.len(),
             },
-            packing: packing(layer, model),
+            surroundings: surroundings.clone(),
+            packing: packing(layer, model).filter(|_| surroundings.is_empty()),
             curl_change: model.curl_change.into(),
         }
     }
@@ -171,7 +155,7 @@ impl Inputs {
                 (params.tick, params.cycle) = ((last % life) as i32, (last / life) as u32);
             }
             params.noise_time = (step.time * self.curl_change / NOISE_PERIOD).fract() as f32;
-            params.pointer = step.pointer;
+            (params.pointer, params.time) = (step.pointer, step.time as f32);
             (range.clone(), params)
         };
         self.sources.iter().map(at_step).collect()
@@ -214,30 +198,14 @@ fn params(model: &Emitters, emitter: &Emitter, count: usize, dt: f32, seed: u32)
         grip: -(-model.drag * dt).exp_m1(),
         noise_time: 0.0,
         pointer: Pointer::default(),
-        padding: [0; 3],
+        time: 0.0,
+        padding: [0; 2],
     }
 }
 
-/// The noise repeats after this long, in units of 1 / `curl_change`, so that its clock can wrap
-/// and never loses precision.
-const NOISE_PERIOD: f64 = 64.0;
-
 fn world(model: &Emitters, seed: u32) -> World {
-    let mut world = World::zeroed();
-    for (wave, index) in world.waves.iter_mut().zip(0..) {
-        let mut random = Random::new(seed, index, u32::MAX);
-        // Two and a half octaves. Speeds fall with size about as they do in turbulence.
-        let fineness = (2.5 * index as f32 / WAVES as f32).exp2();
-        let direction = on_sphere(random.unit(), random.unit());
-        let (across, up) = direction.any_orthonormal_pair();
-        let (sin, cos) = (std::f32::consts::TAU * random.unit()).sin_cos();
-        *wave = Wave {
-            number: direction * fineness / model.curl_size,
-            frequency: ((random.unit() - 0.5) * fineness * NOISE_PERIOD as f32).round(),
-            amplitude: (across * cos + up * sin) * model.curl * 0.53 / fineness.sqrt(),
-            phase: random.unit(),
-        };
-    }
+    let mut world =
+        World { waves: curl_waves(model.curl, model.curl_size, seed), ..World::zeroed() };
     for (slot, it) in world.attractors.iter_mut().zip(&model.attractors) {
         let spin = it.axis.normalize_or_zero() * it.vortex;
         *slot = Attractor { position: it.position, radius: it.radius, spin, pull: it.pull };

@@ -61,6 +61,10 @@ impl Settings for Emitters {
         24
     }
 
+    fn feels_surroundings(&self) -> bool {
+        true
+    }
+
     fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {
         let life = self.emitters.iter().map(|emitter| emitter.life).fold(0.0, f32::max);
         (life / layer.dt >= MAX_LIFE_STEPS as f32).then(|| {

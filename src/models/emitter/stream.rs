@@ -3,9 +3,10 @@
 use super::cpu::Emitter;
 use super::params::{Inputs, Params};
 use crate::gpu::sources;
-use crate::physics::Step;
 use crate::physics::stream::cpu::CpuBatch;
 use crate::physics::stream::{Batch, Build, Storage, Stream};
+use crate::physics::surroundings::{self, Surroundings};
+use crate::physics::{Step, scene_code};
 use crate::ranges::overlap;
 use anyhow::Result;
 use ocl_share::Program;
@@ -22,7 +23,14 @@ impl Stream for Inputs {
             ("ATTRACTORS", features.attractors),
             ("COLLIDERS", features.colliders),
         ];
-        build(&sources!("models/emitter/emitter"), &used, "")
+        let around = &self.surroundings;
+        let files = [&surroundings::SOURCES[..], &sources!("models/emitter/emitter")].concat();
+        build(&files, &[&used[..], &around.defines()].concat(), &around.code())
+            .map_err(|error| scene_code::explain(&around.functions, error))
+    }
+
+    fn surroundings(&self) -> Option<&Surroundings> {
+        (!self.surroundings.is_empty()).then_some(&self.surroundings)
     }
 
     fn world(&self) -> Vec<u8> {
@@ -39,6 +47,7 @@ impl Stream for Inputs {
     }
 
     fn cpu_batches(&self, steps_done: u64, step: &Step) -> Result<Vec<CpuBatch<'_>>> {
+        self.surroundings.check_without_opencl()?;
         let batch = |(range, params)| (range, Box::new(Emitter { params, inputs: self }) as _);
         Ok(self.params_at(steps_done, step).into_iter().map(batch).collect())
     }

@@ -282,7 +282,7 @@ fn structs_have_the_same_layout_on_the_device() {
         }
     };
     measure(
-        &sources!("models/emitter/emitter"),
+        &sources!("physics/forces", "models/emitter/emitter"),
         &[
             ("sizeof(Vertex)", size_of::<Vertex>()),
             ("sizeof(Pointer)", size_of::<Pointer>()),

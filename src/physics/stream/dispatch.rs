@@ -4,6 +4,7 @@ use super::model::{Params, Stream};
 use crate::gpu::{Gpu, Source, sources};
 use crate::particles::{Particles, Vertex};
 use crate::physics::Step;
+use crate::physics::surroundings::SurroundingsBuffers;
 use crate::ranges::{overlap, pieces};
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
@@ -35,7 +36,7 @@ pub struct Dispatch<'a> {
     pub span: Span,
     births: Range<usize>,
     params: Arc<dyn Params + Send + Sync>,
-    world: &'a Buffer<u8>,
+    model: &'a Model,
 }
 
 impl Dispatch<'_> {
@@ -59,12 +60,14 @@ impl Dispatch<'_> {
 
     /// The arguments that all of a stream's kernels begin with.
     pub fn arguments<'a>(&'a self, state: &'a Buffer<u8>) -> Vec<Arg<'a>> {
-        vec![
+        let Model { world, surroundings, .. } = self.model;
+        let own = [
             Arg::buffer(state),
             Arg::value(&self.span),
             self.params.argument(),
-            Arg::buffer(self.world),
-        ]
+            Arg::buffer(world),
+        ];
+        own.into_iter().chain(surroundings.iter().flat_map(|it| it.arguments())).collect()
     }
 }
 
@@ -74,6 +77,7 @@ pub struct Model {
     pub program: Program,
     pub stream: Arc<dyn Stream>,
     world: Buffer<u8>,
+    surroundings: Option<SurroundingsBuffers>,
 }
 
 impl Model {
@@ -87,7 +91,14 @@ impl Model {
         let program = stream.program(&|files, own, ending| {
             gpu.program_with(&[&common, files, runner].concat(), &[defines, own].concat(), ending)
         })?;
-        Ok(Self { gpu: gpu.clone(), program, world: gpu.upload(&stream.world())?, stream })
+        let surroundings = stream.surroundings().map(|it| it.upload(gpu)).transpose()?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            program,
+            world: gpu.upload(&stream.world())?,
+            surroundings,
+            stream,
+        })
     }
 
     /// The launches that cover `wanted`, for buffers of `chunk_len` particles.
@@ -115,14 +126,7 @@ impl Model {
                         rounds: 1,
                     };
                     let (births, params) = (batch.births.clone(), batch.params.clone());
-                    launches.push(Dispatch {
-                        range,
-                        chunk,
-                        span,
-                        births,
-                        params,
-                        world: &self.world,
-                    });
+                    launches.push(Dispatch { range, chunk, span, births, params, model: self });
                 }
             }
         }

@@ -4,6 +4,7 @@ use super::cpu::CpuBatch;
 use super::packing::Packing;
 use crate::gpu::Source;
 use crate::physics::Step;
+use crate::physics::surroundings::Surroundings;
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use ocl_share::{Arg, Program};
@@ -20,6 +21,11 @@ pub trait Stream: Send + Sync {
 
     /// The bytes of the kernels' `World`, which is the same at every step.
     fn world(&self) -> Vec<u8>;
+
+    /// The solids and forces that its kernels take after the `World`, if there are any.
+    fn surroundings(&self) -> Option<&Surroundings> {
+        None
+    }
 
     /// All the particles, for the state that has `steps_done` behind it.
     /// `step` is the one that leads to that state, if it is still to be taken.

@@ -57,7 +57,7 @@ impl Drawer for Spheres {
         let LayerFrame { layer, view, .. } = frame;
         let [right, up, forward] = frame.scene.camera.axes();
         let as_seen = Mat3::from_cols(right, up, -forward).transpose();
-        let to_sun = as_seen * Vec3::new(-0.25, -0.55, 0.8).normalize();
+        let to_sun = as_seen * crate::render::solids::to_sun();
         let own = uniform! {
             usual_radius: radius(layer),
             focal_pixels: view.focal_pixels,

@@ -1,0 +1,28 @@
+//! The light that falls on solids.
+
+use super::schema::{ANY, Describe, Visitor, key};
+use glam::Vec3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lighting {
+    pub sun: f32,
+    pub lamp: Vec3,
+    pub lamp_position: Vec3,
+}
+
+impl Default for Lighting {
+    fn default() -> Self {
+        Self { sun: 1.0, lamp: Vec3::ZERO, lamp_position: Vec3::Z }
+    }
+}
+
+impl Describe for Lighting {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        let sun = key("sun", "", "The strength of the daylight on solids; 0 is night");
+        v.number(sun, &mut self.sun, 0.0..=100.0);
+        let lamp =
+            "A point light on solids: its red, green and blue at 1 m, where the sun is about 1";
+        v.vector(key("lamp", "", lamp), &mut self.lamp, 0.0..=1e12);
+        v.vector(key("lamp_position", "m", "Where that light is"), &mut self.lamp_position, ANY);
+    }
+}
