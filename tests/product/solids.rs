@@ -24,7 +24,7 @@ pub fn bin_obj() -> String {
 const SHOT: &str = r#"
 version = 2
 particles = 203
-model.emitters = [{ position = [0, 0, 0.5], velocity = [0, 0, -50], spread = 20, life = 9, launch = true }]
+model.emitters = [{ position = [0, 0, 0.5], velocity = [0, 0, -50], spread = 20, life = 9000, launch = true }]
 
 [[solids]]
 shape = "mesh"
@@ -34,7 +34,6 @@ bounce = 0.02
 
 [[forces]]
 kind = "curl"
-strength = 1
 "#;
 
 /// Every shape and force, with particles that start in, on and far from each of them.
