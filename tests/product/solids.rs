@@ -34,6 +34,7 @@ bounce = 0.02
 
 [[forces]]
 kind = "curl"
+strength = 1
 "#;
 
 /// Every shape and force, with particles that start in, on and far from each of them.
