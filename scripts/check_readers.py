@@ -3,6 +3,7 @@
 scripts/check-readers runs this in an empty folder, with the program as the argument.
 """
 
+import csv
 import subprocess
 import sys
 import warnings
@@ -135,6 +136,30 @@ def check_tipsy_families(random: np.random.Generator) -> None:
     assert_same("ours.tipsy", read_tipsy("ours.tipsy"), read_tipsy("theirs.tipsy"))
 
 
+def check_attributes() -> None:
+    """A table's other columns come out under their names, with their types."""
+    ids, classes, heats, names = [2**64 - 1, 7], [4, -9], [0.1, 1e300], ['é <&>, "a"', ""]
+    with open("named.csv", "w", newline="", encoding="utf-8") as file:
+        rows = zip([1, 2], [3, 4], ids, classes, heats, names, strict=True)
+        csv.writer(file).writerows([("x", "y", "id", "class", "T [K]", "name"), *rows])
+    for extension in ("csv", "ply", "vtp"):
+        simulate("named.csv", "--steps", "0", "-o", f"kept.{extension}")
+    expected: dict[str, list[Any]] = {"id": ids, "class": classes, "T [K]": heats, "name": names}
+
+    with open("kept.csv", newline="", encoding="utf-8") as file:
+        table = list(csv.DictReader(file))
+    arrays = open_vtp("kept.vtp").GetPointData()
+    for name, values in expected.items():
+        assert [type(values[0])(row[name]) for row in table] == values, f"kept.csv: {name}"
+        array = arrays.GetAbstractArray(name)
+        assert [array.GetValue(row) for row in range(2)] == values, f"kept.vtp: {name}"
+    ply = read_ply("kept.ply")
+    ply["id"] = ply["id_high32"].astype("u8") << np.uint64(32) | ply["id_low32"]
+    got = [ply[name].tolist() for name in ("id", "class", "T_[K]")]
+    assert got == [ids, classes, heats], f"kept.ply: {got}"
+    print("kept.csv, kept.ply, kept.vtp: same attributes")
+
+
 def check_series() -> None:
     """A .pvd names its members, and each holds the state and the time of its step."""
     fountain = ("fountain", "-n", str(COUNT), "--set", "dt=0.125")
@@ -154,6 +179,7 @@ def main() -> None:
     check_exact_floats(random)
     check_survey_coordinates(random)
     check_tipsy_families(random)
+    check_attributes()
     check_series()
 
 

@@ -4,7 +4,7 @@ use super::args::{DeviceArgs, SceneArgs};
 use super::interrupt::Interrupt;
 use super::output::{print, print_json, say, say_notes};
 use super::progress::Stepper;
-use crate::engine::{BadOverride, Simulation, Totals, which_layer};
+use crate::engine::{BadOverride, Simulation, Start, Totals, which_layer};
 use crate::formats::{Format, Series, extension};
 use crate::jobs::{Control, block_on};
 use crate::machine;
@@ -85,6 +85,11 @@ pub fn run(args: &Args) -> Result<()> {
         say(
             "note: Tipsy's 32-bit positions round these large coordinates; .ply and .csv keep them",
         );
+    }
+    if let Some(Ok(format)) = series.as_ref().map(|series| Format::of(&series.path(0)))
+        && let Start::File(loaded) = &source.starts[layer.unwrap_or(0)]
+    {
+        say_notes(&format.notes(&loaded.particles));
     }
     let mut simulation = Simulation::new(&backend, source)?;
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::atomic::{AtomicFile, cannot_write};
-use super::columns::{self, Columns};
+use super::columns::{self, Columns, Slots};
 use super::text::{self, cannot_read};
 use crate::particles::Particles;
 
@@ -149,7 +149,7 @@ impl Reader {
         let (stored, start, record_bytes) = &self.layers[layer];
         self.file.seek(SeekFrom::Start(start + range.start as u64 * record_bytes))?;
         let mut chunk = stored.allocate(range.len())?;
-        let mut columns: Vec<_> = (columns::bytes_mut(&mut chunk).into_iter())
+        let mut columns: Vec<_> = (Slots::new(&mut chunk).0.into_iter())
             .filter(|column| !column.is_empty())
             .map(|column| column.chunks_mut(column.len() / range.len()))
             .collect();

@@ -6,6 +6,8 @@ use anyhow::{Result, anyhow, ensure};
 use bytemuck::{cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
 
+use super::field::{Column, Field};
+use super::scaling::MAX_PARTICLES;
 use crate::particles::{Attribute, Particles, Values};
 
 const _: () = assert!(cfg!(target_endian = "little"), "columns are stored as they lie in memory");
@@ -35,6 +37,19 @@ impl Columns {
         }
     }
 
+    /// Those that a file's `columns` fill.
+    pub(super) fn holding(columns: &[Column], attributes: Vec<Attribute>) -> Self {
+        let has =
+            |group| columns.iter().any(|c| matches!(c, Column::Field(f) if f.place().0 == group));
+        Self { velocity: has(1), mass: has(2), life: has(3), color: has(4), extra: 0, attributes }
+    }
+
+    /// The fields that a writer stores. Every file gets velocities, zero where there are none.
+    pub(super) fn written(&self) -> impl Iterator<Item = Field> {
+        let present = [true, true, self.mass, self.life, self.color];
+        Field::ALL.into_iter().filter(move |field| present[field.place().0])
+    }
+
     /// Fails unless `chunk` has these columns.
     pub(super) fn check(&self, chunk: &Particles) -> Result<()> {
         let whole = chunk.attributes.iter().all(|each| each.values.len() == chunk.len());
@@ -48,6 +63,7 @@ impl Columns {
             bytemuck::try_zeroed_vec(each.into() * count)
                 .map_err(|()| anyhow!("its {count} particles do not fit in memory"))
         }
+        ensure!(count <= MAX_PARTICLES, "it has {count} particles; the limit is {MAX_PARTICLES}");
         let attribute = |Attribute { name, values }: &Attribute| {
             let values = match values {
                 Values::F32(_) => Values::F32(zeros(true, count)?),
@@ -69,6 +85,9 @@ impl Columns {
         })
     }
 }
+
+/// Where attributes start in the list that `bytes` gives.
+pub(super) const FIRST_ATTRIBUTE: usize = 6;
 
 /// The bytes of position, velocity, mass, life, colour, `extra` and each attribute. They are
 /// empty for text and for a column that is absent.
@@ -93,17 +112,39 @@ pub(super) fn bytes(particles: &Particles) -> Vec<&[u8]> {
     column_bytes!(particles, cast_slice)
 }
 
-pub(super) fn bytes_mut(particles: &mut Particles) -> Vec<&mut [u8]> {
-    column_bytes!(particles, cast_slice_mut)
+/// The part of each column that some records fill, in the order of `bytes`.
+pub(super) struct Slots<'a>(pub Vec<&'a mut [u8]>);
+
+impl<'a> Slots<'a> {
+    pub fn new(particles: &'a mut Particles) -> Self {
+        Self(column_bytes!(particles, cast_slice_mut))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0[0].len() / size_of::<[f32; 3]>()
+    }
+
+    pub fn attribute(&mut self, index: usize) -> &mut [u8] {
+        self.0[FIRST_ATTRIBUTE + index]
+    }
+
+    /// Splits off the first `count`, or all that are left.
+    pub fn take(&mut self, count: usize) -> Self {
+        let left = self.len();
+        let front = |column: &mut &'a mut [u8]| {
+            column.split_off_mut(..column.len() / left.max(1) * count.min(left)).unwrap_or_default()
+        };
+        Self(self.0.iter_mut().map(front).collect())
+    }
 }
 
 /// Writes `count` records, each of which has its share of every column.
 pub(super) fn write_records(
-    columns: &[&[u8]],
+    columns: &[impl AsRef<[u8]>],
     count: usize,
     to: &mut impl Write,
 ) -> io::Result<()> {
-    let present = columns.iter().filter(|column| !column.is_empty());
+    let present = columns.iter().map(AsRef::as_ref).filter(|column| !column.is_empty());
     let mut columns: Vec<_> = present.map(|column| column.chunks(column.len() / count)).collect();
     (0..count).try_for_each(|_| {
         columns.iter_mut().filter_map(Iterator::next).try_for_each(|value| to.write_all(value))

@@ -1,5 +1,7 @@
 //! What a column or a property means, from the names that other programs give it.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +31,35 @@ impl Field {
     pub fn name(self) -> &'static str {
         ["x", "y", "z", "vx", "vy", "vz", "mass", "life", "red", "green", "blue"][self as usize]
     }
+
+    /// Its column in the list that `columns::bytes` gives, and its component there.
+    #[inline]
+    pub fn place(self) -> (usize, usize) {
+        match self {
+            Mass => (2, 0),
+            Life => (3, 0),
+            Red | Green | Blue => (4, (self as usize - Red as usize) % 3),
+            _ => (self as usize / 3, self as usize % 3),
+        }
+    }
 }
+
+/// What a file's column holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Column {
+    Field(Field),
+    /// The attribute with this index.
+    Attribute(usize),
+    Ignored,
+    /// PLY: a count, then that many values to ignore.
+    List,
+}
+
+/// The most columns in a table, and properties in a PLY element.
+pub const MAX_COLUMNS: usize = 4096;
+/// The name of a column to ignore, and what precedes the number of a column with no name.
+pub const IGNORED: &str = "_";
+pub const UNNAMED: &str = "column_";
 
 const POSITION_WORDS: &str =
     "points point pos position positions coord coords coordinate coordinates";
@@ -115,12 +145,14 @@ pub fn meanings(names: &[String]) -> Vec<Option<(Field, u8)>> {
     simple.iter().map(|name| meaning(name, &simple)).collect()
 }
 
-/// The field that each name holds. No field is given twice.
-pub fn resolve(names: &[String]) -> Result<Vec<Option<Field>>> {
+/// What each column holds, and the attributes' names. No field and no name is given twice.
+/// The names in `no_fields` are attributes, whatever they mean elsewhere.
+pub fn resolve(names: &[String], no_fields: &[&str]) -> Result<(Vec<Column>, Vec<String>)> {
     let meanings = meanings(names);
-    let mut fields = vec![None; names.len()];
+    let mut columns = vec![Column::Ignored; names.len()];
     for field in Field::ALL {
         let mut claims: Vec<_> = (meanings.iter().enumerate())
+            .filter(|(at, _)| !no_fields.iter().any(|name| name.eq_ignore_ascii_case(&names[*at])))
             .filter_map(|(at, meaning)| meaning.filter(|m| m.0 == field).map(|m| (m.1, at)))
             .collect();
         claims.sort_unstable();
@@ -128,19 +160,27 @@ pub fn resolve(names: &[String]) -> Result<Vec<Option<Field>>> {
             [(best, a), (next, b), ..] if best == next => {
                 bail!("columns {} and {} could both be {}", a + 1, b + 1, field.name())
             }
-            [(_, at), ..] => fields[at] = Some(field),
+            [(_, at), ..] => columns[at] = Column::Field(field),
             [] => {}
         }
     }
-    Ok(fields)
+    let (mut attributes, mut taken) = (Vec::new(), HashSet::new());
+    for ((column, name), number) in columns.iter_mut().zip(names).zip(1..) {
+        if *column == Column::Ignored && name != IGNORED {
+            let mut name =
+                if name.is_empty() { format!("{UNNAMED}{number}") } else { name.clone() };
+            while !taken.insert(name.clone()) {
+                name = format!("{name}_{number}");
+            }
+            *column = Column::Attribute(attributes.len());
+            attributes.push(name);
+        }
+    }
+    Ok((columns, attributes))
 }
 
-/// A note that lists the names that gave no field, if there are any.
-pub fn ignored(names: &[String], fields: &[Option<Field>]) -> Option<String> {
-    let unused =
-        names.iter().zip(fields).filter(|(name, field)| field.is_none() && !name.is_empty());
-    let list = unused.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
-    (!list.is_empty()).then(|| format!("ignored {}", super::text::quote(list.as_bytes())))
+pub fn has_x_and_y(columns: &[Column]) -> bool {
+    columns.contains(&Column::Field(X)) && columns.contains(&Column::Field(Y))
 }
 
 #[cfg(test)]
@@ -149,8 +189,8 @@ mod tests {
 
     fn resolved(header: &str) -> String {
         let names: Vec<_> = header.split(',').map(String::from).collect();
-        let fields = resolve(&names).unwrap();
-        fields.iter().map(|field| field.map_or("_", Field::name)).collect::<Vec<_>>().join(",")
+        let name = |column| if let Column::Field(field) = column { field.name() } else { "_" };
+        resolve(&names, &[]).unwrap().0.into_iter().map(name).collect::<Vec<_>>().join(",")
     }
 
     #[test]

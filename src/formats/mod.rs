@@ -63,7 +63,14 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
         Content::Ply => ply::read(path),
         Content::Tipsy => tipsy::read(path),
     };
-    read().with_context(|| text::cannot_read(path))
+    let mut loaded = read().with_context(|| text::cannot_read(path))?;
+    let names: Vec<_> = loaded.particles.attributes.iter().map(|each| &*each.name).collect();
+    if !names.is_empty() {
+        loaded
+            .notes
+            .push(format!("kept {} as attributes", text::quote(names.join(", ").as_bytes())));
+    }
+    Ok(loaded)
 }
 
 /// The file's extension in lower case, or nothing.

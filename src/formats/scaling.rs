@@ -53,6 +53,8 @@ pub struct Rows {
     pub particles: Particles,
     /// The highest colour channel, as the file has it.
     pub brightest: f64,
+    /// While text is read: each attribute's cells, with `\n` after each.
+    pub cells: Vec<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,8 +64,9 @@ pub enum Extent {
     Whole,
 }
 
-/// Reads with the scaling that suits the file.
-pub fn load(read: impl Fn(&Scaling, Extent) -> Result<Rows>) -> Result<Loaded> {
+/// Reads with the scaling that suits the file. `byte_colors` run to 255, however dark they are.
+pub fn load(byte_colors: bool, read: impl Fn(&Scaling, Extent) -> Result<Rows>) -> Result<Loaded> {
+    let best = |rows: &Rows, used: &Scaling| best(rows, used, byte_colors);
     let (mut scaling, _) = best(&read(&Scaling::NONE, Extent::Start)?, &Scaling::NONE);
     let mut rows = read(&scaling, Extent::Whole)?;
     if let (better, true) = best(&rows, &scaling) {
@@ -72,19 +75,14 @@ pub fn load(read: impl Fn(&Scaling, Extent) -> Result<Rows>) -> Result<Loaded> {
         rows = read(&scaling, Extent::Whole)?;
     }
     ensure!(!rows.particles.is_empty(), "it has no particles");
-    ensure!(
-        rows.particles
-            .position
-            .as_flattened()
-            .iter()
-            .all(|v| scaling.origin == [0.0; 3] || v.is_finite()),
-        "its coordinates span more than the limit of 3.4e38"
-    );
+    let mut coordinates = rows.particles.position.as_flattened().iter();
+    let finite = scaling.origin == [0.0; 3] || coordinates.all(|value| value.is_finite());
+    ensure!(finite, "its coordinates span more than the limit of 3.4e38");
     Ok(Loaded { particles: rows.particles, origin: scaling.origin, ..Loaded::default() })
 }
 
 /// The scaling for rows that were read with `used`, and whether it is worth reading them again.
-fn best(rows: &Rows, used: &Scaling) -> (Scaling, bool) {
+fn best(rows: &Rows, used: &Scaling, byte_colors: bool) -> (Scaling, bool) {
     let (centre, width) = bulk(&rows.particles.position);
     let centre = [0, 1, 2].map(|axis| centre[axis] + used.origin[axis]);
     let distance = centre.iter().fold(0.0, |most: f64, c| most.max(c.abs()));
@@ -93,7 +91,7 @@ fn best(rows: &Rows, used: &Scaling) -> (Scaling, bool) {
     let origin = centre.map(|c| if far && c.abs() > width { c.round() + 0.0 } else { 0.0 });
     let full_color = match rows.brightest {
         _ if rows.particles.color.is_empty() => used.full_color,
-        ..=1.0 => 1.0,
+        ..=1.0 if !byte_colors => 1.0,
         ..=255.0 => 255.0,
         _ => 65535.0,
     };

@@ -55,7 +55,7 @@ pub(super) fn content(path: &Path) -> Result<Content> {
         return Ok(Content::Checkpoint);
     } else if ply::is_ply(&raw) {
         return Ok(Content::Ply);
-    } else if tipsy::is_tipsy(&raw) {
+    } else if tipsy::is_big_endian(&raw).is_some() {
         return Ok(Content::Tipsy);
     } else if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| raw.starts_with(magic)) {
         bail!("it is {what}");

@@ -1,10 +1,12 @@
 //! Text as people save it: UTF-8 or UTF-16, with or without a BOM, with any line ending.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 /// How much is read at a time, which is also the limit on a line's length.
 pub(super) const BLOCK: usize = 1 << 20;
@@ -12,11 +14,9 @@ pub(super) const BLOCK: usize = 1 << 20;
 /// The whole of a small text file, with `\n` line endings. `limit` is in bytes.
 pub fn read_to_string(path: &Path, limit: u64) -> Result<String> {
     let read = || {
-        let file = open(path)?;
-        let size = file.metadata()?.len();
+        let mut blocks = Blocks::open(path)?;
+        let (size, mut bytes) = (std::fs::metadata(path)?.len(), Vec::new());
         ensure!(size <= limit, "it has {size} bytes, and the limit is {limit}");
-        let mut blocks = Blocks::new(file)?;
-        let mut bytes = Vec::new();
         while let Some(block) = blocks.next()? {
             bytes.extend_from_slice(block);
         }
@@ -42,15 +42,14 @@ pub(super) fn open(path: &Path) -> Result<File> {
 
 /// The first block of a text file.
 pub(super) fn start(path: &Path) -> Result<Vec<u8>> {
-    Ok(Blocks::new(open(path)?)?.next()?.unwrap_or_default().to_vec())
+    Ok(Blocks::open(path)?.next()?.unwrap_or_default().to_vec())
 }
 
-/// UTF-8 where it is valid, and otherwise Latin-1, which older Windows programs write.
+/// UTF-8, in which each invalid byte is read as Windows-1252, as older Windows programs write.
 pub(super) fn to_string(bytes: &[u8]) -> String {
-    match str::from_utf8(bytes) {
-        Ok(text) => text.to_owned(),
-        Err(_) => bytes.iter().map(|&byte| char::from(byte)).collect(),
-    }
+    bytes.utf8_chunks().fold(String::new(), |text, chunk| {
+        text + chunk.valid() + &WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0
+    })
 }
 
 /// Part of a file, made short and harmless enough to show in a message.
@@ -70,93 +69,57 @@ pub(super) fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Encoding {
-    Bytes,
-    Utf16 { big_endian: bool },
-}
-
 /// A text file in blocks of whole lines, which end in `\n` or `\r\n`.
 pub(super) struct Blocks {
-    file: File,
-    encoding: Encoding,
+    reader: DecodeReaderBytes<File, Vec<u8>>,
     buffer: Vec<u8>,
-    /// How much of `buffer` was last handed out.
+    /// How much of `buffer` holds text, and how much of that was last handed out.
+    filled: usize,
     given: usize,
     ended: bool,
-    /// May rearrange whole lines, and says how many bytes of them are ready to hand out.
+    /// May change whole lines in place, and says how many bytes of them are ready to hand out.
     pub prepare: fn(&mut [u8]) -> usize,
 }
 
 impl Blocks {
-    pub fn new(mut file: File) -> Result<Self> {
-        let mut start = Vec::new();
+    pub fn open(path: &Path) -> Result<Self> {
+        let (mut file, mut start) = (open(path)?, Vec::new());
         file.by_ref().take(4).read_to_end(&mut start)?;
-        let (encoding, mark) = match start[..] {
-            [0xEF, 0xBB, 0xBF, ..] => (Encoding::Bytes, 3),
-            [0xFF, 0xFE, ..] => (Encoding::Utf16 { big_endian: false }, 2),
-            [0xFE, 0xFF, ..] => (Encoding::Utf16 { big_endian: true }, 2),
-            [1..=127, 0, 1..=127, 0] => (Encoding::Utf16 { big_endian: false }, 0),
-            [0, 1..=127, 0, 1..=127] => (Encoding::Utf16 { big_endian: true }, 0),
-            _ => (Encoding::Bytes, 0),
+        file.rewind()?;
+        let without_bom = match start[..] {
+            [1..=127, 0, 1..=127, 0] => Some(UTF_16LE),
+            [0, 1..=127, 0, 1..=127] => Some(UTF_16BE),
+            _ => None,
         };
-        file.seek(SeekFrom::Start(mark))?;
-        Ok(Self {
-            file,
-            encoding,
-            buffer: Vec::new(),
-            given: 0,
-            ended: false,
-            prepare: |lines| lines.len(),
-        })
+        let mut builder = DecodeReaderBytesBuilder::new();
+        let reader = builder.encoding(without_bom).utf8_passthru(true).strip_bom(true).build(file);
+        let buffer = vec![0; 2 * BLOCK];
+        Ok(Self { reader, buffer, filled: 0, given: 0, ended: false, prepare: |lines| lines.len() })
     }
 
     pub fn next(&mut self) -> Result<Option<&[u8]>> {
-        self.buffer.drain(..self.given);
-        self.given = 0;
+        self.buffer.copy_within(self.given..self.filled, 0);
+        self.filled -= std::mem::take(&mut self.given);
         while self.given == 0 && !self.ended {
-            ensure!(self.buffer.len() < BLOCK, "a line is longer than the limit of 1 MiB");
-            self.fill()?;
-            self.mend_carriage_returns();
-            let lines = memchr::memrchr(b'\n', &self.buffer).map_or(0, |at| at + 1);
-            let lines = if self.ended { self.buffer.len() } else { lines };
-            self.given = (self.prepare)(&mut self.buffer[..lines]);
-        }
-        if self.ended {
-            self.given = self.buffer.len();
+            ensure!(self.filled < BLOCK, "a line is longer than the limit of 1 MiB");
+            let (mut from, end) = (self.filled.saturating_sub(1), self.filled + BLOCK);
+            while self.filled < end && !self.ended {
+                let length = self.reader.read(&mut self.buffer[self.filled..end])?;
+                (self.filled, self.ended) = (self.filled + length, length == 0);
+            }
+            // Each `\r` that is known to stand alone becomes `\n`.
+            let text = &mut self.buffer[..self.filled];
+            while let Some(found) = memchr::memchr(b'\r', &text[from..]) {
+                from += found + 1;
+                if text.get(from).map_or(self.ended, |&next| next != b'\n') {
+                    text[from - 1] = b'\n';
+                }
+            }
+            let lines = memchr::memrchr(b'\n', text).map_or(0, |at| at + 1);
+            let ready = (self.prepare)(if self.ended { text } else { &mut text[..lines] });
+            self.given = if self.ended { self.filled } else { ready };
         }
         Ok(Some(&self.buffer[..self.given]).filter(|block| !block.is_empty()))
-    }
-
-    fn fill(&mut self) -> Result<()> {
-        let mut source = self.file.by_ref().take(BLOCK as u64);
-        let Encoding::Utf16 { big_endian } = self.encoding else {
-            self.ended = source.read_to_end(&mut self.buffer)? < BLOCK;
-            return Ok(());
-        };
-        let mut raw = Vec::new();
-        self.ended = source.read_to_end(&mut raw)? < BLOCK;
-        let (pairs, odd) = raw.as_chunks();
-        ensure!(odd.is_empty(), "it ends in the middle of a UTF-16 character; it was cut short");
-        let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-        let mut units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        if !self.ended && units.pop_if(|last| (0xD800..0xDC00).contains(last)).is_some() {
-            // Half of a surrogate pair: leave it for the next block.
-            self.file.seek(SeekFrom::Current(-2))?;
-        }
-        self.buffer.extend_from_slice(String::from_utf16_lossy(&units).as_bytes());
-        Ok(())
-    }
-
-    /// Turns each `\r` that is known to stand alone into `\n`.
-    fn mend_carriage_returns(&mut self) {
-        let mut from = 0;
-        while let Some(found) = memchr::memchr(b'\r', &self.buffer[from..]) {
-            from += found + 1;
-            if self.buffer.get(from).map_or(self.ended, |&next| next != b'\n') {
-                self.buffer[from - 1] = b'\n';
-            }
-        }
     }
 }
 
@@ -187,6 +150,8 @@ mod tests {
         ] {
             assert_eq!(read(&bytes).unwrap(), "a = é\nb\n");
         }
+        let one_bad_byte = ["é # ".as_bytes(), b"\x96", " ü".as_bytes()].concat();
+        assert_eq!(read(&one_bad_byte).unwrap(), "é # – ü");
     }
 
     #[test]

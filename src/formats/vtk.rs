@@ -9,55 +9,49 @@ use anyhow::{Context, Result};
 
 use super::atomic::{self, AtomicFile};
 use super::text;
-use super::writer::{Encoder, Header, put_floats, velocity};
-use crate::particles::Particles;
+use super::writer::{Chunk, Header};
+use crate::particles::Values;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Array {
-    Velocity,
-    Mass,
-    Life,
-    Color,
-    Points,
-    /// With `Offsets`, one vertex cell for each point, without which ParaView draws nothing.
-    Connectivity,
-    Offsets,
-}
-
-impl Array {
-    /// The parent element, name, type, components and bytes for each particle.
-    fn layout(self, header: &Header) -> (&'static str, &'static str, &'static str, usize, usize) {
-        match self {
-            Self::Velocity => ("PointData", "velocity", "Float32", 3, 12),
-            Self::Mass => ("PointData", "mass", "Float32", 1, 4),
-            Self::Life => ("PointData", "life", "Float32", 1, 4),
-            Self::Color => ("PointData", "color", "UInt8", 3, 3),
-            Self::Points if header.is_shifted() => ("Points", "Points", "Float64", 3, 24),
-            Self::Points => ("Points", "Points", "Float32", 3, 12),
-            Self::Connectivity => ("Verts", "connectivity", "Int64", 1, 8),
-            Self::Offsets => ("Verts", "offsets", "Int64", 1, 8),
-        }
-    }
-}
-
-/// Arrays follow the XML as raw bytes, each after its length. Every chunk adds to each of them.
-struct PolyData {
-    header: Header,
-    /// Each array, and where in the file its next value goes.
-    arrays: Vec<(Array, u64)>,
-}
-
-pub(super) fn encoder(file: &mut AtomicFile, header: &Header) -> Result<Box<dyn Encoder>> {
-    let Header { count, time, ref columns, .. } = *header;
-    let present = [
-        (Array::Velocity, true),
-        (Array::Mass, columns.mass),
-        (Array::Life, columns.life),
-        (Array::Color, columns.color),
-        (Array::Points, true),
-        (Array::Connectivity, true),
-        (Array::Offsets, true),
+/// Arrays follow the XML as raw bytes, each after its length, and every chunk adds to each of
+/// them. Text has no fixed size, so where there is any, `chunk` must have all the particles.
+pub(super) fn write(file: &mut AtomicFile, chunk: &Chunk) -> Result<()> {
+    let Chunk { header: &Header { count, time, .. }, particles, done, .. } = *chunk;
+    let mut columns = chunk.bytes().into_iter();
+    let mut next = || columns.next().unwrap_or_default();
+    let position = next();
+    // The parent element, name, type, components and bytes of each array.
+    let mut arrays = vec![
+        ("PointData", "velocity", "Float32", 3, next()),
+        ("PointData", "mass", "Float32", 1, next()),
+        ("PointData", "life", "Float32", 1, next()),
+        ("PointData", "color", "UInt8", 3, next()),
     ];
+    for ((attribute, name), bytes) in
+        particles.attributes.iter().zip(chunk.names).zip(columns.skip(1))
+    {
+        let (scalar, bytes) = match &attribute.values {
+            Values::F32(_) => ("Float32", bytes),
+            Values::F64(_) => ("Float64", bytes),
+            Values::I64(_) => ("Int64", bytes),
+            Values::U64(_) => ("UInt64", bytes),
+            // Each string ends in a zero byte.
+            Values::Text(all) => (
+                "String",
+                all.iter().flat_map(|text| text.bytes().filter(|&b| b != 0).chain([0])).collect(),
+            ),
+        };
+        arrays.push(("PointData", name, scalar, 1, bytes));
+    }
+    let cells =
+        |first: usize| (first as u64..).take(particles.len()).flat_map(u64::to_le_bytes).collect();
+    let float = if chunk.header.is_shifted() { "Float64" } else { "Float32" };
+    arrays.extend([
+        ("Points", "Points", float, 3, position),
+        // One vertex cell for each point, without which ParaView draws nothing.
+        ("Verts", "connectivity", "Int64", 1, cells(done)),
+        ("Verts", "offsets", "Int64", 1, cells(done + 1)),
+    ]);
+
     let mut xml = format!(
         r#"<?xml version="1.0"?>
 <VTKFile type="PolyData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
@@ -69,66 +63,33 @@ pub(super) fn encoder(file: &mut AtomicFile, header: &Header) -> Result<Box<dyn 
 <PointData>
 "#
     );
-    let (mut open, mut offset, mut extents) = ("PointData", 0, Vec::new());
-    for (array, _) in present.into_iter().filter(|(_, present)| *present) {
-        let (parent, name, scalar, components, bytes) = array.layout(header);
-        if parent != open {
+    let (mut open, mut offset, mut places) = ("PointData", 0, Vec::new());
+    for (parent, name, scalar, components, bytes) in arrays.iter().filter(|it| !it.4.is_empty()) {
+        if *parent != open {
             writeln!(xml, "</{open}>\n<{parent}>")?;
             open = parent;
         }
+        let (tag, name) = (if *scalar == "String" { "Array" } else { "DataArray" }, escape(name));
         writeln!(
             xml,
-            r#"<DataArray type="{scalar}" Name="{name}" NumberOfComponents="{components}" format="appended" offset="{offset}"/>"#
+            r#"<{tag} type="{scalar}" Name="{name}" NumberOfComponents="{components}" format="appended" offset="{offset}"/>"#
         )?;
-        let length = bytes as u64 * count as u64;
-        extents.push((array, offset, length));
-        offset += 8 + length;
+        let size =
+            |rows: usize| (bytes.len() as u128 * rows as u128 / particles.len() as u128) as u64;
+        places.push((offset, size(count), size(done), bytes));
+        offset += 8 + size(count);
     }
     write!(xml, "</{open}>\n</Piece>\n</PolyData>\n<AppendedData encoding=\"raw\">\n_")?;
-    file.write_all(xml.as_bytes())?;
 
+    let mut put =
+        |at, bytes: &[u8]| file.seek(SeekFrom::Start(at)).and_then(|_| file.write_all(bytes));
+    put(0, xml.as_bytes())?;
     let start = xml.len() as u64;
-    let mut arrays = Vec::new();
-    for (array, offset, length) in extents {
-        file.seek(SeekFrom::Start(start + offset))?;
-        file.write_all(&length.to_le_bytes())?;
-        arrays.push((array, start + offset + 8));
+    for (offset, length, before, bytes) in places {
+        put(start + offset, &length.to_le_bytes())?;
+        put(start + offset + 8 + before, bytes)?;
     }
-    Ok(Box::new(PolyData { header: header.clone(), arrays }))
-}
-
-impl Encoder for PolyData {
-    fn write(&mut self, file: &mut AtomicFile, chunk: &Particles, done: usize) -> Result<()> {
-        let mut out = Vec::new();
-        let cells =
-            |first: usize| (first..first + chunk.len()).flat_map(|n| (n as u64).to_le_bytes());
-        for (array, next) in &mut self.arrays {
-            out.clear();
-            match array {
-                Array::Velocity => {
-                    (0..chunk.len())
-                        .for_each(|index| put_floats(&velocity(chunk, index), &mut out));
-                }
-                Array::Mass => put_floats(&chunk.mass, &mut out),
-                Array::Life => put_floats(&chunk.life, &mut out),
-                Array::Color => out.extend_from_slice(chunk.color.as_flattened()),
-                Array::Points => {
-                    chunk.position.iter().for_each(|&at| self.header.put_position(at, &mut out));
-                }
-                Array::Connectivity => out.extend(cells(done)),
-                Array::Offsets => out.extend(cells(done + 1)),
-            }
-            file.seek(SeekFrom::Start(*next))?;
-            file.write_all(&out)?;
-            *next += out.len() as u64;
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self, file: &mut AtomicFile) -> Result<()> {
-        file.seek(SeekFrom::End(0))?;
-        Ok(file.write_all(b"\n</AppendedData>\n</VTKFile>\n")?)
-    }
+    Ok(put(start + offset, b"\n</AppendedData>\n</VTKFile>\n")?)
 }
 
 /// A `.pvd`: a list of `.vtp` files in the same folder, each with its time.
@@ -191,17 +152,13 @@ impl Collection {
 
 /// A file's name as an XML attribute.
 fn attribute(path: &Path) -> Result<String> {
-    let name = path.file_name().and_then(|name| name.to_str()).and_then(escape);
+    let is_legal = |name: &&str| !name.contains(|c| c < ' ' && !"\t\n\r".contains(c));
+    let name = path.file_name().and_then(|name| name.to_str()).filter(is_legal).map(escape);
     name.with_context(|| format!("a .pvd cannot list a name like {path:?}; choose another"))
 }
 
-/// Text for an XML attribute, unless it has a character that XML forbids.
-fn escape(text: &str) -> Option<String> {
-    text.chars()
-        .map(|c| match c {
-            '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => Some(format!("&#{};", u32::from(c))),
-            '\0'..' ' => None,
-            _ => Some(c.to_string()),
-        })
-        .collect()
+/// Text for an XML attribute.
+fn escape(text: &str) -> String {
+    let escaped = |c: char| "&<>\"\t\n\r".contains(c).then(|| format!("&#{};", u32::from(c)));
+    text.chars().map(|c| escaped(c).unwrap_or_else(|| c.into())).collect()
 }

@@ -1,12 +1,17 @@
 //! Writing particles, a chunk at a time, in the format that the file's name asks for.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::atomic::{AtomicFile, cannot_write};
-use super::{Columns, ply, table, tipsy, vtk};
-use crate::particles::Particles;
+use super::columns::{self, Columns, FIRST_ATTRIBUTE};
+use super::ply::{HIGH_HALF, LOW_HALF};
+use super::text::quote;
+use super::{field, ply, table, tipsy, vtk};
+use crate::particles::{Attribute, Particles, Values};
 
 /// What a writer must know before the first particle.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,27 +28,6 @@ impl Header {
     pub fn is_shifted(&self) -> bool {
         self.origin != [0.0; 3]
     }
-
-    /// Appends a little-endian position: three `f64` if shifted, else three `f32`.
-    pub(super) fn put_position(&self, position: [f32; 3], out: &mut Vec<u8>) {
-        if self.is_shifted() {
-            for (value, origin) in position.into_iter().zip(self.origin) {
-                out.extend((origin + f64::from(value)).to_le_bytes());
-            }
-        } else {
-            put_floats(&position, out);
-        }
-    }
-}
-
-pub(super) fn put_floats(values: &[f32], out: &mut Vec<u8>) {
-    for value in values {
-        out.extend_from_slice(&value.to_le_bytes());
-    }
-}
-
-pub(super) fn velocity(particles: &Particles, index: usize) -> [f32; 3] {
-    particles.velocity.get(index).copied().unwrap_or_default()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,56 +56,150 @@ impl Format {
             ),
         })
     }
+
+    /// Notes on the attributes that this format renames, splits or leaves out. Show these to the
+    /// user.
+    pub fn notes(self, particles: &Particles) -> Vec<String> {
+        let (mut notes, mut lost) = (Vec::new(), Vec::new());
+        let names = self.names(&Columns::of(particles));
+        for (Attribute { name, values }, written) in particles.attributes.iter().zip(names) {
+            let [old, new] = [name, &written].map(|name| quote(name.as_bytes()));
+            match self {
+                Self::Ply | Self::Tipsy if !values.is_number() => lost.push(&**name),
+                Self::Tipsy if !tipsy::ATTRIBUTES.contains(&&**name) => lost.push(name),
+                Self::Ply if ply::scalar_for(values).is_none() => notes.push(format!(
+                    "PLY has no 64-bit integers, so {old} is written as {written}{LOW_HALF} and \
+                     {written}{HIGH_HALF}"
+                )),
+                _ if *name != written => notes.push(format!("{old} is written as {new}")),
+                _ => {}
+            }
+        }
+        if !lost.is_empty() {
+            let lost = quote(lost.join(", ").as_bytes());
+            notes.push(format!(
+                "this format has no place for {lost}; use .csv or .vtp to keep them"
+            ));
+        }
+        notes
+    }
+
+    /// The names that attributes are written under. They differ from each other, the format can
+    /// hold them, and none would be read back as a position, a velocity, a mass or a colour.
+    fn names(self, columns: &Columns) -> Vec<String> {
+        let fits = |c: char| match self {
+            Self::Ply => c.is_ascii_graphic(),
+            Self::Xyz => !c.is_whitespace(),
+            _ => !c.is_control(),
+        };
+        let mut names: Vec<_> =
+            columns.attributes.iter().map(|each| each.name.replace(|c| !fits(c), "_")).collect();
+        let mut taken = HashSet::from([""].map(String::from));
+        taken.extend(
+            ["velocity", "color"].map(String::from).into_iter().filter(|_| self == Self::Vtp),
+        );
+        for (meaning, name) in field::meanings(&names).into_iter().zip(&mut names) {
+            // Our own name for a field wins over any other.
+            let mut clashes = meaning.is_some_and(|(field, rank)| {
+                rank == 0 || columns.written().all(|own| own != field)
+            });
+            while std::mem::take(&mut clashes) || !taken.insert(name.clone()) {
+                name.insert_str(0, "attribute_");
+            }
+        }
+        names
+    }
 }
 
-/// One format's part in writing a file. Its constructor writes the start.
-pub(super) trait Encoder: Send {
-    /// Writes the particles that follow the `done` already written.
-    fn write(&mut self, file: &mut AtomicFile, chunk: &Particles, done: usize) -> Result<()>;
+/// Some particles on their way into a file. With the first comes the file's start.
+pub(super) struct Chunk<'a> {
+    pub header: &'a Header,
+    pub particles: &'a Particles,
+    /// The attributes' names in the file.
+    pub names: &'a [String],
+    /// How many particles came before.
+    pub done: usize,
+}
 
-    fn finish(&mut self, _file: &mut AtomicFile) -> Result<()> {
-        Ok(())
+impl Chunk<'_> {
+    pub fn is_last(&self) -> bool {
+        self.done + self.particles.len() == self.header.count
+    }
+
+    /// As `columns::bytes`, but with the origin added, with velocities, and without `extra`.
+    pub fn bytes(&self) -> Vec<Cow<'_, [u8]>> {
+        let Particles { position, velocity, .. } = self.particles;
+        let mut columns: Vec<_> =
+            columns::bytes(self.particles).into_iter().map(Cow::from).collect();
+        if self.header.is_shifted() {
+            let origins = self.header.origin.iter().cycle();
+            let shifted = position.as_flattened().iter().zip(origins);
+            columns[0] =
+                shifted.flat_map(|(&v, origin)| (origin + f64::from(v)).to_le_bytes()).collect();
+        }
+        if velocity.is_empty() {
+            columns[1] = vec![0; size_of_val(&position[..])].into();
+        }
+        columns[FIRST_ATTRIBUTE - 1] = Cow::default();
+        columns
     }
 }
 
 /// Nothing appears under the file's name until `finish` succeeds.
 pub struct Writer {
     file: AtomicFile,
+    format: Format,
     header: Header,
-    encoder: Box<dyn Encoder>,
+    names: Vec<String>,
     done: usize,
+    /// All particles so far, where the file's header depends on their values.
+    held: Option<Particles>,
+    /// For Tipsy, the size of each family so far.
+    families: [u32; 3],
 }
 
 impl Writer {
     pub fn create(path: &Path, header: &Header) -> Result<Self> {
         let format = Format::of(path)?;
-        let mut file = AtomicFile::create(path)?;
-        let encoder = match format {
-            Format::Csv => table::encoder(&mut file, header, "", b','),
-            Format::Tsv => table::encoder(&mut file, header, "", b'\t'),
-            Format::Xyz => table::encoder(&mut file, header, "# ", b' '),
-            Format::Ply => ply::encoder(&mut file, header),
-            Format::Tipsy => tipsy::encoder(&mut file, header),
-            Format::Vtp => vtk::encoder(&mut file, header),
-        };
-        let encoder = encoder.with_context(|| cannot_write(path))?;
-        Ok(Self { file, header: header.clone(), encoder, done: 0 })
+        let needs_all = header.columns.attributes.iter().any(|attribute| match attribute.values {
+            Values::I64(_) | Values::U64(_) => format == Format::Ply,
+            Values::Text(_) => format == Format::Vtp,
+            Values::F32(_) | Values::F64(_) => false,
+        });
+        let (file, held) = (AtomicFile::create(path)?, needs_all.then(Particles::default));
+        let (header, names) = (header.clone(), format.names(&header.columns));
+        Ok(Self { file, format, header, names, done: 0, held, families: [0; 3] })
     }
 
-    pub fn write(&mut self, chunk: &Particles) -> Result<()> {
-        ensure!(
-            chunk.is_empty() || Columns::of(chunk) == self.header.columns,
-            "the particles' columns differ from the header's"
-        );
-        ensure!(self.done + chunk.len() <= self.header.count, "more particles than announced");
-        let written = self.encoder.write(&mut self.file, chunk, self.done);
-        self.done += chunk.len();
+    pub fn write(&mut self, particles: &Particles) -> Result<()> {
+        if particles.is_empty() {
+            return Ok(());
+        }
+        self.header.columns.check(particles)?;
+        if let Some(held) = &mut self.held {
+            held.append(particles);
+            return Ok(());
+        }
+        let chunk = Chunk { header: &self.header, particles, names: &self.names, done: self.done };
+        self.done += particles.len();
+        ensure!(self.done <= self.header.count, "more particles than announced");
+        let file = &mut self.file;
+        let written = match self.format {
+            Format::Csv => table::write(file, &chunk, b','),
+            Format::Tsv => table::write(file, &chunk, b'\t'),
+            Format::Xyz => table::write(file, &chunk, b' '),
+            Format::Ply => ply::write(file, &chunk),
+            Format::Tipsy => tipsy::write(file, &chunk, &mut self.families),
+            Format::Vtp => vtk::write(file, &chunk),
+        };
         written.with_context(|| cannot_write(self.file.path()))
     }
 
     pub fn finish(mut self) -> Result<()> {
-        ensure!(self.done == self.header.count, "fewer particles than announced");
-        self.encoder.finish(&mut self.file).with_context(|| cannot_write(self.file.path()))?;
+        if let Some(all) = self.held.take() {
+            self.write(&all)?;
+        }
+        ensure!(self.done == self.header.count.max(1), "fewer particles than announced, or none");
         self.file.commit()
     }
 }

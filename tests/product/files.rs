@@ -108,3 +108,18 @@ fn tipsy_samples_give_the_known_totals() {
         }
     }
 }
+
+#[test]
+fn other_columns_are_kept_or_get_a_note() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("a.csv"), "name,x,y,T\nSun,1,2,5772\nVega,3,4,9602\n").unwrap();
+    let notes = sandbox.run("simulate a.csv --steps 0 --device cpu -o a.ply").ok().stderr;
+    assert!(notes.contains("kept \"name, T\" as attributes"), "{notes}");
+    assert!(notes.contains("no place for \"name\""), "{notes}");
+    assert!(convert(&sandbox, "a.ply", "b.csv").ends_with(",9602\n"));
+    convert(&sandbox, "a.csv", "a.spark");
+    assert_eq!(
+        convert(&sandbox, "a.spark", "c.csv"),
+        "x,y,z,vx,vy,vz,name,T\n1.0,2.0,0.0,0.0,0.0,0.0,Sun,5772\n3.0,4.0,0.0,0.0,0.0,0.0,Vega,9602\n"
+    );
+}

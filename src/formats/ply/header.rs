@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::TIME_COMMENT;
+use super::{HIGH_HALF, LOW_HALF, TIME_COMMENT};
+use crate::formats::field::MAX_COLUMNS;
 use crate::formats::records::Scalar;
 use crate::formats::text::{self, quote};
 
-const MAX_PROPERTIES: usize = 4096;
-
+#[derive(PartialEq)]
 pub struct Property {
     pub name: String,
     pub scalar: Scalar,
@@ -28,16 +28,9 @@ impl Element {
         self.name == "vertex"
     }
 
-    pub fn has_lists(&self) -> bool {
-        self.properties.iter().any(|property| property.length.is_some())
-    }
-
     /// The size of a binary record whose lists are empty.
     pub fn least_bytes(&self) -> usize {
-        self.properties
-            .iter()
-            .map(|property| property.length.unwrap_or(property.scalar).bytes())
-            .sum()
+        self.properties.iter().map(|it| it.length.unwrap_or(it.scalar).bytes()).sum()
     }
 }
 
@@ -68,16 +61,15 @@ impl Header {
                 header.time =
                     time.trim().parse().ok().filter(|time: &f64| time.is_finite()).unwrap_or(0.0);
             }
-            let text = text.to_lowercase();
-            let words: Vec<_> = text.split_whitespace().collect();
+            let lower = text.to_lowercase();
+            let words: Vec<_> = lower.split_whitespace().collect();
             if words == ["end_header"] {
                 ensure!(has_format, "its PLY header has no format line");
                 return Ok(header);
             }
             has_format |= words.first() == Some(&"format");
-            header
-                .declare(&words)
-                .with_context(|| format!("line {}: {}", header.lines, quote(line)))?;
+            let declared = header.declare(&words, &text);
+            declared.with_context(|| format!("line {}: {}", header.lines, quote(line)))?;
         }
         bail!(
             "its PLY header stops at line {} with no end_header; it is cut short, or over the limit of 1 MiB",
@@ -85,7 +77,8 @@ impl Header {
         )
     }
 
-    fn declare(&mut self, words: &[&str]) -> Result<()> {
+    /// `words` are those of `line`, in lower case.
+    fn declare(&mut self, words: &[&str], line: &str) -> Result<()> {
         let (length, scalar_name, name) = match *words {
             [] | ["ply"] | ["comment" | "obj_info", ..] => return Ok(()),
             ["format", encoding, version] => {
@@ -107,12 +100,8 @@ impl Header {
                     name != "vertex" || !self.elements.iter().any(Element::is_vertex),
                     "vertices are declared twice"
                 );
-                self.elements.push(Element {
-                    name: name.into(),
-                    count,
-                    properties: Vec::new(),
-                    line: self.lines,
-                });
+                let (name, line) = (name.into(), self.lines);
+                self.elements.push(Element { name, count, properties: Vec::new(), line });
                 return Ok(());
             }
             ["property", "list", length, scalar_name, ref name @ ..] => {
@@ -121,13 +110,22 @@ impl Header {
             ["property", scalar_name, ref name @ ..] => (None, scalar_name, name),
             _ => bail!("this is not a line of a PLY header"),
         };
-        let property = Property { name: name.join(" "), scalar: scalar(scalar_name)?, length };
         ensure!(!name.is_empty(), "the property has no name");
+        let name: Vec<_> = line.split_whitespace().skip(words.len() - name.len()).collect();
+        let mut property = Property { name: name.join(" "), scalar: scalar(scalar_name)?, length };
         let element = self.elements.last_mut().context("a property comes before any element")?;
-        ensure!(
-            element.properties.len() < MAX_PROPERTIES,
-            "the limit is {MAX_PROPERTIES} properties"
-        );
+        // The halves of a 64-bit integer, as the writer stores them, are joined again.
+        if self.encoding == (Encoding::Binary { big_endian: false })
+            && let (Some(stem), None) = (property.name.strip_suffix(HIGH_HALF), length)
+            && let Scalar::I32 | Scalar::U32 = property.scalar
+            && let low =
+                (Property { name: format!("{stem}{LOW_HALF}"), scalar: Scalar::U32, length })
+            && element.properties.pop_if(|last| *last == low).is_some()
+        {
+            let scalar = if property.scalar == Scalar::I32 { Scalar::I64 } else { Scalar::U64 };
+            property = Property { name: stem.into(), scalar, length };
+        }
+        ensure!(element.properties.len() < MAX_COLUMNS, "the limit is {MAX_COLUMNS} properties");
         element.properties.push(property);
         Ok(())
     }

@@ -12,14 +12,28 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::field::{self, COLOR, Field};
-use super::scaling::{self, Rows};
+use super::field::{self, COLOR, Column, Field};
+use super::records::Scalar;
 use super::{Loaded, text};
-use header::{Encoding, Header};
-pub(super) use write::encoder;
+use crate::particles::Attribute;
+use header::{Element, Encoding, Header};
+pub(super) use write::{scalar_for, write};
 
 /// The comment that carries the simulated time.
 const TIME_COMMENT: &str = "comment Sparkfield time";
+/// What ends the names of the two properties that hold a 64-bit integer.
+pub(super) const LOW_HALF: &str = "_low32";
+pub(super) const HIGH_HALF: &str = "_high32";
+
+/// What the vertex element's properties hold.
+struct Vertices<'a> {
+    element: &'a Element,
+    columns: Vec<Column>,
+    attributes: Vec<Attribute>,
+    byte_colors: bool,
+    /// Colour channels that are declared as signed bytes. They still run from 0 to 255.
+    signed: Vec<Field>,
+}
 
 pub(super) fn is_ply(start: &[u8]) -> bool {
     let start = start.trim_ascii_start();
@@ -45,51 +59,39 @@ pub(super) fn read(path: &Path) -> Result<Loaded> {
         }
     };
 
-    let vertex = header.elements.iter().find(|element| element.is_vertex());
-    let vertex = vertex.context("it has no vertex element, so there are no points in it")?;
-    ensure!(
-        vertex.count > 0,
-        "line {}: its vertex count is 0, so there are no points in it",
-        vertex.line
-    );
-    let name = |property: &header::Property| {
-        property.length.map_or(property.name.clone(), |_| String::new())
-    };
-    let names: Vec<_> = vertex.properties.iter().map(name).collect();
-    let mut fields = field::resolve(&names).context("among its vertex properties")?;
-    // In PLY these are texture coordinates.
-    for (field, _) in
-        fields.iter_mut().zip(&names).filter(|(_, name)| ["u", "v", "w"].contains(&name.as_str()))
-    {
-        *field = None;
-    }
-    ensure!(
-        fields.contains(&Some(Field::X)) && fields.contains(&Some(Field::Y)),
-        "line {}: its vertices have no x and y properties",
-        vertex.line
-    );
-
-    // Bytes run to 255, however dark the file is.
-    let byte_colors = (vertex.properties.iter().zip(&fields)).any(|(property, field)| {
-        field.is_some_and(|f| COLOR.contains(&f)) && property.scalar.bytes() == 1
-    });
-    let typed = |rows: Rows| Rows {
-        brightest: if byte_colors { rows.brightest.max(255.0) } else { rows.brightest },
-        ..rows
-    };
+    let vertices = vertices(&header)?;
     let loaded = match header.encoding {
-        Encoding::Text => {
-            let body = ascii::Body::new(path, &start, &header, vertex, &fields)?;
-            scaling::load(|scaling, extent| body.read(scaling, extent).map(typed))?
-        }
-        Encoding::Binary { big_endian } => {
-            let body = binary::Body::locate(path, &header, vertex, &fields, big_endian)?;
-            scaling::load(|scaling, extent| body.read(scaling, extent).map(typed))?
-        }
+        Encoding::Text => ascii::read(path, &start, &header, vertices)?,
+        Encoding::Binary { big_endian } => binary::read(path, &header, vertices, big_endian)?,
     };
-    Ok(Loaded {
-        time: header.time,
-        notes: Vec::from_iter(field::ignored(&names, &fields)),
-        ..loaded
-    })
+    Ok(Loaded { time: header.time, ..loaded })
+}
+
+fn vertices(header: &Header) -> Result<Vertices<'_>> {
+    let element = header.elements.iter().find(|element| element.is_vertex());
+    let element = element.context("it has no vertex element, so there are no points in it")?;
+    let Element { count, line, properties, .. } = element;
+    ensure!(*count > 0, "line {line}: its vertex count is 0, so there are no points in it");
+    let name = |it: &header::Property| it.length.map_or(it.name.clone(), |_| field::IGNORED.into());
+    let names: Vec<_> = properties.iter().map(name).collect();
+    // In PLY, u, v and w are texture coordinates.
+    let (mut columns, names) =
+        field::resolve(&names, &["u", "v", "w"]).context("among its vertex properties")?;
+    ensure!(field::has_x_and_y(&columns), "line {line}: its vertices have no x and y properties");
+    let (mut attributes, mut byte_colors, mut signed) = (Vec::new(), false, Vec::new());
+    for (column, property) in columns.iter_mut().zip(properties) {
+        match *column {
+            _ if property.length.is_some() => *column = Column::List,
+            Column::Attribute(index) => attributes.push(Attribute {
+                name: names[index].clone(),
+                values: property.scalar.no_values(),
+            }),
+            Column::Field(field) if COLOR.contains(&field) => {
+                byte_colors |= property.scalar.bytes() == 1;
+                signed.extend((property.scalar == Scalar::I8).then_some(field));
+            }
+            _ => {}
+        }
+    }
+    Ok(Vertices { element, columns, attributes, byte_colors, signed })
 }

@@ -1,4 +1,4 @@
-use crate::formats::tests::{assert_refused, load};
+use crate::formats::tests::{assert_refused, attributes, load};
 
 /// Two vertices of assorted types, with lists before, inside and after them.
 pub fn mixed(format: &str) -> Vec<u8> {
@@ -7,11 +7,14 @@ pub fn mixed(format: &str) -> Vec<u8> {
          element camera 1\nproperty list uchar short view\n\
          element vertex 2\nproperty char blue\nproperty double Y\nproperty list uint8 int links\n\
          property short x\nproperty uchar red\nproperty uchar green\nproperty float mass\n\
+         property short Class\nproperty uint64 id\nproperty float u\n\
          element face 1\nproperty list uchar uint vertex_indices\nend_header\n"
     )
     .into_bytes();
     if format == "ascii" {
-        file.extend(b"1 9\n-1 0.5 2 7 7 -3 1 0 2\n1 1.5 0 4 0 1 4\n1 0\n");
+        file.extend(
+            b"1 9\n-1 0.5 2 7 7 -3 1 0 2 -5 9007199254740993 1\n1 1.5 0 4 0 1 4 6 7 2\n1 0\n",
+        );
         return file;
     }
     macro_rules! put {
@@ -21,7 +24,8 @@ pub fn mixed(format: &str) -> Vec<u8> {
     }
     put!(1_u8, 9_i16);
     put!((-1_i8), 0.5_f64, 2_u8, 7_i32, 7_i32, (-3_i16), 1_u8, 0_u8, 2_f32);
-    put!(1_i8, 1.5_f64, 0_u8, 4_i16, 0_u8, 1_u8, 4_f32);
+    put!((-5_i16), 9_007_199_254_740_993_u64, 1_f32);
+    put!(1_i8, 1.5_f64, 0_u8, 4_i16, 0_u8, 1_u8, 4_f32, 6_i16, 7_u64, 2_f32);
     put!(1_u8, 0_u32);
     file
 }
@@ -30,7 +34,10 @@ pub fn mixed(format: &str) -> Vec<u8> {
 fn every_encoding_gives_the_same_vertices_and_refuses_every_cut() {
     for format in ["ascii", "binary_little_endian", "binary_big_endian"] {
         let file = mixed(format);
-        let particles = load(&file).unwrap().particles;
+        let loaded = load(&file).unwrap();
+        let expected = "Class: I64([-5, 6]), id: U64([9007199254740993, 7]), u: F32([1.0, 2.0])";
+        assert_eq!(attributes(&loaded), expected);
+        let particles = loaded.particles;
         assert_eq!(particles.position, [[-3.0, 0.5, 0.0], [4.0, 1.5, 0.0]], "{format}");
         assert_eq!(particles.color, [[1, 0, 255], [0, 1, 1]]);
         assert_eq!(particles.mass, [2.0, 4.0]);
@@ -53,7 +60,9 @@ fn text_as_editors_save_it() {
         clean.replace(".5", ",5"),
     ];
     for file in edited.map(Vec::from).into_iter().chain([utf16]) {
-        assert_eq!(load(file).unwrap(), load(&clean).unwrap());
+        // Names keep their letter case.
+        let [got, expected] = [load(file), load(&clean)].map(|it| format!("{it:?}").to_lowercase());
+        assert_eq!(got, expected);
     }
 }
 

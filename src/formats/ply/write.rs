@@ -4,42 +4,59 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::TIME_COMMENT;
+use super::{HIGH_HALF, LOW_HALF, TIME_COMMENT};
 use crate::formats::atomic::AtomicFile;
-use crate::formats::writer::{Encoder, Header, put_floats, velocity};
-use crate::particles::Particles;
+use crate::formats::columns::{FIRST_ATTRIBUTE, write_records};
+use crate::formats::field::Field;
+use crate::formats::writer::Chunk;
+use crate::particles::{Attribute, Values};
 
-struct Ply(Header);
-
-pub fn encoder(file: &mut AtomicFile, header: &Header) -> Result<Box<dyn Encoder>> {
-    writeln!(file, "ply\nformat binary_little_endian 1.0\n{TIME_COMMENT} {}", header.time)?;
-    writeln!(file, "element vertex {}", header.count)?;
-    let groups: [(bool, &str, &[&str]); 5] = [
-        (true, if header.is_shifted() { "double" } else { "float" }, &["x", "y", "z"]),
-        (true, "float", &["vx", "vy", "vz"]),
-        (header.columns.mass, "float", &["mass"]),
-        (header.columns.life, "float", &["life"]),
-        (header.columns.color, "uchar", &["red", "green", "blue"]),
-    ];
-    for (_, scalar, names) in groups.iter().filter(|(present, ..)| *present) {
-        names.iter().try_for_each(|name| writeln!(file, "property {scalar} {name}"))?;
+/// The type of an integer attribute depends on its values, so `chunk` must have all of them.
+pub fn write(file: &mut AtomicFile, chunk: &Chunk) -> Result<()> {
+    let Chunk { header, particles, .. } = *chunk;
+    let mut properties = Vec::new();
+    for field in header.columns.written() {
+        let scalar = match field {
+            Field::X | Field::Y | Field::Z if header.is_shifted() => "double",
+            Field::Red | Field::Green | Field::Blue => "uchar",
+            _ => "float",
+        };
+        properties.push((scalar, field.name().to_owned()));
     }
-    writeln!(file, "end_header")?;
-    Ok(Box::new(Ply(header.clone())))
+    let mut columns = chunk.bytes();
+    let attributes = particles.attributes.iter().zip(&mut columns[FIRST_ATTRIBUTE..]);
+    for ((Attribute { values, .. }, bytes), name) in attributes.zip(chunk.names) {
+        if let Some(scalar) = scalar_for(values) {
+            if scalar.ends_with("int") {
+                *bytes = bytes.chunks(8).flat_map(|whole| &whole[..4]).copied().collect();
+            }
+            properties.push((scalar, name.clone()));
+        } else if values.is_number() {
+            // The two halves have the same bytes as the whole.
+            let high = if matches!(values, Values::I64(_)) { "int" } else { "uint" };
+            properties.push(("uint", format!("{name}{LOW_HALF}")));
+            properties.push((high, format!("{name}{HIGH_HALF}")));
+        }
+    }
+    if chunk.done == 0 {
+        writeln!(file, "ply\nformat binary_little_endian 1.0\n{TIME_COMMENT} {}", header.time)?;
+        writeln!(file, "element vertex {}", header.count)?;
+        properties
+            .iter()
+            .try_for_each(|(scalar, name)| writeln!(file, "property {scalar} {name}"))?;
+        writeln!(file, "end_header")?;
+    }
+    Ok(write_records(&columns, particles.len(), file)?)
 }
 
-impl Encoder for Ply {
-    fn write(&mut self, file: &mut AtomicFile, chunk: &Particles, _done: usize) -> Result<()> {
-        let mut record = Vec::new();
-        for (index, &position) in chunk.position.iter().enumerate() {
-            record.clear();
-            self.0.put_position(position, &mut record);
-            put_floats(&velocity(chunk, index), &mut record);
-            put_floats(chunk.mass.get(index..=index).unwrap_or_default(), &mut record);
-            put_floats(chunk.life.get(index..=index).unwrap_or_default(), &mut record);
-            record.extend(chunk.color.get(index).into_iter().flatten());
-            file.write_all(&record)?;
-        }
-        Ok(())
+/// The PLY type that holds all the values. There is none for text or for 64-bit integers.
+pub fn scalar_for(values: &Values) -> Option<&'static str> {
+    let numbers = || (0..values.len()).filter_map(|index| values.number(index));
+    match values {
+        Values::Text(_) => None,
+        Values::F32(_) => Some("float"),
+        Values::F64(_) => Some("double"),
+        _ if numbers().all(|value| f64::from(value as i32) == value) => Some("int"),
+        _ => numbers().all(|value| f64::from(value as u32) == value).then_some("uint"),
     }
 }

@@ -18,7 +18,7 @@ pub fn comment(line: &[u8]) -> Option<&[u8]> {
 
 /// Whether a line has only white space, empty cells or the old end-of-file mark.
 pub fn is_blank(line: &[u8]) -> bool {
-    line.iter().all(|byte| b" \t\r\n,;|\"\x1a".contains(byte))
+    line.iter().all(|byte| b" \t\r\n,;|\"\x0C\x1A".contains(byte))
 }
 
 /// Whether a cell labels the row of sums that a spreadsheet has below its data.
@@ -79,9 +79,19 @@ pub struct Spelling {
 }
 
 impl Spelling {
-    pub const PLAIN: Self = Self { decimal: Decimal::Point, grouped: false };
-
     pub fn number(self, cell: &[u8]) -> Option<f64> {
+        self.parse(cell, |plain| {
+            plain_number(plain).filter(|it| it.1 == plain.len()).map(|it| it.0)
+        })
+    }
+
+    /// What `parse` makes of the cell, once it is in the spelling that programs use.
+    pub fn parse<T>(self, cell: &[u8], parse: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
+        if self.decimal == Decimal::Point
+            && let Some(value) = parse(cell)
+        {
+            return Some(value);
+        }
         let (mark, other) = match self.decimal {
             Decimal::Point => ('.', ','),
             Decimal::Comma => (',', '.'),
@@ -111,15 +121,18 @@ impl Spelling {
             digits += usize::from(whole && c.is_ascii_digit());
             length += 1;
         }
-        let (value, used) = plain_number(&plain[..length])?;
-        (used == length && (!in_groups || digits == 3)).then_some(value)
+        parse(&plain[..length]).filter(|_| !in_groups || digits == 3)
     }
 }
 
-/// Whether a cell is a number in some spelling.
+/// A cell's value in some spelling.
+pub fn any_number(cell: &[u8]) -> Option<f64> {
+    let read = |decimal| Spelling { decimal, grouped: true }.number(cell);
+    read(Decimal::Point).or_else(|| read(Decimal::Comma))
+}
+
 pub fn is_number(cell: &[u8]) -> bool {
-    let reads = |decimal| Spelling { decimal, grouped: true }.number(cell).is_some();
-    reads(Decimal::Point) || reads(Decimal::Comma)
+    any_number(cell).is_some()
 }
 
 #[cfg(test)]
@@ -137,7 +150,7 @@ mod tests {
             (point, "1'234", Some(1234.0)),
             (comma, "1.234,5", Some(1234.5)),
             (comma, "1\u{a0}234,5e1", Some(12345.0)),
-            (Spelling::PLAIN, "1,234", None),
+            (Spelling { grouped: false, ..point }, "1,234", None),
             (point, "0,234", None),
             (point, "12,34", None),
             (point, "1.234,567", None),

@@ -9,7 +9,9 @@ use crate::formats::text::quote;
 /// A line of the file and its number.
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
-    pub number: usize,
+    pub number: u64,
+    /// Where it starts, in bytes.
+    pub offset: usize,
     pub text: &'a [u8],
 }
 
@@ -55,7 +57,7 @@ pub fn separator(lines: &[Line]) -> Separator {
 
 /// How `cells` spell numbers. Each comes with its line's number.
 pub fn spelling<'a>(
-    cells: impl Iterator<Item = (usize, &'a [u8])>,
+    cells: impl Iterator<Item = (u64, &'a [u8])>,
     separator: Separator,
     chosen: Option<Decimal>,
 ) -> Result<Spelling> {

@@ -1,5 +1,6 @@
 //! CSV, TSV and XYZ: one particle a line.
 
+mod attribute;
 mod cell;
 mod dialect;
 mod plan;
@@ -15,35 +16,31 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::scaling::{self, Extent, Rows};
-use super::text::{self, Blocks};
+use super::text::Blocks;
 use super::{Loaded, ReadOptions};
 pub(super) use cell::{Spelling, comment, is_blank};
 pub(super) use plan::has_rows;
-pub(super) use rows::{Column, RowFormat};
-pub(super) use write::encoder;
+pub(super) use rows::RowFormat;
+pub(super) use write::write;
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
     let open = || {
-        let mut blocks = Blocks::new(text::open(path)?)?;
+        let mut blocks = Blocks::open(path)?;
         blocks.prepare = quotes::join_lines;
         anyhow::Ok(blocks)
     };
     let plan = plan::plan(open()?.next()?.unwrap_or_default(), options)?;
-    let mut loaded = scaling::load(|scaling, extent| {
-        let mut blocks = open()?;
-        let (mut rows, mut line) = (Rows::default(), 1);
-        while let Some(mut block) = blocks.next()? {
-            if line == 1 {
-                block =
-                    &block[text::lines(block).take(plan.first_line - 1).map(<[u8]>::len).sum()..];
-                line = plan.first_line as u64;
-            }
-            plan.format.parse(block, &mut line, scaling, &mut rows)?;
+    let loaded = scaling::load(false, |scaling, extent| {
+        let (mut blocks, mut rows) = (open()?, Rows::default());
+        let (mut line, mut skipped) = plan.first_row;
+        while let Some(block) = blocks.next()? {
+            let block = block.get(std::mem::take(&mut skipped)..).unwrap_or_default();
+            line = plan.format.parse(block, line, scaling, &mut rows)?;
             if extent == Extent::Start {
-                break;
+                return Ok(rows);
             }
         }
-        Ok(rows)
+        Ok(plan.format.finish(rows))
     })?;
     if let Some((line, claimed)) = plan.claimed {
         let found = loaded.particles.len();
@@ -53,6 +50,5 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
              ignore that line with --skip-lines {line}"
         );
     }
-    loaded.notes = plan.notes;
-    Ok(loaded)
+    Ok(Loaded { notes: plan.notes, ..loaded })
 }

@@ -4,60 +4,52 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::cell::{comment, is_blank, is_number, split};
 use super::dialect::{self, Line};
-use super::rows::{Column, RowFormat};
-use super::unnamed;
-use crate::formats::field::{self, Field};
+use super::rows::RowFormat;
+use super::{quotes, unnamed};
+use crate::formats::field::{self, Column, Field, IGNORED, MAX_COLUMNS};
 use crate::formats::options::{ReadOptions, Separator};
 use crate::formats::text::{self, quote};
+use crate::particles::{Attribute, Values};
 
 /// How many lines are examined, besides comments and empty ones.
 const SAMPLE: usize = 400;
-const MAX_COLUMNS: usize = 4096;
 const NAME_THEM: &str = "name the columns in order with --columns, as in --columns x,y,z,_,mass";
 
 pub struct Plan {
     pub format: RowFormat,
-    /// The number of the first row's line.
-    pub first_line: usize,
+    /// The first row's line number and byte offset.
+    pub first_row: (u64, usize),
     /// A count above the rows, as XYZ and PTS files have: its line and its value.
-    pub claimed: Option<(usize, usize)>,
+    pub claimed: Option<(u64, usize)>,
     pub notes: Vec<String>,
 }
 
 /// Whether any of the first lines of a text looks like a row of numbers.
 pub fn has_rows(start: &[u8]) -> bool {
     let starts_a_number = |line: &Line| !line.text.iter().any(|byte| b"=[]{}".contains(byte));
-    Sample::new(start, 0).lines.iter().any(|line| starts_a_number(line) && line.is_data())
+    sample(start, 0).0.iter().any(|line| starts_a_number(line) && line.is_data())
 }
 
-struct Sample<'a> {
-    lines: Vec<Line<'a>>,
-    /// Without their marks.
-    comments: Vec<Line<'a>>,
-}
-
-impl<'a> Sample<'a> {
-    fn new(start: &'a [u8], skipped: usize) -> Self {
-        let (mut lines, mut comments) = (Vec::new(), Vec::new());
-        for (text, number) in text::lines(start).zip(1..).skip(skipped) {
-            match comment(text) {
-                Some(text) => comments.push(Line { number, text }),
-                None if is_blank(text) => {}
-                None if lines.len() < SAMPLE => lines.push(Line { number, text }),
-                None => break,
-            }
+/// The first lines after those `skipped`, and the comments among them without their marks.
+fn sample(start: &[u8], skipped: usize) -> (Vec<Line<'_>>, Vec<Line<'_>>) {
+    let (mut lines, mut comments, mut number, mut offset) = (Vec::new(), Vec::new(), 1, 0);
+    for text in text::lines(start) {
+        let line = Line { number, offset, text };
+        (number, offset) = (number + quotes::height(text), offset + text.len());
+        match comment(text) {
+            _ if line.number <= skipped as u64 => {}
+            Some(text) => comments.push(Line { text, ..line }),
+            None if is_blank(text) => {}
+            None if lines.len() < SAMPLE => lines.push(line),
+            None => break,
         }
-        Self { lines, comments }
     }
+    (lines, comments)
 }
 
 pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
-    let Sample { lines, comments } = Sample::new(start, options.skip_lines.unwrap_or(0));
-    let too_wide = |line: &&Line| {
-        Separator::ALL.iter().any(|&s| {
-            split(line.text, s).nth(MAX_COLUMNS).is_some() && line.numbers(s) > MAX_COLUMNS
-        })
-    };
+    let (lines, comments) = sample(start, options.skip_lines.unwrap_or(0));
+    let too_wide = |line: &&Line| Separator::ALL.iter().any(|&s| line.numbers(s) > MAX_COLUMNS);
     if let Some(line) = lines.iter().find(too_wide) {
         bail!("line {}: it has more than the limit of {MAX_COLUMNS} columns", line.number);
     }
@@ -65,16 +57,14 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
     // The header is the last line with an x and a y that stands above the first row. A title may
     // look like a row, but only a row is followed by more of its shape.
     let separator = options.separator.unwrap_or_else(|| dialect::separator(&lines));
-    let header_at =
-        lines.iter().position(|line| names(line, separator, None).is_some()).map(|first| {
-            let above_rows = lines[first..].iter().take_while(|line| !line.is_data());
-            first
-                + above_rows
-                    .enumerate()
-                    .filter(|(_, line)| names(line, separator, None).is_some())
-                    .last()
-                    .map_or(0, |(at, _)| at)
-        });
+    let is_header = |at: &usize| names(&lines[*at], separator, None).is_some();
+    let header_at = (0..lines.len()).find(is_header).map(|first| {
+        (first..lines.len())
+            .take_while(|&at| !lines[at].is_data())
+            .filter(is_header)
+            .last()
+            .unwrap_or(first)
+    });
     let (header, separator, rows) = match header_at {
         Some(at) => {
             let separator =
@@ -103,9 +93,7 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
     let above = &lines[..lines.len() - rows.len()];
     let width = usual_width(rows, separator).unwrap_or_else(|| first.cells(separator).len());
 
-    let mut notes = Vec::new();
-    let mut rows = rows;
-    let mut has_index = false;
+    let (mut notes, mut rows, mut has_index) = (Vec::new(), rows, false);
     if header.is_none() && is_numbering(rows, separator) {
         has_index = first.cells(separator)[0].is_empty();
         notes.push(format!("line {} numbers the columns, and was skipped", first.number));
@@ -115,63 +103,65 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
     let named = match header {
         Some(line) => names(&line, separator, Some(width)).map(|names| (line, names)),
         None => (comments.iter().rev().filter(|line| line.number < first.number).take(SAMPLE))
-            .find_map(|line| {
-                Some((
-                    *line,
-                    names(line, separator, Some(width)).filter(|names| names.len() == width)?,
-                ))
+            .filter_map(|line| Some((*line, names(line, separator, Some(width))?)))
+            .find(|(_, names)| {
+                [width, split(first.text, separator).count()].contains(&names.len())
             }),
     };
-    let fields = match (&options.columns, named) {
+    let (columns, attributes) = match (&options.columns, named) {
         (Some(list), _) => listed(list, width)?,
         (None, Some((line, mut names))) => {
             // R writes each row's name in quotes, under no heading.
-            if names.len() + 1 == width
-                && first.text.starts_with(b"\"")
-                && !first.text.trim_ascii().ends_with(b"\"")
-            {
+            let row = first.text.trim_ascii_end();
+            if names.len() + 1 == width && row.starts_with(b"\"") && !row.ends_with(b"\"") {
                 names.insert(0, String::new());
             }
-            let fields = field::resolve(&names)
-                .map_err(|e| anyhow!("line {}: {e}; {NAME_THEM}", line.number))?;
-            notes.extend(field::ignored(&names, &fields));
-            fields
+            field::resolve(&names, &[])
+                .map_err(|e| anyhow!("line {}: {e}; {NAME_THEM}", line.number))?
         }
         (None, None) => {
             refuse_unknown_names(above, separator, width)?;
             let regular: Vec<_> = cells.iter().filter(|row| row.len() == width).cloned().collect();
-            let (fields, note) = unnamed::fields(&regular, separator, has_index)?;
-            notes.extend(note);
+            let mut names = unnamed::names(&regular, separator, has_index)?;
+            for (name, number) in names.iter_mut().zip(1..).filter(|(name, _)| name.is_empty()) {
+                *name = format!("{}{number}", field::UNNAMED);
+            }
+            notes.extend(
+                (width > 3).then(|| format!("no header, so read as --columns {}", names.join(","))),
+            );
             let title = above.last().filter(|line| line.cells(separator).len() == width);
             notes.extend(title.map(|line| format!("line {} was taken for a title", line.number)));
-            fields
+            field::resolve(&names, &[])?
         }
     };
+    ensure!(columns.len() <= MAX_COLUMNS, "it has more than the limit of {MAX_COLUMNS} columns");
 
     // Its first cell could be a label that starts with a comment mark.
     let hidden =
         comments.iter().find(|line| line.is_data() && line.cells(separator).len() == width);
-    if let Some(line) = hidden.filter(|_| fields[0].is_none()) {
+    if let Some(line) = hidden.filter(|_| !matches!(columns[0], Column::Field(_))) {
         notes.push(format!("line {} looks like a row, but was skipped as a comment", line.number));
     }
 
-    let used = rows.iter().zip(&cells).flat_map(|(line, cells)| {
-        cells
-            .iter()
-            .zip(&fields)
-            .filter(|(_, field)| field.is_some())
-            .map(|(cell, _)| (line.number, *cell))
-    });
+    let spelling = |counts: fn(&Column) -> bool| {
+        let used = rows.iter().zip(&cells).flat_map(|(line, cells)| {
+            cells.iter().zip(&columns).filter(move |it| counts(it.1)).map(|it| (line.number, *it.0))
+        });
+        dialect::spelling(used, separator, options.decimal)
+    };
+    let of_fields = spelling(|column| matches!(column, Column::Field(_)))?;
+    let untyped = |name| Attribute { name, values: Values::Text(Vec::new()) };
     let format = RowFormat {
-        separator,
-        spelling: dialect::spelling(used, separator, options.decimal)?,
-        columns: fields.into_iter().map(Column::from).collect(),
+        // Whole-numbered positions do not show the decimal mark.
+        attribute_spelling: spelling(|column| *column != Column::Ignored).unwrap_or(of_fields),
+        attributes: attributes.into_iter().map(untyped).collect(),
         header: header.map_or(Vec::new(), |line| line.text.trim_ascii().to_vec()),
         has_flags: true,
+        ..RowFormat::new(separator, of_fields, columns)
     };
     let claimed =
         above.iter().rev().take(2).rev().find_map(|line| Some((line.number, count(line)?)));
-    Ok(Plan { format, first_line: rows[0].number, claimed, notes })
+    Ok(Plan { format, first_row: (rows[0].number, rows[0].offset), claimed, notes })
 }
 
 /// A line's names, if x and y are among them. NumPy lets a header have another separator than
@@ -187,7 +177,7 @@ fn names(line: &Line, separator: Separator, width: Option<usize>) -> Option<Vec<
             }
             (cells.len() <= MAX_COLUMNS && !cells.iter().all(|cell| is_number(cell)))
                 .then_some(())?;
-            let names: Vec<_> = cells.into_iter().map(text::to_string).collect();
+            let names: Vec<_> = cells.into_iter().map(quotes::unquoted).collect();
             let meanings = field::meanings(&names);
             let has = |field| meanings.iter().flatten().any(|meaning| meaning.0 == field);
             (has(Field::X) && has(Field::Y)).then_some(names)
@@ -209,10 +199,8 @@ fn is_units(line: &Line, separator: Separator) -> bool {
 fn usual_width(lines: &[Line], separator: Separator) -> Option<usize> {
     let rows = lines.iter().filter(|line| line.numbers(separator) >= 2);
     let widths: Vec<_> = rows.map(|line| line.cells(separator).len()).collect();
-    widths
-        .iter()
-        .copied()
-        .max_by_key(|&width| (widths.iter().filter(|&&w| w == width).count(), width))
+    let rows_of = |width| widths.iter().filter(|&&other| other == width).count();
+    widths.iter().copied().max_by_key(|&width| (rows_of(width), width))
 }
 
 /// Where rows start when there is no header. A damaged row counts, so that it is reported.
@@ -258,29 +246,17 @@ fn refuse_unknown_names(above: &[Line], separator: Separator, width: usize) -> R
     Ok(())
 }
 
-/// The fields that `--columns` gives.
-fn listed(list: &str, width: usize) -> Result<Vec<Option<Field>>> {
-    let names: Vec<_> = list.split(',').map(|name| name.trim().to_owned()).collect();
-    let mut fields = field::resolve(&names).map_err(|error| anyhow!("in --columns, {error}"))?;
-    let unknown = |(name, field): &(&String, &Option<Field>)| {
-        field.is_none() && !["", "_", "-"].contains(&name.as_str())
-    };
-    if let Some((name, _)) = names.iter().zip(&fields).find(unknown) {
-        let known = Field::ALL.map(Field::name).join(" ");
-        bail!(
-            "--columns has the unknown name {}; use {known}, or _ to ignore a column",
-            quote(name.as_bytes())
-        );
-    }
+/// The columns and attributes that `--columns` gives.
+fn listed(list: &str, width: usize) -> Result<(Vec<Column>, Vec<String>)> {
+    let name = |name: &str| if matches!(name, "" | "-") { IGNORED.into() } else { name.into() };
+    let mut names: Vec<String> = list.split(',').map(str::trim).map(name).collect();
     ensure!(
-        fields.contains(&Some(Field::X)) && fields.contains(&Some(Field::Y)),
-        "--columns needs an x and a y"
-    );
-    ensure!(
-        fields.len() <= width,
+        names.len() <= width,
         "--columns names {} columns, but the rows have {width}",
-        fields.len()
+        names.len()
     );
-    fields.resize(width, None);
-    Ok(fields)
+    names.resize(width, IGNORED.into());
+    let resolved = field::resolve(&names, &[]).map_err(|error| anyhow!("in --columns, {error}"))?;
+    ensure!(field::has_x_and_y(&resolved.0), "--columns needs an x and a y");
+    Ok(resolved)
 }

@@ -4,38 +4,33 @@ use anyhow::{Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
 use super::cell::{self, Spelling};
-use crate::formats::field::{COLOR, Field, POSITION, VELOCITY};
+use super::{attribute, quotes};
+use crate::formats::Columns;
+use crate::formats::field::{COLOR, Column, Field, POSITION, UNNAMED, VELOCITY};
 use crate::formats::options::{Decimal, Separator};
 use crate::formats::scaling::{MAX_PARTICLES, Rows, Scaling, fault};
 use crate::formats::text::{self, quote};
+use crate::particles::Attribute;
 
 /// The bytes of text that a thread takes at a time.
 const PIECE: usize = 1 << 15;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Column {
-    Holds(Field),
-    Ignored,
-    /// PLY: a colour channel stored as a signed byte.
-    SignedChannel(Field),
-    /// PLY: a count, then that many values to ignore.
-    List,
+/// The values of one row.
+struct Row<'a> {
+    /// Indexed by `Field`.
+    fields: [f64; Field::ALL.len()],
+    attributes: Vec<&'a [u8]>,
 }
 
-impl From<Option<Field>> for Column {
-    fn from(field: Option<Field>) -> Self {
-        field.map_or(Self::Ignored, Self::Holds)
-    }
-}
-
-/// Indexed by `Field`.
-type Values = [f64; Field::ALL.len()];
-
-#[derive(Clone, Debug)]
 pub struct RowFormat {
     pub separator: Separator,
     pub spelling: Spelling,
+    pub attribute_spelling: Spelling,
     pub columns: Vec<Column>,
+    /// Their names, and their types where the file declares any.
+    pub attributes: Vec<Attribute>,
+    /// PLY: the colour channels that are stored as signed bytes.
+    pub signed: Vec<Field>,
     /// The line of names, which joined files repeat.
     pub header: Vec<u8>,
     /// Whether `--decimal` and `--separator` apply, and so are worth suggesting.
@@ -43,14 +38,29 @@ pub struct RowFormat {
 }
 
 impl RowFormat {
-    /// Adds the rows of `block`. `line` is the number of its first line, and is moved past it.
+    pub fn new(separator: Separator, spelling: Spelling, columns: Vec<Column>) -> Self {
+        let (attributes, signed, header, has_flags) = Default::default();
+        let attribute_spelling = spelling;
+        Self {
+            separator,
+            spelling,
+            attribute_spelling,
+            columns,
+            attributes,
+            signed,
+            header,
+            has_flags,
+        }
+    }
+
+    /// Adds the rows of `block`, which starts on `line`. Returns the line after it.
     pub fn parse(
         &self,
         mut block: &[u8],
-        line: &mut u64,
+        mut line: u64,
         scaling: &Scaling,
         all: &mut Rows,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         let mut pieces = Vec::new();
         while !block.is_empty() {
             let from = PIECE.min(block.len());
@@ -58,27 +68,37 @@ impl RowFormat {
             pieces.extend(block.split_off(..end));
         }
         let parsed: Vec<_> = pieces.par_iter().map(|piece| self.piece(piece, scaling)).collect();
+        all.cells.resize(self.attributes.len(), Vec::new());
         for (lines, rows) in parsed {
-            *line += lines;
+            line += lines;
             let rows = rows.map_err(|error| anyhow!("line {line}: {error}"))?;
             all.particles.append(&rows.particles);
             all.brightest = all.brightest.max(rows.brightest);
+            all.cells.iter_mut().zip(rows.cells).for_each(|(all, cells)| all.extend(cells));
         }
         ensure!(
             all.particles.len() <= MAX_PARTICLES,
             "it is over the limit of {MAX_PARTICLES} rows"
         );
-        Ok(())
+        Ok(line)
+    }
+
+    /// Turns the attributes' cells into values. A column with no name and no values is dropped.
+    pub fn finish(&self, mut rows: Rows) -> Rows {
+        for (Attribute { name, values }, cells) in self.attributes.iter().zip(rows.cells.drain(..))
+        {
+            if !(name.starts_with(UNNAMED) && cells.trim_ascii().is_empty()) {
+                let values = attribute::values(&cells, self.attribute_spelling, values);
+                rows.particles.attributes.push(Attribute { name: name.clone(), values });
+            }
+        }
+        rows
     }
 
     /// The rows, and how many lines were read without a fault.
     fn piece(&self, piece: &[u8], scaling: &Scaling) -> (u64, Result<Rows>) {
-        let has = |fields: &[Field]| {
-            let holds = |&f| [Column::Holds(f), Column::SignedChannel(f)];
-            fields.iter().flat_map(holds).any(|column| self.columns.contains(&column))
-        };
-        let [velocity, mass, life, color] =
-            [&VELOCITY[..], &[Field::Mass], &[Field::Life], &COLOR].map(has);
+        let Columns { velocity, mass, life, color, .. } =
+            Columns::holding(&self.columns, Vec::new());
         // Swapping the two marks lets decimal commas take the quick way too.
         let swap = self.spelling.decimal == Decimal::Comma && self.separator != Separator::Comma;
         let swapped: Vec<u8> = (piece.iter().take(if swap { usize::MAX } else { 0 }))
@@ -87,22 +107,29 @@ impl RowFormat {
         let may_hurry = swap || self.spelling.decimal == Decimal::Point;
         let plain = if swap { &swapped } else { piece };
 
-        let (mut rows, mut lines, mut start) = (Rows::default(), 0, 0);
-        let mut values: Values = Default::default();
+        let mut rows = Rows { cells: vec![Vec::new(); self.attributes.len()], ..Rows::default() };
+        let mut row = Row { fields: Default::default(), attributes: vec![&[]; rows.cells.len()] };
+        let (mut lines, mut start) = (0, 0);
         for line in text::lines(piece) {
-            let hurried =
-                may_hurry && self.plain_row(&plain[start..][..line.len()], &mut values).is_some();
-            let is_row = hurried
-                || match self.any_row(line, &mut values) {
+            let plain = &plain[start..][..line.len()];
+            start += line.len();
+            if may_hurry && self.plain_row(plain, line, &mut row).is_some() {
+                lines += 1;
+            } else {
+                let is_row = match self.any_row(line, &mut row) {
                     Ok(is_row) => is_row,
                     Err(error) => return (lines, Err(error)),
                 };
-            start += line.len();
-            lines += 1;
-            if !is_row {
-                continue;
+                lines += quotes::height(line);
+                if !is_row {
+                    continue;
+                }
             }
-            let (to, value) = (&mut rows.particles, |field: Field| values[field as usize]);
+            for (cells, cell) in rows.cells.iter_mut().zip(&row.attributes) {
+                cells.extend_from_slice(cell);
+                cells.push(b'\n');
+            }
+            let (to, value) = (&mut rows.particles, |field: Field| row.fields[field as usize]);
             to.position.push(POSITION.map(|f| (value(f) - scaling.origin[f as usize]) as f32));
             if velocity {
                 to.velocity.push(VELOCITY.map(|field| value(field) as f32));
@@ -122,10 +149,12 @@ impl RowFormat {
     }
 
     /// The quick way, for a sound row of plain numbers. It leaves anything else to `any_row`.
+    /// `plain` is `line` with decimal points.
     #[inline]
-    fn plain_row(&self, line: &[u8], values: &mut Values) -> Option<()> {
+    fn plain_row<'a>(&self, plain: &[u8], line: &'a [u8], row: &mut Row<'a>) -> Option<()> {
         let (separator, spaced) = (self.separator.byte(), self.separator == Separator::Space);
-        let mut rest = line.trim_ascii_end();
+        let mut rest = plain.trim_ascii_end();
+        let end = rest.len();
         for (index, &column) in self.columns.iter().enumerate() {
             if index > 0 {
                 let (&first, after) = rest.split_first()?;
@@ -138,34 +167,37 @@ impl RowFormat {
                 rest = after;
             }
             let (value, length) = cell::plain_number(rest)?;
-            rest = &rest[length..];
             match column {
-                Column::Holds(field) if fault(field, value).is_none() => {
-                    values[field as usize] = value
+                Column::Field(field) if fault(field, value).is_none() => {
+                    row.fields[field as usize] = value
+                }
+                Column::Attribute(index) => {
+                    row.attributes[index] = &line[end - rest.len()..][..length]
                 }
                 Column::Ignored => {}
                 _ => return None,
             }
+            rest = &rest[length..];
         }
         rest.is_empty().then_some(())
     }
 
     /// False for a line that holds no particle.
-    fn any_row(&self, line: &[u8], values: &mut Values) -> Result<bool> {
+    fn any_row<'a>(&self, line: &'a [u8], row: &mut Row<'a>) -> Result<bool> {
         if cell::is_blank(line) || cell::comment(line).is_some() || line.trim_ascii() == self.header
         {
             return Ok(false);
         }
-        let whole = self.cells(line, values);
+        let whole = self.cells(line, row);
         // A remark may follow the values.
         match memchr::memmem::find(line, b" #").filter(|_| whole.is_err()) {
-            Some(at) => self.cells(&line[..at], values).or(whole),
+            Some(at) => self.cells(&line[..at], row).or(whole),
             None => whole,
         }
         .map(|()| true)
     }
 
-    fn cells(&self, line: &[u8], values: &mut Values) -> Result<()> {
+    fn cells<'a>(&self, line: &'a [u8], row: &mut Row<'a>) -> Result<()> {
         let miscounted = || {
             let found = cell::split(line, self.separator).count();
             let hint = match found > self.columns.len() && self.separator == Separator::Comma {
@@ -179,34 +211,32 @@ impl RowFormat {
         for &column in &self.columns {
             let cell = cells.next().ok_or_else(miscounted)?;
             match column {
-                Column::Ignored => ensure!(
-                    !cell::is_summary(cell),
+                Column::Ignored | Column::Attribute(_) if cell::is_summary(cell) => bail!(
                     "the row {} looks like a summary, not a particle; remove or rename it",
                     quote(cell)
                 ),
+                Column::Ignored => {}
+                Column::Attribute(index) => row.attributes[index] = cell,
                 Column::List => {
                     let count = str::from_utf8(cell).ok().and_then(|text| text.parse().ok());
-                    let whole =
-                        count.is_some_and(|count| cells.by_ref().take(count).count() == count);
+                    let whole = count.is_some_and(|n| cells.by_ref().take(n).count() == n);
                     ensure!(
                         whole,
-                        "a list does not have the {} values that it claims",
+                        "a list lacks some of the {} values that it claims",
                         quote(cell)
                     );
                 }
-                Column::Holds(field) | Column::SignedChannel(field) => {
-                    match self.value(cell, field, column != Column::Holds(field)) {
-                        Ok(value) => values[field as usize] = value,
-                        Err(error) => first_fault = first_fault.and(Err(error)),
-                    }
-                }
+                Column::Field(field) => match self.value(cell, field) {
+                    Ok(value) => row.fields[field as usize] = value,
+                    Err(error) => first_fault = first_fault.and(Err(error)),
+                },
             }
         }
         // A wrong count explains a strange value better than the value does.
         if cells.all(<[u8]>::is_empty) { first_fault } else { Err(miscounted()) }
     }
 
-    fn value(&self, cell: &[u8], field: Field, signed_byte: bool) -> Result<f64> {
+    fn value(&self, cell: &[u8], field: Field) -> Result<f64> {
         let name = field.name();
         let Some(value) = self.spelling.number(cell) else {
             ensure!(
@@ -221,7 +251,7 @@ impl RowFormat {
             );
             bail!("{name} ({}) is not a number; correct or remove the row", quote(cell));
         };
-        let value = if signed_byte && value < 0.0 { value + 256.0 } else { value };
+        let value = if value < 0.0 && self.signed.contains(&field) { value + 256.0 } else { value };
         match fault(field, value) {
             Some(fault) => bail!("{name} ({}) {fault}; correct or remove the row", quote(cell)),
             None => Ok(value),

@@ -1,6 +1,6 @@
 use clap::Parser;
 
-use crate::formats::tests::{assert_refused, load, with_file};
+use crate::formats::tests::{assert_refused, attributes, load, with_file};
 use crate::formats::{Loaded, ReadOptions, read};
 
 const POINTS: [[f32; 3]; 2] = [[1.5, -2.0, 3.25], [4.0, 5.5, 1000.0]];
@@ -55,17 +55,17 @@ fn tables_as_people_save_them() {
 fn unnamed_columns_are_read_where_their_values_show_what_they_are() {
     for (text, columns) in [
         ("1 2 3 200 100 0\n", "x,y,z,red,green,blue"),
-        ("1 2 3 0.6 0 -0.8\n", "x,y,z,_,_,_"),
+        ("1 2 3 0.6 0 -0.8\n", "x,y,z,nx,ny,nz"),
         ("1 2 3 0.5 -2 0\n", "x,y,z,vx,vy,vz"),
         ("-1 2 3 0.5 -2 0 0.1\n", "x,y,z,vx,vy,vz,mass"),
         ("0.1 1 2 3 0.5 -2 0\n", "mass,x,y,z,vx,vy,vz"),
-        ("1 2 3 -1200 200 100 0\n", "x,y,z,_,red,green,blue"),
-        (",0,1,2\n0,1.5,2,3\n", "_,x,y,z"),
+        ("1 2 3 -1200 200 100 0\n", "x,y,z,column_4,red,green,blue"),
+        (",0,1,2\n0,1.5,2,3\n", "column_1,x,y,z"),
     ] {
         let loaded = load(text).unwrap_or_else(|error| panic!("{text:?}: {error:#}"));
-        assert_eq!(
-            loaded.notes.last().unwrap(),
-            &format!("no header, so read as --columns {columns}")
+        assert!(
+            loaded.notes.contains(&format!("no header, so read as --columns {columns}")),
+            "{text:?}"
         );
     }
 }
@@ -85,8 +85,8 @@ fn ambiguity_names_the_flag_that_settles_it() {
         assert_refused(text, words);
         assert_eq!(load_with(flags, text).unwrap().particles.position[0][0], x, "{text:?}");
     }
-    let unknown = load_with("--columns x,y,weight", "1 2 3\n").unwrap_err();
-    assert!(format!("{unknown:#}").contains("unknown name \"weight\""));
+    let named = load_with("--columns x,_,y,weight", "1 2 3 4 5\n").unwrap();
+    assert_eq!(attributes(&named), "weight: I64([4])");
 }
 
 #[test]
@@ -120,8 +120,33 @@ fn a_cell_of_several_lines_may_straddle_blocks() {
 #[test]
 fn what_is_left_out_is_reported() {
     let notes = load("id,x,y\na,1,2\n#1,3,4\n").unwrap().notes;
-    assert_eq!(notes[1], "line 3 looks like a row, but was skipped as a comment");
+    assert_eq!(notes[0], "line 3 looks like a row, but was skipped as a comment");
     let loaded = load("x,y,Masse,vx\n1,2,3,4\n").unwrap();
-    assert_eq!(loaded.notes, ["ignored \"Masse\""]);
+    assert_eq!(loaded.notes, ["kept \"Masse\" as attributes"]);
     assert_eq!(loaded.particles.velocity, [[4.0, 0.0, 0.0]]);
+}
+
+#[test]
+fn other_columns_become_attributes_of_a_fitting_type() {
+    for (text, expected) in [
+        ("x,y,id\n0,0,-1\n0,0,9007199254740993 # odd\n", "id: I64([-1, 9007199254740993])"),
+        ("x,y,id\n0,0,18446744073709551615\n", "id: U64([18446744073709551615])"),
+        ("x,y,id\n0,0,\n0,0,9007199254740993\n", r#"id: Text(["", "9007199254740993"])"#),
+        ("x,y,T [K]\n0,0,1\n0,0,NA\n0,0,\n0,0,-inf\n", "T [K]: F64([1.0, NaN, NaN, -inf])"),
+        ("x;y;T\n0;0;1.234,5\n0;0;2,5\n", "T: F64([1234.5, 2.5])"),
+        ("x;y;T\n0,5;0;2,25\n", "T: F64([2.25])"),
+        ("x,y,zip,area\n0,0,01234,NA\n", r#"zip: Text(["01234"]), area: Text(["NA"])"#),
+        (
+            ",x,y,a,a,,b\n7,0,0,1,2,,3\n",
+            "column_1: I64([7]), a: I64([1]), a_5: I64([2]), b: I64([3])",
+        ),
+        ("x,y,n\r\n0,0,\"a\r\n\"\"b\"\"\"\r\n", r#"n: Text(["a\n\"b\""])"#),
+        ("1\nsalt\nNa 0 0 0\n", r#"column_1: Text(["Na"])"#),
+    ] {
+        assert_eq!(attributes(&load(text).unwrap()), expected, "{text:?}");
+    }
+    let late = |last| load(format!("x,y,n\n{}0,0,{last}\n", "0,0,+1\n".repeat(160_000))).unwrap();
+    assert!(attributes(&late("0.5")).ends_with("1.0, 0.5])"));
+    assert!(attributes(&late("many")).ends_with(r#""+1", "many"])"#));
+    assert_refused(format!("1,2{}\n", ",a".repeat(5000)), "limit of 4096 columns");
 }

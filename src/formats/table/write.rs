@@ -5,76 +5,78 @@ use std::io::Write;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::quotes;
 use crate::formats::atomic::AtomicFile;
-use crate::formats::writer::{Encoder, Header, velocity};
-use crate::particles::Particles;
+use crate::formats::writer::Chunk;
+use crate::particles::Values;
 
 /// Rows that one thread formats at a time, and rows formatted between writes.
 const PIECE: usize = 1 << 11;
 const BATCH: usize = 1 << 16;
 
-struct Table {
-    origin: [f64; 3],
-    separator: u8,
-}
-
-/// `mark` goes before the column names, to make them a comment.
-pub fn encoder(
-    file: &mut AtomicFile,
-    header: &Header,
-    mark: &str,
-    separator: u8,
-) -> Result<Box<dyn Encoder>> {
-    let mut names = vec!["x", "y", "z", "vx", "vy", "vz"];
-    names.extend(header.columns.mass.then_some("mass"));
-    names.extend(header.columns.life.then_some("life"));
-    if header.columns.color {
-        names.extend(["red", "green", "blue"]);
+/// Between spaces, the header is a comment.
+pub fn write(file: &mut AtomicFile, chunk: &Chunk, separator: u8) -> Result<()> {
+    if chunk.done == 0 {
+        let fields = chunk.header.columns.written().map(|field| field.name());
+        let names = fields.chain(chunk.names.iter().map(String::as_str));
+        let names: Vec<_> = names.map(|name| quotes::quoted(name, separator)).collect();
+        let mark: &[u8] = if separator == b' ' { b"# " } else { b"" };
+        file.write_all(&[mark, &names.join(&separator), b"\n"].concat())?;
     }
-    writeln!(file, "{mark}{}", names.join(&char::from(separator).to_string()))?;
-    Ok(Box::new(Table { origin: header.origin, separator }))
+    let count = chunk.particles.len();
+    for start in (0..count).step_by(BATCH) {
+        let pieces: Vec<Vec<u8>> = (start..count.min(start + BATCH))
+            .into_par_iter()
+            .fold_chunks(PIECE, Vec::new, |mut text, index| {
+                put_row(chunk, index, separator, &mut text);
+                text
+            })
+            .collect();
+        pieces.iter().try_for_each(|piece| file.write_all(piece))?;
+    }
+    Ok(())
 }
 
-impl Encoder for Table {
-    fn write(&mut self, file: &mut AtomicFile, chunk: &Particles, _done: usize) -> Result<()> {
-        for start in (0..chunk.len()).step_by(BATCH) {
-            let pieces: Vec<Vec<u8>> = (start..chunk.len().min(start + BATCH))
-                .into_par_iter()
-                .fold_chunks(PIECE, Vec::new, |mut text, index| {
-                    self.put_row(chunk, index, &mut text);
-                    text
-                })
-                .collect();
-            pieces.iter().try_for_each(|piece| file.write_all(piece))?;
+fn put_row(
+    Chunk { header, particles, .. }: &Chunk,
+    index: usize,
+    separator: u8,
+    out: &mut Vec<u8>,
+) {
+    let (mut float, mut integer) = (zmij::Buffer::new(), itoa::Buffer::new());
+    let mut put = |cell: &[u8]| {
+        out.extend_from_slice(cell);
+        out.push(separator);
+    };
+    for (value, origin) in particles.position[index].into_iter().zip(header.origin) {
+        match origin {
+            0.0 => put(float.format(value).as_bytes()),
+            _ => put(shifted(value, origin).as_bytes()),
         }
-        Ok(())
     }
-}
-
-impl Table {
-    fn put_row(&self, chunk: &Particles, index: usize, out: &mut Vec<u8>) {
-        let mut digits = zmij::Buffer::new();
-        let mut put = |text: &str| {
-            out.extend_from_slice(text.as_bytes());
-            out.push(self.separator);
-        };
-        for (value, origin) in chunk.position[index].into_iter().zip(self.origin) {
-            if origin == 0.0 {
-                put(digits.format(value));
-            } else {
-                put(&shifted(value, origin));
+    let velocity = particles.velocity.get(index).unwrap_or(&[0.0; 3]);
+    for &value in velocity.iter().chain(particles.mass.get(index)).chain(particles.life.get(index))
+    {
+        put(float.format(value).as_bytes());
+    }
+    for &channel in particles.color.get(index).into_iter().flatten() {
+        put(integer.format(channel).as_bytes());
+    }
+    for attribute in &particles.attributes {
+        match &attribute.values {
+            // A missing value is an empty cell, which spaces could not show.
+            values if separator != b' ' && values.number(index).is_some_and(f64::is_nan) => {
+                put(b"")
             }
+            Values::F32(values) => put(float.format(values[index]).as_bytes()),
+            Values::F64(values) => put(float.format(values[index]).as_bytes()),
+            Values::I64(values) => put(integer.format(values[index]).as_bytes()),
+            Values::U64(values) => put(integer.format(values[index]).as_bytes()),
+            Values::Text(values) => put(&quotes::quoted(&values[index], separator)),
         }
-        let optional = chunk.mass.get(index).into_iter().chain(chunk.life.get(index));
-        for &value in velocity(chunk, index).iter().chain(optional) {
-            put(digits.format(value));
-        }
-        for &channel in chunk.color.get(index).into_iter().flatten() {
-            put(itoa::Buffer::new().format(channel));
-        }
-        out.pop();
-        out.push(b'\n');
     }
+    out.pop();
+    out.push(b'\n');
 }
 
 /// The sum with as many decimals as `value` needs, which is all that a whole origin needs too.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use super::round_trips::{EXTENSIONS, save, spiral};
+use super::round_trips::{EXTENSIONS, labelled, save};
 use super::*;
 
 const TOKENS: &str = "\n|\r|,|;|\t| |\"|#|.|-|e|D|0|1|nan|1e39|3e38|-3e38|4294967295|\
@@ -13,7 +13,7 @@ const TOKENS: &str = "\n|\r|,|;|\t| |\"|#|.|-|e|D|0|1|nan|1e39|3e38|-3e38|429496
     element vertex 1\n|property float x\n|property list char int n\n|end_header\n|[|(|: |0,1,2\n";
 
 fn seeds() -> Vec<Vec<u8>> {
-    let written = EXTENSIONS.into_iter().chain(["spark"]).map(|kind| save(&spiral(3), kind, 3));
+    let written = EXTENSIONS.into_iter().chain(["spark"]).map(|kind| save(&labelled(3), kind, 3));
     let tables = [
         "Title, 2024\n\"X [m]\";Y;Z\nm;m;m\n1.234,5;2,5;-3\n4;5;6\n",
         "2\nwater\nO 0.0 0.1 1.0D+00\nH 1 2 3\n",
@@ -51,6 +51,7 @@ fn check(path: &Path) {
         Ok(Loaded { particles: p, origin, time, .. }) => {
             let lengths = [p.velocity.len(), p.mass.len(), p.life.len(), p.color.len()];
             assert!(!p.is_empty() && lengths.iter().all(|&n| n == 0 || n == p.len()));
+            assert!(p.attributes.iter().all(|each| each.values.len() == p.len()));
             let floats = [p.position.as_flattened(), p.velocity.as_flattened(), &p.mass, &p.life];
             assert!(floats.concat().iter().all(|value| value.is_finite()));
             assert!(origin.iter().all(|value| value.is_finite()) && time.is_finite());

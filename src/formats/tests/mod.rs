@@ -18,6 +18,12 @@ pub fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded> {
     with_file(bytes, |path| read(path, &ReadOptions::default()))
 }
 
+/// Each attribute's name, type and values, as text, in which NaN equals NaN.
+pub fn attributes(loaded: &Loaded) -> String {
+    let all = loaded.particles.attributes.iter();
+    all.map(|each| format!("{}: {:?}", each.name, each.values)).collect::<Vec<_>>().join(", ")
+}
+
 #[track_caller]
 pub fn assert_refused(bytes: impl AsRef<[u8]>, words: &str) {
     let shown = text::quote(bytes.as_ref());
@@ -64,7 +70,11 @@ fn tipsy_keeps_its_families() {
     assert_eq!(loaded.particles.velocity[1], [17.0, 18.0, 19.0]);
     let written = round_trips::save(&loaded, "tipsy", 2);
     assert_eq!(written[8..28], *[3_u32, 3, 1, 1, 1].map(u32::to_be_bytes).as_flattened());
-    assert_eq!(load(written).unwrap(), loaded);
+    assert_eq!(format!("{:?}", load(written).unwrap()), format!("{loaded:?}"));
+    assert!(attributes(&loaded).starts_with("rho: F32([8.0, NaN, NaN]), temp: F32([9.0,"));
+    assert!(
+        attributes(&loaded).ends_with("eps: F32([NaN, 20.0, 31.0]), phi: F32([12.0, 21.0, 32.0])")
+    );
 }
 
 #[test]

@@ -107,12 +107,51 @@ proptest! {
     }
 
     #[test]
-    fn no_file_depends_on_the_chunks(particles in any_particles(), chunk in 1..9_usize) {
+    fn no_file_depends_on_the_chunks(mut particles in any_particles(), kept in 0..6_usize, chunk in 1..9_usize) {
+        particles.attributes = labelled(particles.len()).particles.attributes[..kept].to_vec();
         let original = Loaded { particles, origin: [1e6, -2.0, 0.0], time: 0.1, notes: vec![] };
         for extension in EXTENSIONS.into_iter().chain(["spark", "vtp"]) {
             prop_assert_eq!(save(&original, extension, chunk), save(&original, extension, 1000));
         }
     }
+}
+
+#[test]
+fn attributes_survive_or_get_a_note() {
+    let original = labelled(5);
+    let all = attributes(&original);
+    let table = all.replace("F32", "F64");
+    let spaced = table.replace("GPS time", "GPS_time").replace("\\n", " ");
+    let ply = all[..all.find(", name").unwrap()].replace("GPS time", "GPS_time");
+    for (extension, expected, words) in [
+        ("csv", &*table, &[][..]),
+        ("tsv", &table, &[]),
+        ("xyz", &spaced, &["\"GPS_time\""]),
+        ("ply", &ply, &["\"GPS_time\"", "id_low32 and id_high32", "no place for \"name\""]),
+        ("tipsy", "", &["no place for \"heat, GPS time, class, id, name\""]),
+    ] {
+        let bytes = save(&original, extension, 2);
+        let notes = Format::of(&Path::new("a").with_extension(extension))
+            .unwrap()
+            .notes(&original.particles);
+        assert_eq!(attributes(&load(bytes).unwrap()), expected, "{extension}");
+        let noted = notes.iter().zip(words).all(|(note, words)| note.contains(words));
+        assert!(noted && notes.len() == words.len(), "{extension}: {notes:?}");
+    }
+}
+
+#[test]
+fn names_and_text_cannot_pass_for_anything_else() {
+    let mut loaded = load("x,y,a,b,c,d,e\n1,2,=1+1,-2,,'@a,\n").unwrap();
+    let names = ["X", "m", "=<a>", "Points:0", "color"];
+    loaded.particles.attributes.iter_mut().zip(names).for_each(|(it, name)| it.name = name.into());
+    loaded.particles.attributes[4].values = Values::F64(vec![f64::NAN]);
+    assert_eq!(
+        String::from_utf8(save(&loaded, "csv", 1)).unwrap(),
+        "x,y,z,vx,vy,vz,attribute_X,attribute_m,'=<a>,Points:0,color\n1.0,2.0,0.0,0.0,0.0,0.0,'=1+1,-2,\"\",'@a,\n"
+    );
+    let vtk = String::from_utf8_lossy(&save(&loaded, "vtp", 1)).into_owned();
+    assert!(vtk.contains(r#"Name="=&#60;a&#62;""#) && vtk.contains(r#"Name="attribute_color""#));
 }
 
 #[test]

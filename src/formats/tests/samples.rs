@@ -1,7 +1,5 @@
 //! Files written by other programs, in the folder that `SPARKFIELD_SAMPLES` names.
 
-use rayon::prelude::*;
-
 use super::*;
 
 fn sample(name: &str) -> Result<Loaded> {
@@ -9,41 +7,16 @@ fn sample(name: &str) -> Result<Loaded> {
     read(&Path::new(&folder).join(name), &ReadOptions::default())
 }
 
-/// Mass, kinetic energy, and potential energy with G = 1 and softening 0.1.
-fn totals(particles: &Particles) -> [f64; 3] {
-    let wide = |vector: [f32; 3]| glam::Vec3::from(vector).as_dvec3();
-    let bodies: Vec<_> = particles
-        .position
-        .iter()
-        .zip(&particles.mass)
-        .map(|(&p, &m)| (wide(p), f64::from(m)))
-        .collect();
-    let kinetic = bodies
-        .iter()
-        .zip(&particles.velocity)
-        .map(|((_, m), &v)| 0.5 * m * wide(v).length_squared());
-    let potential = bodies.par_iter().enumerate().map(|(index, &(here, mass))| {
-        let wells = bodies[..index]
-            .iter()
-            .map(|&(there, m)| m / (here.distance_squared(there) + 0.01).sqrt());
-        -mass * wells.sum::<f64>()
-    });
-    [bodies.iter().map(|(_, mass)| mass).sum(), kinetic.sum(), potential.sum()]
-}
-
+/// `tests/product/files.rs` checks their masses and energies.
 #[test]
 #[ignore = "needs SPARKFIELD_SAMPLES"]
-fn tipsy_samples_have_the_known_masses_and_energies() {
-    for (name, dark, count, expected) in [
-        ("galaxy_20K.bin", 2500, 20_000, [130.917382, 97.639390, -195.484427]),
-        ("model3_child_compact.tipsy", 20_000, 22_000, [97.278090, 411.732719, -824.765230]),
-    ] {
+fn tipsy_samples_have_the_known_families() {
+    for (name, dark, count) in
+        [("galaxy_20K.bin", 2500, 20_000), ("model3_child_compact.tipsy", 20_000, 22_000)]
+    {
         let particles = sample(name).unwrap().particles;
         let first_color = particles.color.iter().take_while(|&&color| color == particles.color[0]);
         assert_eq!((first_color.count(), particles.len()), (dark, count));
-        for (got, expected) in totals(&particles).into_iter().zip(expected) {
-            assert!((got / expected - 1.0).abs() < 1e-7, "{name}: {got} is not {expected}");
-        }
     }
 }
 
