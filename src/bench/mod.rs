@@ -10,6 +10,7 @@ mod load;
 mod ratios;
 mod record;
 pub mod solvers;
+mod sort;
 pub mod table;
 #[cfg(test)]
 mod tests;
@@ -50,7 +51,11 @@ impl Case {
 /// Every case, in the order in which they run. Models and styles list their own.
 pub fn suite() -> impl Iterator<Item = &'static Case> {
     const FIRST: &[Case] = &[Case::quick("copy", bandwidth::copy)];
-    const LAST: &[Case] = &[Case::full("image", image::image), Case::full("load", load::load)];
+    const LAST: &[Case] = &[
+        Case::full("sort", sort::run),
+        Case::full("image", image::image),
+        Case::full("load", load::load),
+    ];
     let listed = models::BENCHMARKS.iter().chain(styles::BENCHMARKS).copied().flatten();
     FIRST.iter().chain(listed).chain(LAST)
 }

@@ -200,7 +200,6 @@ impl Gpu {
     }
 
     /// Starts or stops timing each kernel. Stopping forgets the times that were not taken.
-    #[allow(dead_code)]
     pub fn time_passes(&self, is_on: bool) {
         let mut passes = lock(&self.passes);
         *passes = is_on.then(|| passes.take().unwrap_or_default());
@@ -208,7 +207,6 @@ impl Gpu {
 
     /// The device's time for the launches that have finished since this was last called, summed by
     /// kernel name, in order of first launch. It never waits, and is empty while timing is off.
-    #[allow(dead_code)]
     pub fn take_passes(&self) -> Vec<(String, Duration)> {
         lock(&self.passes).as_mut().map(PassTimer::take).unwrap_or_default()
     }

@@ -2,6 +2,7 @@
 //!
 //! `docs/physics.md` describes each case. A model lists its own in its `CHECKS`.
 
+mod blocks;
 mod check;
 mod context;
 mod grid;
@@ -23,7 +24,8 @@ use std::fmt::Display;
 pub type Suite = (&'static str, fn(&VerifyContext) -> Result<Vec<Check>>);
 
 /// Those that belong to no model.
-const SUITES: &[Suite] = &[("grid", grid::checks), ("reruns", reruns::checks)];
+const SUITES: &[Suite] =
+    &[("blocks", blocks::checks), ("grid", grid::checks), ("reruns", reruns::checks)];
 
 fn suites() -> impl Iterator<Item = Suite> {
     models::CHECKS.iter().copied().flatten().chain(SUITES).copied()
@@ -48,6 +50,9 @@ impl Report {
         let Some((_, suite)) = suites().find(|&(known, _)| known == name) else {
             return sharing::add(context, route, self);
         };
+        if name == "blocks" && context.0.gpu.is_none() {
+            return self.leave_out(name, "the built-in engine does not use them");
+        }
         match suite(context) {
             Ok(checks) => self.checks.extend(
                 checks

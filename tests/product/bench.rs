@@ -39,6 +39,14 @@ fn a_run_is_checked_saved_and_set_beside_another() {
 }
 
 #[test]
+fn the_building_blocks_are_timed_by_kernel() {
+    let run = Sandbox::new().run("bench sort --quick --json --device 0").json();
+    assert_eq!(names(&run), ["scan", "reduce", "sort", "sort"]);
+    assert!(run["results"].as_array().unwrap().iter().all(|it| it["valid"] == true), "{run}");
+    assert!(run["results"][3]["details"]["sort_scatter ms"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
 fn frames_are_timed_through_both_renderers() {
     let run =
         Sandbox::new().run("bench frame-points frame-splat --quick --json --device cpu").json();

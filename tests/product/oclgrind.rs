@@ -113,6 +113,8 @@ fn no_kernel_has_a_finding() {
     }
     // The least count at which gravity uses its mutual kernel.
     grinder.run_until("pull_mutually", false, "simulate cluster -n 1031 --steps 1");
+    // Small work groups make small tiles, so a few hundred values fill several.
+    grinder.run_on(&oclgrind(&grinder.sandbox, "work-group=32"), "verify blocks").ok();
     grinder.run_until("grid_neighbours", false, "verify grid");
     grinder.run_until("stamp", true, "verify sharing");
     grinder.run_until("copy", true, "bench copy --quick");

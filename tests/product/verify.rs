@@ -26,6 +26,7 @@ fn passes_everything(device: &str) -> Value {
 #[test]
 fn opencl_passes_everything() {
     let report = passes_everything("0");
+    assert!(names(&report["checks"]).contains(&"blocks: scan, wrong sums"), "{report:#}");
     assert!(
         names(&report["checks"]).contains(&"sharing: host-copy, cube map, wrong bytes"),
         "{report:#}"
@@ -34,7 +35,7 @@ fn opencl_passes_everything() {
 
 #[test]
 fn the_built_in_engine_passes_everything() {
-    assert_eq!(names(&passes_everything("cpu")["left_out"]), ["sharing"]);
+    assert_eq!(names(&passes_everything("cpu")["left_out"]), ["blocks", "sharing"]);
 }
 
 #[test]

@@ -40,6 +40,15 @@ fn a_kernels_own_work_group_limit_is_heeded() {
 }
 
 #[test]
+fn the_building_blocks_pass_within_any_limits() {
+    for switches in ["opencl-1.2,work-group=16,local-memory=1024", "gpu,kernel-work-group=24"] {
+        let (run, report) = Bench::new(switches).run("verify blocks --device 0");
+        assert_says(run.ok().stdout, &["6 of 6 checks passed"]);
+        assert_eq!(report.main().faults, [""; 0], "{switches}");
+    }
+}
+
+#[test]
 fn smoke_is_the_same_without_3d_image_writes() {
     assert_copes("no-3d-writes", "smoke -n 300");
 }
