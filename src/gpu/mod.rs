@@ -2,6 +2,7 @@
 
 mod buffer;
 mod device;
+pub mod grid;
 mod group;
 #[cfg(test)]
 pub mod layout;

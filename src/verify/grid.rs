@@ -1,9 +1,10 @@
 //! The grid's neighbour sets against a search of all pairs.
 
 use super::{Check, VerifyContext};
+use crate::gpu::grid;
 use crate::particles::Particles;
-use crate::physics::grid::params::{GridLayout, Space};
-use crate::physics::grid::{cpu, device};
+use crate::physics::grid::cpu;
+use crate::physics::grid::params::Space;
 use crate::random::Random;
 use anyhow::Result;
 use glam::{Vec3, vec3};
@@ -16,7 +17,7 @@ type Case<'a> = (&'a str, Space, &'a dyn Fn(usize) -> Vec3);
 pub fn checks(context: &VerifyContext) -> Result<Vec<Check>> {
     let space = Space { low: Vec3::ZERO, high: Vec3::splat(8.0), reach: 1.0, split: 2, keys: "" };
     let tower = Space { high: vec3(24.0, 24.0, 200.0), ..space };
-    let side = 1.0 / GridLayout::new(&space, COUNT).scale.y;
+    let side = 1.0 / space.layout(COUNT).scale.y;
     // On a lattice of 64ths every distance is exact, so rounding cannot decide a pair.
     let scattered = |id: usize, size: Vec3| {
         ((Random::new(1, id as u32, 0).in_cube() + 0.5) * size * 64.0).round() / 64.0
@@ -39,9 +40,9 @@ pub fn checks(context: &VerifyContext) -> Result<Vec<Check>> {
 fn wrong_pairs(context: &VerifyContext, space: &Space, points: &[Vec3]) -> Result<u32> {
     let position = points.iter().map(|&point| point.into()).collect();
     let particles = Particles { position, ..Particles::default() };
-    let layout = GridLayout::new(space, points.len());
+    let layout = space.layout(points.len());
     let mut found = match &context.0.gpu {
-        Some(gpu) => device::neighbours(gpu, layout, &particles)?,
+        Some(gpu) => grid::neighbours(gpu, layout, points)?,
         None => cpu::neighbours(layout, &particles),
     };
     for (bits, point) in found.chunks_mut(points.len().div_ceil(32)).zip(points) {

@@ -1,5 +1,6 @@
 //! Each building block alone, against the host, at awkward sizes.
 
+mod grid;
 mod reduce;
 mod scan;
 mod sort;

@@ -12,10 +12,11 @@ impl Kernels for Flock {
     const PASSES: &[&str] = &["flock_move"];
 
     fn arguments<'a>(&'a self, _pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {
-        let Grid { layout, starts, sorted, state, .. } = grid;
-        let mut arguments = vec![Arg::value(layout), Arg::value(self)];
-        arguments.extend([starts, &sorted.positions, &sorted.velocities].map(Arg::buffer));
-        arguments.extend([&state.positions, &state.velocities].map(Arg::buffer));
+        let Grid { cells, state, .. } = grid;
+        let mut arguments =
+            vec![Arg::value(&cells.layout), Arg::value(self), cells.starts.argument()];
+        arguments.extend(cells.sorted.arguments());
+        arguments.extend(state.arguments());
         arguments.extend([Arg::value(&step.pointer), Arg::value(&step.dt)]);
         arguments
     }

@@ -1,9 +1,9 @@
 //! The CPU reference for `kernels/models/fluid/fluid.cl`.
 
 use super::params::Fluid;
+use crate::gpu::grid::GridLayout;
 use crate::physics::Step;
 use crate::physics::grid::cpu::{BATCH, Bodies, Cells, Grid, Reference, confine};
-use crate::physics::grid::params::GridLayout;
 use crate::physics::pointer;
 use glam::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 use rayon::prelude::*;

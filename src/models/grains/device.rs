@@ -12,12 +12,17 @@ impl Kernels for Grains {
     const PASSES: &[&str] = &["grains_move"];
 
     fn arguments<'a>(&'a self, _pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {
-        let Grid { count, layout, starts, sorted, state, origins, memory, .. } = grid;
-        let mut arguments = vec![Arg::value(count), Arg::value(layout), Arg::value(self)];
-        arguments.extend(
-            [starts, &sorted.positions, &sorted.velocities, origins, &memory[0]].map(Arg::buffer),
-        );
-        arguments.extend([&state.positions, &state.velocities, &memory[1]].map(Arg::buffer));
+        let Grid { count, cells, state, memory, .. } = grid;
+        let mut arguments = vec![
+            Arg::value(count),
+            Arg::value(&cells.layout),
+            Arg::value(self),
+            cells.starts.argument(),
+        ];
+        arguments.extend(cells.sorted.arguments());
+        arguments.extend([cells.origins.argument(), Arg::buffer(&memory[0])]);
+        arguments.extend(state.arguments());
+        arguments.push(Arg::buffer(&memory[1]));
         arguments.extend([Arg::value(&step.pointer), Arg::value(&step.dt)]);
         arguments
     }

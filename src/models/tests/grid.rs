@@ -2,11 +2,11 @@
 
 use crate::catalog::builtin;
 use crate::gpu::Gpu;
+use crate::gpu::grid::{CROWD_LIMIT, neighbours};
 use crate::models::{flock::params::Flock, fluid::params::Fluid, grains::params::Grains, tests};
 use crate::particles::{Particles, Vertex};
 use crate::physics::grid::cpu::{self, Reference};
-use crate::physics::grid::device::neighbours;
-use crate::physics::grid::params::{CROWD_LIMIT, GridLayout, Space};
+use crate::physics::grid::params::Space;
 use crate::physics::grid::solver::{Kernels, OnGrid};
 use crate::physics::{Pointer, Progress, Solver, Step, pointer};
 use crate::random::Random;
@@ -65,8 +65,8 @@ fn assert_neighbours(gpu: &Gpu, space: &Space, points: &[Vec3]) {
     }
     let particles =
         Particles { position: points.iter().map(|&p| p.into()).collect(), ..Default::default() };
-    let layout = GridLayout::new(space, points.len());
-    assert!(neighbours(gpu, layout, &particles).unwrap() == expected, "device, {layout:?}");
+    let layout = space.layout(points.len());
+    assert!(neighbours(gpu, layout, points).unwrap() == expected, "device, {layout:?}");
     assert!(cpu::neighbours(layout, &particles) == expected, "CPU, {layout:?}");
 }
 
@@ -84,7 +84,7 @@ fn neighbours_equal_brute_force_in_any_space() {
         let count = SIZES[seed as usize % SIZES.len()];
         let points = (0..count).map(|id| clumps[id % 6] + random.in_cube() * vec3(3.0, 3.0, 9.0));
         let points: Vec<_> = points.map(|point| (point * 16.0).round() / 16.0).collect();
-        folded += u32::from(GridLayout::new(&space, count).fold_bits < 16);
+        folded += u32::from(space.layout(count).fold_bits < 16);
         assert_neighbours(&gpu, &space, &points);
     }
     assert!((8..40).contains(&folded), "{folded} of the spaces were folded");
@@ -94,7 +94,7 @@ fn neighbours_equal_brute_force_in_any_space() {
 fn neighbours_equal_brute_force_on_borders_and_in_one_cell() {
     let gpu = Gpu::for_tests();
     let space = Space { low: Vec3::ZERO, high: Vec3::splat(4.0), reach: 1.0, split: 2, keys: "" };
-    let side = 1.0 / GridLayout::new(&space, 729).scale.y;
+    let side = 1.0 / space.layout(729).scale.y;
     let corner =
         |id: u32| vec3((id % 9) as f32, (id / 9 % 9) as f32, (id / 81) as f32) * side / 2.0;
     assert_neighbours(&gpu, &space, &(0..729).map(corner).collect::<Vec<_>>());

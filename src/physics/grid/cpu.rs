@@ -1,6 +1,7 @@
-//! The CPU reference for `kernels/physics/grid.cl`, and the solver that water, grains and flocks share on the CPU.
+//! The CPU reference for the neighbour grid, and the solver that its models share on the CPU.
 
-use super::params::{self as grid, CROWD_LIMIT, GridLayout, GridModel, Slices, id_of};
+use super::params::{self as grid, GridModel, Slices};
+use crate::gpu::grid::{CROWD_LIMIT, GridLayout, id_of};
 use crate::particles::{Particles, Vertex};
 use crate::physics::{self, CpuSolver, Progress, Solver, Step};
 use crate::scene::Layer;
@@ -198,7 +199,7 @@ impl<T: Reference> OnGrid<T> {
             grid,
             slices: Slices::new(ids.len(), T::PASSES, SLICE * rayon::current_num_threads()),
             is_sorted: false,
-            top_speed: layout.top_speed(layer),
+            top_speed: grid::top_speed(&layout, layer),
             is_in_order: false,
             tints: ids.map(|id| physics::tint(particles, id)).collect(),
         })
@@ -237,7 +238,7 @@ impl<T: Reference> Solver for OnGrid<T> {
         let Some(reference) = grid::updated(layer, self.tints.len(), layout) else {
             return Ok(false);
         };
-        (self.reference, self.top_speed) = (reference, layout.top_speed(layer));
+        (self.reference, self.top_speed) = (reference, grid::top_speed(layout, layer));
         Ok(true)
     }
 

@@ -1,22 +1,12 @@
-//! The uniform grid's layout, and the form in which the grid's models keep their particles.
+//! What the grid asks of a model, and the form in which the grid's models keep their particles.
 
+use crate::gpu::grid::{CROWD_LIMIT, GridLayout, tagged};
 use crate::particles::Particles;
 use crate::scene::Layer;
 use anyhow::{Context, Result, bail, ensure};
-use bytemuck::{Pod, Zeroable};
-use glam::{UVec3, UVec4, Vec3, Vec4};
+use bytemuck::Pod;
+use glam::{Vec3, Vec4};
 use std::ops::Range;
-
-/// A particle's tag is the float whose bits are this plus its id. So it is an ordinary number
-/// from 2 up, which grows with the id and travels with the position.
-pub const FIRST_TAG: u32 = 0x4000_0000;
-/// The most particles in one row of a search. More than this counts as a blow-up.
-pub const CROWD_LIMIT: u32 = 4096;
-/// Cells are this much larger than the reach, which covers the rounding of a place.
-const MARGIN: f32 = 1.002;
-/// The most cells along an axis at which that margin is enough.
-const MOST_CELLS: f32 = 4096.0;
-const CELLS_PER_PARTICLE: usize = 10;
 
 /// What the grid needs of a model. The type itself is what its kernels take as their constants.
 pub trait GridModel: Pod + Send + Sync {
@@ -44,88 +34,22 @@ pub struct Space {
     pub keys: &'static str,
 }
 
-/// `Grid` in `kernels/physics/grid.cl` has the same layout, and the meanings.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct GridLayout {
-    pub low: Vec4,
-    pub high: Vec4,
-    pub scale: Vec4,
-    pub cells: UVec4,
-    pub reach: f32,
-    pub reach_in_cells: f32,
-    pub split: f32,
-    pub fold_bits: u32,
+impl Space {
+    pub fn layout(&self, count: usize) -> GridLayout {
+        GridLayout::new(self.low..self.high, self.reach, self.split, count)
+    }
 }
 
-impl GridLayout {
-    /// The finest grid whose table is in proportion to the count. A space that has too many cells
-    /// is folded, and where even that fails, its cells grow.
-    pub fn new(space: &Space, count: usize) -> Self {
-        let budget = (CELLS_PER_PARTICLE * count).clamp(1 << 12, 1 << 29);
-        let (size, reach) = (space.high - space.low, MARGIN * space.reach);
-        let mut side = reach.max(size.max_element() / MOST_CELLS);
-        loop {
-            let scale = Vec3::new(space.split as f32, 1.0, 1.0) / side;
-            let cells = (size * scale).ceil().as_uvec3().max(UVec3::ONE);
-            let layers = budget / (cells.x as usize * cells.y as usize);
-            // Under four layers to a fold, the three layers of a search could overlap.
-            if layers >= cells.z as usize || layers > 4 {
-                return Self {
-                    low: space.low.extend(0.0),
-                    high: space.high.extend(0.0),
-                    scale: scale.extend(0.0),
-                    cells: cells.extend(2 * space.split + 2),
-                    reach: space.reach,
-                    reach_in_cells: reach / side,
-                    split: space.split as f32,
-                    fold_bits: if layers >= cells.z as usize { 16 } else { (layers - 1).ilog2() },
-                };
-            }
-            side *= 1.1;
-        }
-    }
-
-    /// The length of the table of cells, with room for a search to run past the last.
-    pub fn table_len(&self) -> usize {
-        let layers = self.cells.z.min((1 << self.fold_bits) + 1);
-        (layers * self.cells.x * self.cells.y + self.cells.w) as usize
-    }
-
-    /// A position in units of cells. Whatever is outside the grid, NaN too, is in a border cell.
-    #[inline]
-    pub fn place(&self, position: Vec3) -> Vec3 {
-        let place = (position - self.low.truncate()) * self.scale.truncate();
-        let inside = Vec3::select(place.cmpgt(Vec3::ZERO), place, Vec3::ZERO);
-        inside.min(self.cells.truncate().as_vec3() - 0.5)
-    }
-
-    /// The index of the first cell of a row along x.
-    #[inline]
-    pub fn row_start(&self, y: u32, z: u32) -> u32 {
-        let area = self.cells.x * self.cells.y;
-        let layer = z & ((1 << self.fold_bits) - 1);
-        let turn = (z >> self.fold_bits).wrapping_mul(0x9e37_79b9);
-        layer * area + ((u64::from(turn) * u64::from(area)) >> 32) as u32 + y * self.cells.x
-    }
-
-    #[inline]
-    pub fn cell(&self, position: Vec3) -> u32 {
-        let at = self.place(position).as_uvec3();
-        self.row_start(at.y, at.z) + at.x
-    }
-
-    /// A particle that is faster than this jumps past its neighbours, and counts as a blow-up.
-    pub fn top_speed(&self, layer: &Layer) -> f32 {
-        (4.0 * self.reach / layer.step()).min(1e18)
-    }
+/// A particle that is faster than this jumps past its neighbours, and counts as a blow-up.
+pub fn top_speed(layout: &GridLayout, layer: &Layer) -> f32 {
+    (4.0 * layout.reach / layer.step()).min(1e18)
 }
 
 /// A model's constants and grid, once its particles are known to fit.
 pub fn admit<R: GridModel>(layer: &Layer, particles: &Particles) -> Result<(R, GridLayout)> {
     ensure!(!particles.is_empty(), "there are no particles to simulate");
     let (rules, space) = R::new(layer, particles.len()).context("the scene has another model")?;
-    let layout = GridLayout::new(&space, particles.len());
+    let layout = space.layout(particles.len());
     let points =
         || particles.position.iter().map(|&point| Vec3::from(point)).filter(|p| p.is_finite());
     let (low, high) =
@@ -155,16 +79,12 @@ pub fn admit<R: GridModel>(layer: &Layer, particles: &Particles) -> Result<(R, G
 /// A model's new constants, if it can take them on in the grid that it has.
 pub fn updated<R: GridModel>(layer: &Layer, count: usize, layout: &GridLayout) -> Option<R> {
     let (rules, space) = R::new(layer, count)?;
-    (GridLayout::new(&space, count) == *layout).then_some(rules)
-}
-
-pub fn id_of(position: Vec4) -> usize {
-    (position.w.to_bits() - FIRST_TAG) as usize
+    (space.layout(count) == *layout).then_some(rules)
 }
 
 /// A particle's position and tag.
 pub fn position(particles: &Particles, id: usize) -> Vec4 {
-    Vec3::from(particles.position[id]).extend(f32::from_bits(FIRST_TAG + id as u32))
+    tagged(particles.position[id].into(), id)
 }
 
 /// A particle's `extra` values, if it has been in this model before: its crowding, then its memory.

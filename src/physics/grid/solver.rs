@@ -1,7 +1,8 @@
 //! The solver that water, grains and flocks share on a device.
 
-use super::device::{Grid, SORT_PASSES};
+use super::device::{self, Grid};
 use super::params::{self as grid, GridModel, Slices};
+use crate::gpu::grid::SORT_PASSES;
 use crate::gpu::{Gpu, Source};
 use crate::particles::{CHUNK, Particles};
 use crate::physics::{self, DeviceSolver, Progress, Solver, Step};
@@ -47,9 +48,9 @@ pub struct OnGrid<H> {
 impl<H: Kernels> OnGrid<H> {
     pub fn new(gpu: &Gpu, layer: &Layer, particles: &Particles) -> Result<Self> {
         let (model, layout) = grid::admit::<H>(layer, particles)?;
-        let (grid, count) =
-            (Grid::new(gpu, layout, particles, &H::SOURCE, H::SLOTS)?, particles.len());
-        grid.fill(&grid.state.velocities, 0, |id| grid::velocity::<H>(particles, id))?;
+        let program = device::program(gpu, &H::SOURCE, H::SLOTS)?;
+        let (grid, count) = (Grid::new(gpu, layout, particles, H::SLOTS)?, particles.len());
+        grid.fill(grid.state.velocities.bytes(), 0, |id| grid::velocity::<H>(particles, id))?;
         // An empty first slot is an empty memory.
         for slot in 0..if particles.extra.is_empty() { H::SLOTS.min(1) } else { H::SLOTS } {
             grid.fill(&grid.memory[0], slot * count, |id| grid::memory::<H>(particles, id, slot))?;
@@ -59,11 +60,11 @@ impl<H: Kernels> OnGrid<H> {
             grid.fill(tints, 0, |id| physics::tint(particles, id))?;
         }
         let slice = gpu.device().compute_units.max(1) * SLICE[usize::from(!gpu.device().is_gpu)];
-        let kernel = |name: &&str| grid.program.kernel(name);
+        let kernel = |name: &&str| program.kernel(name);
         Ok(Self {
             model,
             slices: Slices::new(count, SORT_PASSES + H::PASSES.len(), slice),
-            top_speed: layout.top_speed(layer),
+            top_speed: grid::top_speed(&layout, layer),
             is_in_order: false,
             tints,
             passes: H::PASSES.iter().map(kernel).collect::<Result<_, _>>()?,
@@ -81,7 +82,7 @@ impl<H: Kernels> Solver for OnGrid<H> {
         loop {
             let (pass, slice) = self.slices.advance();
             match pass.checked_sub(SORT_PASSES) {
-                None => self.grid.sort(pass, &slice)?,
+                None => self.grid.cells.sort(&self.grid.state, pass, &slice)?,
                 Some(own) => {
                     self.grid.run(
                         &self.passes[own],
@@ -100,9 +101,9 @@ impl<H: Kernels> Solver for OnGrid<H> {
     }
 
     fn update_settings(&mut self, layer: &Layer) -> Result<bool> {
-        let Grid { count, layout, .. } = self.grid;
+        let (count, layout) = (self.grid.count, self.grid.cells.layout);
         let Some(model) = grid::updated(layer, count as usize, &layout) else { return Ok(false) };
-        (self.model, self.top_speed) = (model, layout.top_speed(layer));
+        (self.model, self.top_speed) = (model, grid::top_speed(&layout, layer));
         Ok(true)
     }
 
@@ -114,8 +115,8 @@ impl<H: Kernels> Solver for OnGrid<H> {
         for start in range.clone().step_by(CHUNK) {
             let (first, end) = (start as u32, range.end.min(start + CHUNK) as u32);
             let bounds = [count, &first, &end].map(Arg::value);
-            let buffers =
-                [&state.positions, &state.velocities, &memory[0], &records].map(Arg::buffer);
+            let buffers = [state.positions.bytes(), state.velocities.bytes(), &memory[0], &records]
+                .map(Arg::buffer);
             gpu.run(&self.collect, *count as usize, &[&bounds[..], &buffers].concat())?;
             for record in
                 gpu.read::<Vec4>(&records, 0..width * (end - first) as usize)?.chunks(width)
@@ -131,22 +132,24 @@ impl<H: Kernels> Solver for OnGrid<H> {
     }
 
     fn is_sound(&mut self) -> Result<bool> {
-        let Grid { gpu, count, state, fault, .. } = &self.grid;
+        let Grid { gpu, count, state, cells, .. } = &self.grid;
+        // A crush and an unsound particle set the same flag.
+        let fault = &cells.fault;
         let arguments = [
             Arg::value(count),
             Arg::value(&self.top_speed),
-            Arg::buffer(&state.positions),
-            Arg::buffer(&state.velocities),
-            Arg::buffer(fault),
+            state.positions.argument(),
+            state.velocities.argument(),
+            fault.argument(),
         ];
         gpu.run(&self.check, *count as usize, &arguments)?;
-        Ok(gpu.read::<u32>(fault, 0..1)? == [0])
+        Ok(fault.read(gpu, 0..1)? == [0])
     }
 }
 
 impl<H: Kernels> DeviceSolver for OnGrid<H> {
     fn publish(&mut self, vertices: &Buffer<u8>) -> Result<()> {
-        let Grid { gpu, count, state, tags, .. } = &self.grid;
+        let Grid { gpu, count, state, .. } = &self.grid;
         let (levels, has_tints) = (H::LEVELS, u32::from(self.tints.is_some()));
         let in_order = u32::from(self.is_in_order);
         let arguments = [
@@ -154,10 +157,10 @@ impl<H: Kernels> DeviceSolver for OnGrid<H> {
             Arg::value(&levels),
             Arg::value(&has_tints),
             Arg::value(&in_order),
-            Arg::buffer(&state.positions),
-            Arg::buffer(&state.velocities),
+            state.positions.argument(),
+            state.velocities.argument(),
             // Without tints the kernel reads none, and any buffer will do.
-            Arg::buffer(self.tints.as_ref().unwrap_or(tags)),
+            Arg::buffer(self.tints.as_ref().unwrap_or(state.positions.bytes())),
             Arg::buffer(vertices),
         ];
         gpu.run(&self.publish, *count as usize, &arguments)
