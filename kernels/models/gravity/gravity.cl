@@ -87,7 +87,7 @@ kernel void pull(global const float4 *sources, global float *planes, Launch laun
 }
 
 // Adds m_j / r over the sources that come after each target, so that a pair counts once. Short
-// batches go into a compensated sum (Kahan 1965), which the host finishes in double precision.
+// batches go into a compensated sum (Kahan 1965), which `energy_shares` finishes.
 // For each part, `depths` has a row of sums and then a row of their excesses.
 kernel void potential(global const float4 *sources, global float *depths, Launch launch,
                       float softening_squared) {
@@ -114,6 +114,23 @@ kernel void potential(global const float4 *sources, global float *depths, Launch
     }
     vstore8(sum, 0, sums);
     vstore8(excess, 0, sums + launch.stride);
+}
+
+// Each body's share of the potential energy, less its sign, for a reduction to add up. Masses and
+// depths are multiplied by 2^exponents.x and 2^exponents.y, so that their product fits a float.
+kernel void energy_shares(global const float4 *bodies, global const float *depths, uint count,
+                          uint stride, uint parts, int2 exponents, global float *shares) {
+    uint i = get_global_id(0);
+    if (i >= count) return;
+    float depth = 0.0f, excess = 0.0f;
+    for (uint part = 0; part < parts; part++) {
+        global const float *sums = depths + (size_t)part * 2 * stride + i;
+        float term = sums[0] - (sums[stride] + excess);
+        float total = depth + term;
+        excess = (total - depth) - term;
+        depth = total;
+    }
+    shares[i] = ldexp(bodies[i].w, exponents.x) * ldexp(depth, exponents.y);
 }
 
 // `bodies` holds each position and mass.

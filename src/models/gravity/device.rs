@@ -5,7 +5,7 @@ mod sweep;
 mod tests;
 
 use super::params::{self as gravity, Units};
-use crate::gpu::{Gpu, sources};
+use crate::gpu::{self, Gpu, Operation, Reduction, sources};
 use crate::particles::Particles;
 use crate::physics::{self, DeviceSolver, Progress, Solver, Step};
 use crate::scene::Layer;
@@ -26,6 +26,7 @@ struct Kernels {
     pull: Kernel,
     gather: Kernel,
     potential: Kernel,
+    energy_shares: Kernel,
     inspect: Kernel,
     publish: Kernel,
 }
@@ -61,6 +62,7 @@ impl Kernels {
             pull,
             gather: program.kernel("gather")?,
             potential,
+            energy_shares: program.kernel("energy_shares")?,
             inspect: program.kernel("inspect")?,
             publish: program.kernel("publish")?,
         })
@@ -84,6 +86,9 @@ pub struct Gravity {
     flag: Buffer<u8>,
     forces: Sweep,
     potentials: Sweep,
+    /// Each body's share of the potential energy, and their sum.
+    shares: gpu::Buffer<f32>,
+    sum: Reduction<f32>,
     /// The accelerations are those of the positions at the start of the step.
     primed: bool,
     /// The potential energy of the present state, once it is known.
@@ -141,6 +146,8 @@ impl Gravity {
             flag: gpu.upload(&[0_u32])?,
             forces,
             potentials,
+            shares: gpu::Buffer::zeroed(gpu, count)?,
+            sum: Reduction::new(gpu, Operation::Sum, count)?,
             primed: false,
             energy: None,
         })
@@ -167,17 +174,21 @@ impl Gravity {
 
     /// Finishes the sums that the `potential` kernel has left in the planes.
     fn total_potential(&self) -> Result<f64> {
-        let bodies: Vec<Vec4> = self.gpu.read(&self.bodies, 0..self.count as usize)?;
-        let rows = 2 * self.potentials.parts();
-        let depths: Vec<f32> = self.gpu.read(&self.planes, 0..rows * self.stride)?;
-        let mut energy = 0.0;
-        for part in depths.chunks(2 * self.stride) {
-            let (sums, excesses) = part.split_at(self.stride);
-            for ((body, &sum), &excess) in bodies.iter().zip(sums).zip(excesses) {
-                energy -= f64::from(body.w) * (f64::from(sum) - f64::from(excess));
-            }
-        }
-        Ok(energy / f64::from(self.units.scale))
+        let exponents = self.units.mass_exponents().map(|exponent| -exponent);
+        let (stride, parts) = (self.stride as u32, self.potentials.parts() as u32);
+        let arguments = [
+            Arg::buffer(&self.bodies),
+            Arg::buffer(&self.planes),
+            Arg::value(&self.count),
+            Arg::value(&stride),
+            Arg::value(&parts),
+            Arg::value(&exponents),
+            self.shares.argument(),
+        ];
+        self.for_each_body(&self.kernels.energy_shares, &arguments)?;
+        let sum = self.sum.compute(&self.shares, self.shares.len())?;
+        let unit = 2.0_f64.powi(-exponents[0] - exponents[1]) / f64::from(self.units.scale);
+        Ok(0.0 - sum * unit)
     }
 }
 

@@ -52,6 +52,12 @@ impl Units {
         body.with_w(body.w * self.scale) * self.scale
     }
 
+    /// The binary exponents of the heaviest mass: as it is, and as the pair sums see it.
+    pub fn mass_exponents(&self) -> [i32; 2] {
+        [self.heaviest, self.source(Vec4::W * self.heaviest).w]
+            .map(|mass| mass.log2().clamp(-126.0, 127.0) as i32)
+    }
+
     /// The square of the scene's softening, in the scaled units; `None` for another model.
     /// One too small to keep m/r³ finite counts as 0, for which the sums test r first.
     pub fn softening_squared(&self, layer: &Layer) -> Option<f32> {
