@@ -38,3 +38,19 @@ pub fn force(pointer: &Pointer, position: Vec3) -> Vec3 {
     let falloff = 1.0 / (1.0 + inward.length_squared());
     (inward * pointer.pull + inward.cross(axis) * pointer.swirl) * (3.0 * falloff * falloff)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn a_pointer_has_the_kernels_layout() {
+        let layouts = [layout!(Pointer = "Pointer" {
+            position: "x y z", radius, axis: "axis_x axis_y axis_z", pull, swirl,
+        })];
+        let files = sources!("physics/pointer");
+        check(&files, &[], &layouts).unwrap();
+    }
+}

@@ -129,3 +129,21 @@ impl Splat {
         self.gpu.run(&self.resolve, view.pixels(), &arguments)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+    use crate::view::Projection;
+
+    #[test]
+    fn a_projection_has_the_kernels_layout() {
+        let layouts = [layout!(Projection = "Projection" {
+            to_x, to_y, to_depth, width, height, near, lead, dt, streak, fade, tone_base,
+            tone_per_level, tone_per_speed, padding: "",
+        })];
+        let files =
+            sources!("gpu/vertex", "gpu/random", "physics/pointer", "gpu/body", "splat/splat");
+        check(&files, &[("SLOTS", 2), ("SPOTS", 1), ("OCCLUDED", 0)], &layouts).unwrap();
+    }
+}

@@ -5,7 +5,9 @@ mod reduce;
 mod scan;
 mod sort;
 
-use super::{Gpu, group};
+use super::layout::{check, layout};
+use super::{Gpu, group, sources};
+use crate::particles::Vertex;
 use crate::random::Random;
 use proptest::prelude::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -51,4 +53,10 @@ fn a_group_is_a_power_of_two_that_fits_local_memory() {
     assert_eq!(size(100, 1).unwrap(), 64);
     assert_eq!(size(256, room / 20).unwrap(), 16);
     assert!(size(256, room).unwrap_err().to_string().contains("too little local memory"));
+}
+
+#[test]
+fn a_vertex_has_the_kernels_layout() {
+    let layouts = [layout!(Vertex = "Vertex" { position + level, velocity + tint })];
+    check(&sources!("gpu/vertex"), &[], &layouts).unwrap();
 }

@@ -103,3 +103,19 @@ pub fn particles(homes: &[Vertex], swings: &[Swing]) -> Particles {
     }
     points
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn a_spring_has_the_kernels_layout() {
+        let layouts = [layout!(Spring = "Spring" {
+            frequency, damping, scatter, rest, seed,
+        })];
+        let files = sources!("gpu/vertex", "gpu/random", "physics/pointer", "models/cloud/cloud");
+        check(&files, &[], &layouts).unwrap();
+    }
+}

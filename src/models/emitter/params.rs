@@ -222,3 +222,41 @@ fn world(model: &Emitters, seed: u32) -> World {
     }
     world
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn the_parameters_have_the_kernels_layout() {
+        let layouts = [
+            layout!(Params = "Params" {
+                position + inner_radius, size + radius, velocity + blast, scatter + spread,
+                color + rainbow, gravity + dt, stride, spacing, bands, life_steps, tick, cycle,
+                seed, shape, launch, life_per_step, cohort_turns, ribbons, rays, grip,
+                noise_time, pointer, time, padding,
+            }),
+            layout!(Collider = "Collider" {
+                position + bounce, form + friction, shape,
+            }),
+            layout!(World = "World" {
+                waves, attractors, colliders,
+            }),
+        ];
+        let files = sources!(
+            "gpu/vertex",
+            "gpu/random",
+            "physics/pointer",
+            "gpu/body",
+            "physics/forces",
+            "physics/solids",
+            "models/emitter/emitter"
+        );
+        let features = "DRAG CURL RAINBOW ATTRACTORS COLLIDERS SOLIDS SHAPES FORCES WIND \
+                        SCENE_ATTRACTORS SCENE_CURLS SCENE_CODES";
+        let defines: Vec<_> = features.split(' ').map(|name| (name, 0)).collect();
+        check(&files, &defines, &layouts).unwrap();
+    }
+}

@@ -71,3 +71,26 @@ impl GridModel for Flock {
         Some((constants, Space { low: -high, high, reach: sight, split: 2, keys: "model.range" }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn the_parameters_have_the_kernels_layout() {
+        let layouts = [layout!(Flock = "Flock" {
+            hawk, phases, separation, alignment, cohesion, company, speed, range, homing,
+            gusts, fear, unused,
+        })];
+        let files = sources!(
+            "gpu/grid",
+            "gpu/vertex",
+            "physics/pointer",
+            "physics/grid",
+            "models/flock/flock"
+        );
+        check(&files, &[("FIRST_TAG", 0), ("CROWD_LIMIT", 1), ("SLOTS", 0)], &layouts).unwrap();
+    }
+}

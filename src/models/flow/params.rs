@@ -51,3 +51,22 @@ impl Inputs {
         Params { time: step.time as f32, pointer: step.pointer, ..self.params }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn the_parameters_have_the_kernels_layout() {
+        let layouts = [layout!(Params = "Params" {
+            start + spread, parameters + dt, time, seed, response, pointer,
+        })];
+        let files =
+            sources!("gpu/vertex", "gpu/random", "physics/pointer", "gpu/body", "models/flow/flow");
+        let field =
+            "float3 scene_field(float3 p, float a, float b, float c, float t) { return p; }";
+        check(&[&files[..], &[("field.cl", field)]].concat(), &[("FIELD", 0)], &layouts).unwrap();
+    }
+}

@@ -40,3 +40,25 @@ impl GridModel for Fluid {
         ))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn the_parameters_have_the_kernels_layout() {
+        let layouts = [layout!(Fluid = "Fluid" {
+            gravity, spacing, stiffness, viscosity, wall_drag,
+        })];
+        let files = sources!(
+            "gpu/grid",
+            "gpu/vertex",
+            "physics/pointer",
+            "physics/grid",
+            "models/fluid/fluid"
+        );
+        check(&files, &[("FIRST_TAG", 0), ("CROWD_LIMIT", 1), ("SLOTS", 0)], &layouts).unwrap();
+    }
+}

@@ -66,3 +66,25 @@ fn damping_ratio(restitution: f32, turn: f32) -> f32 {
     }
     low
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn the_parameters_have_the_kernels_layout() {
+        let layouts = [layout!(Grains = "Grains" {
+            gravity, stiffness, damping, friction, unused,
+        })];
+        let files = sources!(
+            "gpu/grid",
+            "gpu/vertex",
+            "physics/pointer",
+            "physics/grid",
+            "models/grains/grains"
+        );
+        check(&files, &[("FIRST_TAG", 0), ("CROWD_LIMIT", 1), ("SLOTS", 1)], &layouts).unwrap();
+    }
+}

@@ -149,3 +149,19 @@ pub fn bare_vertices(particles: &Particles, range: Range<usize>) -> Vec<Vertex> 
     };
     range.map(vertex).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Span;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn a_span_has_the_kernels_layout() {
+        let layouts = [layout!(Span = "Span" {
+            begin, end, to_index, plane, rounds,
+        })];
+        let files = sources!("gpu/vertex", "gpu/random", "physics/pointer", "gpu/body");
+        check(&files, &[], &layouts).unwrap();
+    }
+}

@@ -48,3 +48,30 @@ impl Packing {
         self
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn a_packing_has_the_kernels_layout() {
+        let layouts = [
+            layout!(Scale = "Scale" {
+                zero + quantum, offset + inverse,
+            }),
+            layout!(Packing = "Packing" {
+                position, velocity,
+            }),
+        ];
+        let files = sources!(
+            "gpu/vertex",
+            "gpu/random",
+            "physics/pointer",
+            "gpu/body",
+            "physics/stream/planes"
+        );
+        check(&files, &[("WORDS", 3), ("PACKED", 1)], &layouts).unwrap();
+    }
+}

@@ -149,3 +149,27 @@ impl Forces {
         sum
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn the_parameters_have_the_kernels_layout() {
+        let layouts = [
+            layout!(Wave = "Wave" { number + frequency, amplitude + phase }),
+            layout!(Attractor = "Attractor" { position + radius, spin + pull }),
+            layout!(ForceParameters = "Forces" { wind + drag, curl_rates, attractors, curls }),
+        ];
+        let defines = ["FORCES", "WIND", "SCENE_ATTRACTORS", "SCENE_CURLS", "SCENE_CODES"]
+            .map(|name| (name, 0));
+        check(
+            &sources!("gpu/vertex", "gpu/random", "physics/pointer", "gpu/body", "physics/forces"),
+            &defines,
+            &layouts,
+        )
+        .unwrap();
+    }
+}

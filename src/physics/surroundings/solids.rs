@@ -255,3 +255,25 @@ fn grid_surface(p: Vec3, grid: &DistanceGrid) -> Surface {
     }
     Surface::towards(gradient, distance)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn the_parameters_have_the_kernels_layout() {
+        let layouts = [layout!(SolidParameters = "Solid" {
+            position + bounce, x_axis + friction, y_axis + cell, z_axis + reach,
+            half_size + padding: "half_size", nodes + first, shape,
+        })];
+        let defines = ["SOLIDS", "SHAPES"].map(|name| (name, 0));
+        check(
+            &sources!("gpu/vertex", "gpu/random", "physics/pointer", "gpu/body", "physics/solids"),
+            &defines,
+            &layouts,
+        )
+        .unwrap();
+    }
+}

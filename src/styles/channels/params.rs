@@ -42,3 +42,19 @@ impl Channels {
         self.color.iter().chain(&self.size).any(|bound| !bound.column.is_empty())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn a_channel_has_the_kernels_layout() {
+        let layouts = [layout!(Channel = "Channel" {
+            source, is_log, low, scale,
+        })];
+        let files = sources!("gpu/vertex", "styles/channels");
+        check(&files, &[], &layouts).unwrap();
+    }
+}

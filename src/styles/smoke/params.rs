@@ -75,3 +75,20 @@ impl Grid {
         (high.x > 0).then(|| [self.size - IVec3::from_slice(maxima), high])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn a_grid_has_the_kernels_layout() {
+        let layouts = [layout!(Grid = "Grid" {
+            corner + scale, size + voxels: "size", tone_terms + fade: "tone_fade", lead, dt,
+            counts, thickness, reach, floor_depth, padding,
+        })];
+        let files = sources!("styles/smoke/grid");
+        check(&files, &[], &layouts).unwrap();
+    }
+}

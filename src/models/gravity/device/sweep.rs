@@ -162,3 +162,19 @@ impl Sweep {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn a_launch_has_the_kernels_layout() {
+        let layouts = [layout!(Launch = "Launch" {
+            stride, tiles, first_group, first, end, run, parts,
+        })];
+        let files = sources!("gpu/vertex", "physics/pointer", "models/gravity/gravity");
+        check(&files, &[("SHARP", 0)], &layouts).unwrap();
+    }
+}
