@@ -113,10 +113,10 @@ float3 emitted_light(const Accumulator *accumulator, const Projection *projectio
 
 // The share of the light from this depth that reaches the eye. For each pixel, `occlusion` holds the
 // depth of the nearest opaque surface, the depths at which smoke begins and (negated) ends, and the
-// smoke's transmittance. Light fades out over 1% of its depth behind a surface, so that what rests
+// smoke's transmittance. Light fades out over 0.3% of its depth behind a surface, so that what rests
 // on one stays visible. shaders/styles/glow/occlusion.glsl does the same for sprites.
 float visibility(float4 occlusion, float depth) {
-    float in_front = clamp((occlusion.x - depth) / (0.01f * depth) + 1.0f, 0.0f, 1.0f);
+    float in_front = clamp((occlusion.x - depth) / (0.003f * depth) + 1.0f, 0.0f, 1.0f);
     float thickness = fmax(-occlusion.z - occlusion.y, 1e-6f * depth);
     float into_smoke = clamp((depth - occlusion.y) / thickness, 0.0f, 1.0f);
     return in_front * (1.0f - (1.0f - occlusion.w) * into_smoke);

@@ -89,7 +89,7 @@ fn half_float(value: f32) -> u16 {
 /// The share of the light from this depth that reaches the eye.
 fn visibility(occlusion: Vec4, depth: f32) -> f32 {
     let [opaque, front, negated_back, transmittance] = occlusion.to_array();
-    let in_front = ((opaque - depth) / (0.01 * depth) + 1.0).clamp(0.0, 1.0);
+    let in_front = ((opaque - depth) / (0.003 * depth) + 1.0).clamp(0.0, 1.0);
     let into_smoke = ((depth - front) / (-negated_back - front).max(1e-6 * depth)).clamp(0.0, 1.0);
     in_front * (1.0 - (1.0 - transmittance) * into_smoke)
 }
