@@ -14,7 +14,9 @@ const KERNELS: Source = (
          if (get_global_id(0) >= count) return; \\
          global float4 *pair = pairs + 2 * get_global_id(0); \\
          float3 p = pair[0].xyz, v = pair[1].xyz; body; pair[0].xyz = p; pair[1].xyz = v; }
+     #if FORCES
      KERNEL(push, v = scene_acceleration(forces, p, v, radius_time_dt.y, radius_time_dt.z))
+     #endif
      #if SOLIDS
      KERNEL(measure, Surface it = nearest_surface(solids, grids, p); p = it.distance; v = it.normal)
      KERNEL(fly, move_among_solids(solids, grids, &p, &v, radius_time_dt.x, radius_time_dt.z))
