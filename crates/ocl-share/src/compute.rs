@@ -1,6 +1,5 @@
 //! An OpenCL context with one queue. Nothing here needs OpenGL.
 
-use std::ops::Range;
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
@@ -8,7 +7,7 @@ use ocl::ffi;
 
 use crate::error::Bytes;
 use crate::status::{OUT_OF_RESOURCES, check, guarded};
-use crate::{Device, Error, Kernel, Result, raw};
+use crate::{Device, Error, Kernel, Result, clock, raw};
 
 /// A context on one device, with one in-order queue that times its commands.
 ///
@@ -59,12 +58,14 @@ impl Compute {
         let queue = guarded("clCreateCommandQueue", || {
             ocl::Queue::new(&context, device.raw(), Some(ocl::flags::QUEUE_PROFILING_ENABLE))
         })?;
-        Ok(Self(Arc::new(Inner {
+        let compute = Self(Arc::new(Inner {
             device: device.clone(),
             repack: Mutex::default(),
             queue,
             context,
-        })))
+        }));
+        clock::calibrate(&compute);
+        Ok(compute)
     }
 
     /// The device that runs the kernels.
@@ -200,6 +201,13 @@ impl Compute {
         Ok(())
     }
 
+    /// Queues the zeroing of a small buffer, for the sake of its event.
+    pub(crate) fn timed_fill(&self, buffer: &ocl::Buffer<u8>) -> Result<ocl::Event> {
+        let mut event = ocl::Event::empty();
+        guarded("clEnqueueFillBuffer", || buffer.cmd().fill(0, None).enew(&mut event).enq())?;
+        Ok(event)
+    }
+
     /// An event that completes when everything now in the queue has.
     pub(crate) fn marker(&self) -> Result<ocl::Event> {
         // SAFETY: the queue lives as long as `self`, and the wait list is empty.
@@ -207,22 +215,4 @@ impl Compute {
             ffi::clEnqueueMarkerWithWaitList(self.raw_queue(), 0, ptr::null(), event)
         })
     }
-}
-
-/// When a command started and ended, in nanoseconds of the device's clock.
-///
-/// Never blocks: it is `None` until the command has completed, and if the driver cannot tell.
-pub fn event_time(event: &ocl::Event) -> Option<Range<u64>> {
-    if !raw::is_complete(event).ok()? {
-        return None;
-    }
-    let event = raw::event_handle(event)?;
-    let time = |name| {
-        // SAFETY: the event is alive, and `raw::value` passes room for `size` bytes.
-        raw::value::<u64>("clGetEventProfilingInfo", |size, value, written| unsafe {
-            ffi::clGetEventProfilingInfo(event, name, size, value, written)
-        })
-    };
-    let start = time(ffi::CL_PROFILING_COMMAND_START).ok()?;
-    Some(start..time(ffi::CL_PROFILING_COMMAND_END).ok()?.max(start))
 }

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod clock;
 mod compute;
 mod device;
 mod error;
@@ -15,7 +16,8 @@ mod share;
 mod status;
 mod texture;
 
-pub use compute::{Compute, event_time};
+pub use clock::event_time;
+pub use compute::Compute;
 pub use device::{Device, devices, platforms};
 pub use error::{Error, Result};
 pub use gl::{Gl, GlInfo};

@@ -8,3 +8,4 @@ mod switches;
 
 pub use harness::{Driver, Run};
 pub use report::{Launch, Process, Report};
+pub use switches::PROFILES;

@@ -1,11 +1,33 @@
 //! The switches in `TEST_DRIVER`. The README says what each one does.
 
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 /// The variable that holds the switches.
 pub const VARIABLE: &str = "TEST_DRIVER";
 
 const OUT_OF_RESOURCES: i32 = -5;
+
+/// Real drivers, each as the switches that imitate it.
+pub const PROFILES: [(&str, &str); 5] = [
+    (
+        "intel",
+        "gl-sharing,gpu,unified-memory,2d-only,round-up=4096,blocking-handover=1,no-doubles,\
+         work-group=256,local-memory=65536",
+    ),
+    (
+        "rocm",
+        "gl-sharing,gpu,global-gl,mesa-symbols,change-bindings,scramble=textures,\
+         spoil-above=16,work-group=256,local-memory=65536",
+    ),
+    ("rusticl", "gl-sharing,gpu,global-gl,zero-event-times,no-doubles,no-int64-atomics"),
+    ("nvidia", "external-memory,gpu,no-3d-writes,kernel-work-group=256,local-memory=49152"),
+    (
+        "apple",
+        "gl-sharing,gl-event,gpu,unified-memory,platform-name=Apple,event-ticks,opencl-1.2,\
+         no-doubles,no-int64-atomics,work-group=256,local-memory=32768,max-allocation=1073741824",
+    ),
+];
 
 /// The devices that a switch applies to, counted across platforms in the loader's order.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -46,6 +68,8 @@ pub struct Switches {
     pub gl_device: usize,
     pub gpu: Devices,
     pub driver_version: Option<String>,
+    pub platform_name: Option<String>,
+    pub unified_memory: bool,
 
     pub no_platform: bool,
     pub no_device: bool,
@@ -57,6 +81,14 @@ pub struct Switches {
     pub refused_formats: Vec<(String, i32)>,
     pub zeros: Option<Objects>,
     pub scramble: Option<Objects>,
+    pub spoil_above: Option<usize>,
+    pub mesa_symbols: bool,
+    pub only_2d: bool,
+    pub round_up: Option<NonZeroUsize>,
+    pub change_bindings: bool,
+    pub blocking_handover_ms: Option<u64>,
+    pub event_ticks: bool,
+    pub zero_event_times: bool,
 
     pub no_compiler: Devices,
     pub build_error: Devices,
@@ -88,25 +120,33 @@ impl FromStr for Switches {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let mut switches = Self::default();
-        for switch in text.split(',').map(str::trim).filter(|switch| !switch.is_empty()) {
-            let (name, value) = switch.split_once('=').unwrap_or((switch, ""));
-            switches.set(name, value).ok_or(format!("unknown switch or bad value: {switch}"))?;
-        }
+        switches.set_all(text)?;
         Ok(switches)
     }
 }
 
 impl Switches {
+    fn set_all(&mut self, text: &str) -> Result<(), String> {
+        for switch in text.split(',').map(str::trim).filter(|switch| !switch.is_empty()) {
+            let (name, value) = switch.split_once('=').unwrap_or((switch, ""));
+            self.set(name, value).ok_or(format!("unknown switch or bad value: {switch}"))?;
+        }
+        Ok(())
+    }
+
     fn set(&mut self, name: &str, value: &str) -> Option<()> {
         let flag = value.is_empty().then_some(true);
         let call = |name: &str| crate::layer::CALLS.contains(&name).then(|| name.to_owned());
         match name {
+            "profile" => self.set_all(PROFILES.iter().find(|it| it.0 == value)?.1).ok()?,
             "gl-sharing" => self.gl_sharing = flag?,
             "gl-event" => self.gl_event = flag?,
             "external-memory" => self.external_memory = flag?,
             "gl-device" => self.gl_device = value.parse().ok()?,
             "gpu" => self.gpu = devices(value)?,
             "driver-version" => self.driver_version = Some(value.to_owned()),
+            "platform-name" => self.platform_name = Some(value.to_owned()),
+            "unified-memory" => self.unified_memory = flag?,
             "no-platform" => self.no_platform = flag?,
             "no-device" => self.no_device = flag?,
             "context-error" => self.context_error = Some(value.parse().ok()?),
@@ -121,6 +161,14 @@ impl Switches {
             }
             "zeros" => self.zeros = Some(objects(value)?),
             "scramble" => self.scramble = Some(objects(value)?),
+            "spoil-above" => self.spoil_above = Some(value.parse().ok()?),
+            "mesa-symbols" => self.mesa_symbols = flag?,
+            "2d-only" => self.only_2d = flag?,
+            "round-up" => self.round_up = Some(value.parse().ok()?),
+            "change-bindings" => self.change_bindings = flag?,
+            "blocking-handover" => self.blocking_handover_ms = Some(value.parse().ok()?),
+            "event-ticks" => self.event_ticks = flag?,
+            "zero-event-times" => self.zero_event_times = flag?,
             "no-compiler" => self.no_compiler = devices(value)?,
             "build-error" => self.build_error = devices(value)?,
             "silent-build-error" => self.silent_build_error = devices(value)?,

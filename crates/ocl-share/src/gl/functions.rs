@@ -13,6 +13,8 @@ pub(crate) mod names {
     pub const DEVICE_UUID: u32 = 0x9597;
     pub const HANDLE_TYPE_OPAQUE_FD: u32 = 0x9586;
 
+    pub const ARRAY_BUFFER: u32 = 0x8892;
+    pub const ARRAY_BUFFER_BINDING: u32 = 0x8894;
     pub const COPY_READ_BUFFER: u32 = 0x8F36;
     pub const COPY_WRITE_BUFFER: u32 = 0x8F37;
     pub const PIXEL_PACK_BUFFER: u32 = 0x88EB;

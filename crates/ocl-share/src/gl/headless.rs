@@ -51,7 +51,19 @@ pub(super) fn open() -> Result<Gl> {
 }
 
 #[cfg(target_os = "macos")]
+unsafe extern "C" {
+    fn pthread_main_np() -> std::ffi::c_int;
+}
+
+#[cfg(target_os = "macos")]
 pub(super) fn open() -> Result<Gl> {
+    // SAFETY: the function takes nothing, and only reads the thread's own state.
+    if unsafe { pthread_main_np() } == 0 {
+        // glutin would wait for the main thread's run loop, which such a program may never start.
+        return Err(crate::Error::Gl(
+            "on macOS, only the main thread can make an OpenGL context; make it there".into(),
+        ));
+    }
     let handle = raw_window_handle::AppKitDisplayHandle::new().into();
     // SAFETY: an AppKit display handle holds no pointer.
     let display = unsafe { Display::new(handle, glutin::display::DisplayApiPreference::Cgl) }

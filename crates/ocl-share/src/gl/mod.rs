@@ -53,7 +53,8 @@ pub struct GlInfo {
 impl Gl {
     /// A context that needs no display, on a GPU if there is one. Draw into textures with it.
     ///
-    /// It uses an EGL device on Linux, CGL on macOS, and a hidden window on Windows.
+    /// It uses an EGL device on Linux, CGL on macOS, and a hidden window on Windows. On macOS it
+    /// fails on any thread but the main one.
     pub fn headless() -> Result<Self> {
         headless::open()
     }

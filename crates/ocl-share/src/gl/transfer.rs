@@ -16,6 +16,22 @@ use super::{Functions, Gl, names};
 use crate::texture::GliumFormat;
 use crate::{Error, Format, Result, Shape};
 
+impl Gl {
+    /// Runs `wrap`, and puts back the bindings that a driver may change as it inspects a buffer,
+    /// or a texture of this shape. ROCm does so on EGL.
+    pub(crate) fn keeping_bindings<T>(&self, shape: Option<Shape>, wrap: impl FnOnce() -> T) -> T {
+        let f = self.current();
+        // SAFETY: the context is current, and stays so.
+        let _restored = unsafe {
+            (
+                Restore::buffer(f, names::ARRAY_BUFFER, 0),
+                shape.map(|shape| Restore::texture(f, shape, 0)),
+            )
+        };
+        wrap()
+    }
+}
+
 /// A glium buffer or texture, whose exact type only its user knows.
 pub(crate) struct GlObject {
     pub glium: Box<dyn Any>,
@@ -255,6 +271,7 @@ impl<'a> Restore<'a> {
 
     unsafe fn buffer(functions: &'a Functions, target: u32, name: u32) -> Self {
         let query = match target {
+            names::ARRAY_BUFFER => names::ARRAY_BUFFER_BINDING,
             names::PIXEL_PACK_BUFFER => names::PIXEL_PACK_BUFFER_BINDING,
             names::PIXEL_UNPACK_BUFFER => names::PIXEL_UNPACK_BUFFER_BINDING,
             copy_target => copy_target,

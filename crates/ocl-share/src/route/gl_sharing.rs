@@ -120,6 +120,12 @@ fn publish_gl_symbols() {
             std::mem::forget(unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_GLOBAL) });
         }
     });
+    // Some releases of ROCm want `MesaGLInterop...`, which only Mesa's own libraries export. These
+    // come second, so that OpenGL's functions are still found in the libraries above.
+    for name in ["libGLX_mesa.so.0", "libEGL_mesa.so.0"] {
+        // SAFETY: this opens only a library that is already loaded, so it runs no code.
+        drop(unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_GLOBAL | libc::RTLD_NOLOAD) });
+    }
 }
 
 fn current_cgl_context() -> *mut c_void {
@@ -137,16 +143,20 @@ fn current_cgl_context() -> *mut c_void {
 
 /// OpenCL's view of a buffer.
 pub(crate) fn wrap_buffer(compute: &Compute, buffer: &GlObject) -> Result<ocl::Buffer<u8>> {
-    let mut view = guarded("clCreateFromGLBuffer", || {
+    let view = guarded("clCreateFromGLBuffer", || {
         let mut view = ocl::Buffer::from_gl_buffer(compute.context(), None, buffer.name)?;
         view.set_default_queue(compute.queue().clone());
         Ok(view)
     })?;
-    if view.len() != buffer.bytes {
-        // A driver may report its rounded-up allocation.
-        view = compute.adopt((*view.as_core()).clone(), buffer.bytes)?;
+    if view.len() == buffer.bytes {
+        return Ok(view);
     }
-    Ok(view)
+    // Intel's driver reports its rounded-up allocation. A sub-buffer is the one way to get an `ocl`
+    // buffer of the true length without allocating; its memory is then swapped for the whole.
+    let mut exact =
+        guarded("clCreateSubBuffer", || view.create_sub_buffer(None, 0_usize, buffer.bytes))?;
+    *exact = view.as_core().clone();
+    Ok(exact)
 }
 
 /// OpenCL's view of each image of a texture.

@@ -89,9 +89,9 @@ impl Bridge {
             let handles = handles(objects, route);
             if !handles.is_empty() {
                 match route {
-                    Route::GlSharing => {
-                        watch.events.push(gl_sharing::acquire(&self.compute, &handles)?)
-                    }
+                    Route::GlSharing => watch.time_call_and_event(&self.compute, || {
+                        gl_sharing::acquire(&self.compute, &handles)
+                    })?,
                     _ => watch.time_call(|| self.external()?.acquire(&self.compute, &handles))?,
                 }
                 self.held.push(route);
@@ -131,8 +131,9 @@ impl Bridge {
         for route in std::mem::take(&mut self.held) {
             let handles = handles(objects, route);
             let released = match route {
-                Route::GlSharing => gl_sharing::release(&self.compute, &handles)
-                    .map(|event| watch.events.push(event)),
+                Route::GlSharing => watch.time_call_and_event(&self.compute, || {
+                    gl_sharing::release(&self.compute, &handles)
+                }),
                 _ => watch.time_call(|| self.external()?.release(&self.compute, &handles)),
             };
             outcome = outcome.and(released);
@@ -147,7 +148,11 @@ impl Bridge {
         if let Some(semaphores) = self.take_semaphores(objects) {
             semaphores.cl_waits_for_gl(&imported_buffers(objects))?;
             self.semaphores = Some(semaphores);
-        } else if !objects.iter().all(untouched) && !self.is_implicit(objects) {
+        } else if self.is_implicit(objects) {
+            // Apple lists `cl_khr_gl_event`, but OpenCL there sees only what has been flushed.
+            // SAFETY: the context is current.
+            unsafe { self.gl.current().Flush() };
+        } else if !objects.iter().all(untouched) {
             self.gl.finish();
         }
         Ok(())

@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use crate::clock::time_in_queue;
 use crate::gl::names;
-use crate::{Gl, Result, event_time};
+use crate::{Compute, Gl, Result, event_time};
 
 /// The cost of one acquire and release, without the wait for kernels or for earlier drawing.
 ///
 /// Work on the device is read from its timers, and work on the host from the clock. A timer
 /// that has not finished yet is not waited for: its last reading for these objects stands in.
+/// Where a driver itself waits for earlier drawing inside its acquire call, that wait is counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Handover {
     /// Giving the objects to OpenCL.
@@ -73,6 +75,23 @@ impl Stopwatch {
         let start = Instant::now();
         self.untimed = Some(call()?);
         self.host += start.elapsed();
+        Ok(())
+    }
+
+    /// Queues an acquire or release of OpenGL's objects, and counts both its event and the call.
+    /// Some drivers do all the work inside the call, and their event covers none of it.
+    pub(super) fn time_call_and_event(
+        &mut self,
+        compute: &Compute,
+        call: impl FnOnce() -> Result<ocl::Event>,
+    ) -> Result<()> {
+        let start = Instant::now();
+        let earlier_work = compute.marker().ok();
+        self.events.push(call()?);
+        let elapsed = start.elapsed();
+        // Such a call first waits for the kernels, which are not the hand-over's cost.
+        let waited = earlier_work.as_ref().and_then(time_in_queue).unwrap_or_default();
+        self.host += elapsed.saturating_sub(waited);
         Ok(())
     }
 

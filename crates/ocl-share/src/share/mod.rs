@@ -157,7 +157,7 @@ impl Share {
             let opened = self.route();
             return Err(Error::Unsupported(format!("the device was opened for {opened}")));
         }
-        let key = (route, kind.sample());
+        let key = (route, kind.sample(route));
         if let Some(verdict) = self.verdicts.get(&key) {
             return verdict.clone();
         }

@@ -138,15 +138,16 @@ impl Object {
             _ if wraps_images => None,
             (Some((external, memory)), _) => Some(external.import(compute, memory, bytes)?),
             (None, Route::GlSharing) => {
-                Some(gl_sharing::wrap_buffer(compute, carrier.as_ref().unwrap_or(&drawn))?)
+                let shared = carrier.as_ref().unwrap_or(&drawn);
+                Some(gl.keeping_bindings(None, || gl_sharing::wrap_buffer(compute, shared))?)
             }
             (None, _) => Some(compute.untouched_buffer(bytes)?),
         };
         let images = match imaged {
             None => Vec::new(),
-            Some((shape, _)) if wraps_images => {
-                gl_sharing::wrap_texture(compute, drawn.name, shape)?
-            }
+            Some((shape, _)) if wraps_images => gl.keeping_bindings(Some(shape), || {
+                gl_sharing::wrap_texture(compute, drawn.name, shape)
+            })?,
             Some((shape, format)) => own_images(compute, shape, format)?,
         };
         Ok(Self {

@@ -29,16 +29,22 @@ glium::implement_vertex!(Word, word);
 
 impl Kind {
     /// The same kind at the size that is tested: odd, so that padded rows show.
-    pub(super) fn sample(self) -> Self {
-        let small = |shape| match shape {
-            Shape::D2(..) => Shape::D2(13, 7),
-            Shape::D3(..) => Shape::D3(7, 5, 3),
-            Shape::Cube(_) => Shape::Cube(5),
+    pub(super) fn sample(self, route: Route) -> Self {
+        // Only here does OpenCL see OpenGL's own layout of texels. Drivers tile a texture
+        // differently once its sides are over 16, so the sample has to be as large as a real one.
+        let is_tiled = route == Route::GlSharing && matches!(self, Self::Texture(..));
+        let sized = |shape| match (shape, is_tiled) {
+            (Shape::D2(..), true) => Shape::D2(515, 259),
+            (Shape::D3(..), true) => Shape::D3(35, 19, 17),
+            (Shape::Cube(_), true) => Shape::Cube(67),
+            (Shape::D2(..), false) => Shape::D2(13, 7),
+            (Shape::D3(..), false) => Shape::D3(7, 5, 3),
+            (Shape::Cube(_), false) => Shape::Cube(5),
         };
         match self {
             Self::Buffer => self,
-            Self::Texture(shape, format) => Self::Texture(small(shape), format),
-            Self::StagedTexture(shape, format) => Self::StagedTexture(small(shape), format),
+            Self::Texture(shape, format) => Self::Texture(sized(shape), format),
+            Self::StagedTexture(shape, format) => Self::StagedTexture(sized(shape), format),
         }
     }
 

@@ -5,6 +5,7 @@
 mod compute;
 mod copies;
 mod faults;
+mod quirks;
 mod routes;
 
 use bytemuck::{Pod, Zeroable};

@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::abi::{Events, Handle, Out, Outcome, Query, Raw, check, list, pairs};
+use super::abi::{Events, Handle, Out, Outcome, Query, Raw, ask, check, list, pairs};
 use super::abi::{INVALID_OPERATION, PLATFORM_NOT_FOUND, SUCCESS};
 use super::objects::{Kind, hold, release, retain};
 use super::sharing::{self, Route};
@@ -133,6 +133,19 @@ fn map(
     let mut address = 0;
     let forward = || go().map(|mapped| address = mapped).err().unwrap_or(SUCCESS);
     memory::command(&[used], bytes, events, forward).map(|()| address)
+}
+
+/// `clGetEventProfilingInfo`, in the unit that the switches give.
+fn event_time(event: Handle, query: Query, go: impl FnOnce() -> i32) -> Outcome {
+    check(go())?;
+    if SWITCHES.zero_event_times {
+        check(query.answer(&[0u64]))
+    } else if SWITCHES.event_ticks {
+        let nanoseconds: u64 = ask(below::clGetEventProfilingInfo, event, query.name);
+        check(query.answer(&[(u128::from(nanoseconds) * 3 / 125) as u64]))
+    } else {
+        Ok(())
+    }
 }
 
 const FUNCTION_ADDRESS: usize = 107;
@@ -294,7 +307,8 @@ calls! {
     42 clGetEventInfo(it: Handle, name: u32, size: usize, value: Raw, len: Len) = |go| check(go());
     43 clRetainEvent(it: Handle) = |go| retain(Kind::Event, it, go);
     44 clReleaseEvent(it: Handle) = |go| release(Kind::Event, it, go);
-    45 clGetEventProfilingInfo(it: Handle, name: u32, size: usize, value: Raw, len: Len) = |go| check(go());
+    45 clGetEventProfilingInfo(it: Handle, name: u32, size: usize, value: Raw, len: Len)
+        = |go| event_time(it, Query::new(name, size, value, len), go);
     84 clCreateUserEvent(context: Handle) creates = |go| Ok(hold(Kind::Event, go()?));
     105 clEnqueueMarkerWithWaitList(queue: Handle, n: u32, waits: List, done: Done)
         = |go| memory::command(&[], 0, events(n, waits, done), go);

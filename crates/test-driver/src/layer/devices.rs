@@ -12,6 +12,7 @@ const TYPE_GPU: u64 = 1 << 2;
 const TYPE_ALL: u64 = 0xFFFF_FFFF;
 
 const PLATFORM_VERSION: u32 = 0x0901;
+const PLATFORM_NAME: u32 = 0x0902;
 const PLATFORM_EXTENSIONS: u32 = 0x0904;
 const PLATFORM_IMPORT_HANDLE_TYPES: u32 = 0x2044;
 
@@ -116,6 +117,7 @@ fn extensions(list: &str) -> String {
 pub fn platform_info(platform: Handle, query: Query, forward: impl FnOnce() -> i32) -> Outcome {
     check(match query.name {
         PLATFORM_VERSION if SWITCHES.opencl_1_2 => query.answer_text("OpenCL 1.2 test-driver"),
+        PLATFORM_NAME if let Some(name) = &SWITCHES.platform_name => query.answer_text(name),
         PLATFORM_EXTENSIONS => query.answer_text(&extensions(&ask_text(
             below::clGetPlatformInfo,
             platform,
@@ -128,11 +130,18 @@ pub fn platform_info(platform: Handle, query: Query, forward: impl FnOnce() -> i
     })
 }
 
+/// The machine's RAM, in bytes.
+fn host_memory() -> u64 {
+    // SAFETY: the calls take no pointers.
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}
+
 pub fn device_info(device: Handle, query: Query, forward: impl FnOnce() -> i32) -> Outcome {
     let on = &*SWITCHES;
     let max_allocation = on.max_allocation.or(on.memory);
     check(match query.name {
         TYPE => query.answer(&[kind(device)]),
+        HOST_UNIFIED_MEMORY if on.unified_memory => query.answer(&[1u32]),
         HOST_UNIFIED_MEMORY if is_among(device, on.gpu) => query.answer(&[0u32]),
         EXTENSIONS => {
             query.answer_text(&extensions(&ask_text(below::clGetDeviceInfo, device, query.name)))
@@ -147,6 +156,7 @@ pub fn device_info(device: Handle, query: Query, forward: impl FnOnce() -> i32) 
         LOCAL_MEM_SIZE if let Some(limit) = on.local_memory => query.answer(&[limit]),
         MAX_MEM_ALLOC_SIZE if let Some(limit) = max_allocation => query.answer(&[limit]),
         GLOBAL_MEM_SIZE if let Some(limit) = on.memory => query.answer(&[limit]),
+        GLOBAL_MEM_SIZE if on.unified_memory => query.answer(&[host_memory() / 100 * 94]),
         UUID if on.external_memory && gl_device() == Some(device) => {
             query.answer(&external::UUIDS.device)
         }

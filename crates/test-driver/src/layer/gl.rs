@@ -10,7 +10,7 @@ use libloading::Library;
 
 use super::abi::{INVALID_GL_OBJECT, INVALID_IMAGE_FORMAT_DESCRIPTOR, INVALID_VALUE, Outcome};
 
-const TEXTURE_2D: u32 = 0x0DE1;
+pub const TEXTURE_2D: u32 = 0x0DE1;
 pub const TEXTURE_3D: u32 = 0x806F;
 const CUBE_MAP: u32 = 0x8513;
 const CUBE_FACES: std::ops::RangeInclusive<u32> = 0x8515..=0x851A;
@@ -95,10 +95,18 @@ impl Api {
 
     /// Whether a driver that does not load GL itself would find it.
     pub fn is_global(self) -> bool {
-        let name = self.current_context_function();
-        // SAFETY: a valid C string.
-        !unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }.is_null()
+        is_global(self.current_context_function())
     }
+
+    /// Whether it would find Mesa's own sharing functions. Only GLX's are exported by every Mesa.
+    pub fn has_global_interop(self) -> bool {
+        self != Self::Glx || is_global(c"MesaGLInteropGLXQueryDeviceInfo")
+    }
+}
+
+fn is_global(symbol: &CStr) -> bool {
+    // SAFETY: a valid C string.
+    !unsafe { libc::dlsym(libc::RTLD_DEFAULT, symbol.as_ptr()) }.is_null()
 }
 
 /// Calls a function of GL, GLX or EGL. Each argument's type must be the one in its prototype.
@@ -155,6 +163,21 @@ pub enum Object {
 }
 
 impl Object {
+    pub fn name(self) -> u32 {
+        let (Self::Buffer { name, .. } | Self::Texture { name, .. }) = self;
+        name
+    }
+
+    /// The target to bind it to, and the query for what is bound there.
+    fn binding(self) -> (u32, u32) {
+        match self {
+            Self::Buffer { .. } => (0x8892, 0x8894),
+            Self::Texture { target: TEXTURE_2D, .. } => (TEXTURE_2D, 0x8069),
+            Self::Texture { target: TEXTURE_3D, .. } => (TEXTURE_3D, 0x806A),
+            Self::Texture { .. } => (CUBE_MAP, 0x8514),
+        }
+    }
+
     pub fn bytes(self) -> usize {
         match self {
             Self::Buffer { size, .. } => size,
@@ -242,6 +265,25 @@ impl Current {
             return Err(INVALID_GL_OBJECT);
         }
         Ok(Object::Texture { name, target, format, size })
+    }
+
+    /// The name of what is bound where a driver would bind `object` to inspect it.
+    pub fn bound_like(&self, object: Object) -> u32 {
+        let mut name = 0;
+        // SAFETY: the context is current, and the query writes one value.
+        unsafe {
+            call!(self.0, c"glGetIntegerv", (object.binding().1 => u32, &raw mut name => *mut u32));
+        }
+        name
+    }
+
+    pub fn bind(&self, object: Object) {
+        let function = match object {
+            Object::Buffer { .. } => c"glBindBuffer",
+            Object::Texture { .. } => c"glBindTexture",
+        };
+        // SAFETY: the context is current, and both functions take a target and a name.
+        unsafe { call!(self.0, function, (object.binding().0 => u32, object.name() => u32)) }
     }
 
     /// Whether the object is still there, at the size that it had.

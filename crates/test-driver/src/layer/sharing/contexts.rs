@@ -38,7 +38,9 @@ fn named(properties: &[(usize, usize)]) -> Outcome<gl::Context> {
     let context =
         gl::Context { api, display, handle: property(properties, GL_CONTEXT).unwrap_or(0) };
     let refused = if api == gl::Api::Glx { SWITCHES.egl_only } else { SWITCHES.glx_only };
-    if refused || SWITCHES.global_gl && !api.is_global() {
+    let lacks_symbols = SWITCHES.global_gl && !api.is_global()
+        || SWITCHES.mesa_symbols && !api.has_global_interop();
+    if refused || lacks_symbols {
         return Err(log::fault(
             INVALID_GL_SHAREGROUP_REFERENCE,
             format_args!("sharing with {api:?}"),

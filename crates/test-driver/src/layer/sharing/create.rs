@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use super::contexts::{advertised, current, gl_context};
-use super::{Owner, SHARED, Shared, Storage, find};
+use super::{Owner, SHARED, Shared, Storage, bindings, find};
 use crate::layer::abi::{Handle, ImageDescription, Out, Outcome, Query, ask, check};
 use crate::layer::abi::{INVALID_GL_OBJECT, INVALID_IMAGE_FORMAT_DESCRIPTOR, INVALID_MIP_LEVEL};
 use crate::layer::abi::{INVALID_PROPERTY, INVALID_VALUE};
@@ -34,9 +34,12 @@ fn buffer(context: Handle, flags: u64, size: usize) -> Outcome<Handle> {
 pub fn from_buffer(context: Handle, flags: u64, name: u32) -> Outcome<Handle> {
     advertised(SWITCHES.gl_sharing, "clCreateFromGLBuffer")?;
     let gl = gl_context(context)?;
-    let object = current(gl, "clCreateFromGLBuffer")?.buffer(name);
+    let current = current(gl, "clCreateFromGLBuffer")?;
+    let object = current.buffer(name);
     let object = object.map_err(|status| log::violation(status, "the GL buffer has no storage"))?;
-    Ok(note(buffer(context, flags, object.bytes())?, Storage::Gl(gl, object)))
+    bindings::change(&current, object);
+    let size = object.bytes().next_multiple_of(SWITCHES.round_up.map_or(1, usize::from));
+    Ok(note(buffer(context, flags, size)?, Storage::Gl(gl, object)))
 }
 
 pub fn from_texture(
@@ -54,7 +57,13 @@ pub fn from_texture(
     if level != 0 {
         return Err(INVALID_MIP_LEVEL);
     }
-    let object = current(gl, "clCreateFromGLTexture")?.texture(name, target).map_err(|status| {
+    if SWITCHES.only_2d && target != gl::TEXTURE_2D {
+        // SAFETY: the format takes one integer. C's buffered output is the point: Intel uses it.
+        unsafe { libc::printf(c"test-driver: no sharing for target %x\n".as_ptr(), target) };
+        return Err(log::fault(INVALID_GL_OBJECT, "sharing a texture that is not 2D"));
+    }
+    let current = current(gl, "clCreateFromGLTexture")?;
+    let object = current.texture(name, target).map_err(|status| {
         if status == INVALID_IMAGE_FORMAT_DESCRIPTOR {
             return status;
         }
@@ -64,6 +73,7 @@ pub fn from_texture(
         )
     })?;
     let gl::Object::Texture { format, size, .. } = object else { return Err(INVALID_GL_OBJECT) };
+    bindings::change(&current, object);
     let refusal = SWITCHES.refused_formats.iter().find(|refused| refused.0 == format.name);
     if let Some(status) = SWITCHES.texture_error.or(refusal.map(|refused| refused.1)) {
         return Err(log::fault(status, format_args!("sharing an {} texture", format.name)));

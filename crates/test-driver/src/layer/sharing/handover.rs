@@ -2,9 +2,10 @@
 
 use std::ptr::null;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::contexts::{advertised, current, gl_context};
-use super::{Owner, SHARED, Shared, Storage, find};
+use super::{Owner, SHARED, Shared, Storage, bindings, find};
 use crate::layer::abi::{Events, Handle, Out, Outcome, ask, check};
 use crate::layer::abi::{INVALID_GL_OBJECT, INVALID_OPERATION};
 use crate::layer::calls::below;
@@ -45,6 +46,11 @@ impl Storage {
             Objects::Textures => matches!(self, Self::Gl(_, gl::Object::Texture { .. })),
             Objects::External => matches!(self, Self::External(_)),
         };
+        if let Self::Gl(_, gl::Object::Texture { size: [width, height, _], .. }) = self
+            && SWITCHES.spoil_above.is_some_and(|side| *width.min(height) <= side)
+        {
+            return bytes;
+        }
         if SWITCHES.zeros.is_some_and(chosen) {
             bytes.fill(0);
         } else if SWITCHES.scramble.is_some_and(chosen) {
@@ -102,7 +108,7 @@ fn begin(
     if route == Route::Gl {
         advertised(SWITCHES.gl_sharing, "handing over GL objects")?;
         let context = gl_context(ask(below::clGetCommandQueueInfo, queue, QUEUE_CONTEXT))?;
-        current(context, if acquiring { "acquire" } else { "release" })?;
+        bindings::check_restored(&current(context, if acquiring { "acquire" } else { "release" })?);
     }
     let mut all = Vec::new();
     for (index, &object) in objects.iter().enumerate() {
@@ -137,6 +143,9 @@ fn begin(
     }
     // SAFETY: the driver checks the queue.
     check(unsafe { below::clFinish(queue) })?;
+    if let Some(milliseconds) = SWITCHES.blocking_handover_ms {
+        std::thread::sleep(Duration::from_millis(milliseconds));
+    }
     Ok(all)
 }
 

@@ -3,6 +3,7 @@
 //! A shared object is an ordinary CL object beside the real storage. Acquiring copies one way,
 //! and releasing the other, so code that forgets either sees stale data as well as an error.
 
+mod bindings;
 mod contexts;
 mod create;
 mod handover;
