@@ -6,6 +6,7 @@
 use super::capture::Recorder;
 use super::clock::Clock;
 use super::energy::Energy;
+use super::legend::legend;
 use super::meter::Meter;
 use super::wake::{Wake, Waker};
 use crate::engine::{Engine, Frame, Run, Timings};
@@ -14,6 +15,7 @@ use crate::physics::Pointer;
 use crate::render::Display;
 use crate::scene::Scene;
 use crate::ui::state::PassTime;
+use crate::ui::{Legend, draw_legends};
 use anyhow::Result;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -45,6 +47,7 @@ pub struct Player {
     pub meter: Meter,
     pub energy: Energy,
     pub recorder: Option<Recorder>,
+    pub legends: Vec<Legend>,
     /// The picture must be drawn again, even if no step is due.
     pub stale: bool,
     paused: bool,
@@ -67,6 +70,7 @@ impl Player {
             display: engine.display(),
             scene: engine.scene().clone(),
             drawn: None,
+            legends: engine.color_scales().iter().map(legend).collect(),
             steps: engine.steps(),
             time: engine.time(),
             is_mid_step: false,
@@ -151,6 +155,7 @@ impl Player {
     pub fn adopt(&mut self, run: Run) {
         let Some(engine) = &mut self.engine else { return };
         engine.adopt(run);
+        self.legends = engine.color_scales().iter().map(legend).collect();
         let before = std::mem::replace(&mut self.scene, engine.scene().clone());
         (self.scene.camera, self.stale) = (before.camera, true);
         self.read_clock();
@@ -252,11 +257,20 @@ impl Player {
         self.drawn = Some(self.scene.clone());
         if frame.is_playing {
             self.finished = Some((self.shown.unwrap_or(frame.started), steps, timings));
-            if let Some(recorder) = self.recorder.as_mut().filter(|_| self.clock.due() == 0) {
-                recorder.push(self.display.borrow_mut().picture()?);
+            let picture =
+                (self.recorder.is_some() && self.clock.due() == 0).then(|| self.picture());
+            if let Some((recorder, picture)) = self.recorder.as_mut().zip(picture) {
+                recorder.push(picture?);
             }
         }
         Ok(true)
+    }
+
+    /// The last finished frame, with its colour bars.
+    pub fn picture(&self) -> Result<image::RgbaImage> {
+        let mut picture = self.display.borrow_mut().picture()?;
+        draw_legends(&mut picture, &self.legends);
+        Ok(picture)
     }
 
     fn wind(&mut self, now: Instant) {

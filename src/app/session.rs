@@ -6,7 +6,7 @@ use super::devices::{self, Devices};
 use super::document::Document;
 use super::input;
 use super::jobs::{Done, Jobs, Request, file_name};
-use super::legend::legend;
+
 use super::player::Player;
 use super::settings::{Picks, Store};
 use super::wake::{Waker, say};
@@ -17,7 +17,7 @@ use crate::machine::Options;
 use crate::physics::Pointer;
 use crate::scene::Scene;
 use crate::ui::state::{JobState, MachineState};
-use crate::ui::{Command, Legend, Overlay};
+use crate::ui::{Command, Overlay};
 use anyhow::Result;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -35,7 +35,7 @@ pub struct Session {
     pub document: Document,
     pub store: Store,
     pub machine: MachineState,
-    pub legends: Vec<Legend>,
+
     /// The columns that colour and size can be bound to.
     pub columns: Vec<String>,
     /// The size at which to draw.
@@ -61,7 +61,7 @@ impl Session {
         let mut session = Self {
             jobs: Jobs::new(waker.clone()),
             machine: devices.describe(&engine),
-            legends: engine.color_scales().iter().map(legend).collect(),
+
             columns: engine.column_names(),
             render_size: engine.size(),
             options: engine.run().options.clone(),
@@ -150,7 +150,7 @@ impl Session {
         let request = match extension(path).as_str() {
             "mp4" | "webm" | "gif" => return self.record(path),
             "png" if Pattern::parse(path).is_some() => return self.record(path),
-            "png" => Request::SavePicture(path.into(), self.player.display.borrow_mut().picture()?),
+            "png" => Request::SavePicture(path.into(), self.player.picture()?),
             "toml" => Request::SaveScene(path.into(), Box::new(self.player.scene.clone())),
             _ => Request::SaveParticles(path.into()),
         };
@@ -408,7 +408,6 @@ impl Session {
     /// Takes in a change that the engine has adopted.
     fn changed(&mut self) {
         if let Some(engine) = self.player.engine() {
-            self.legends = engine.color_scales().iter().map(legend).collect();
             self.columns = engine.column_names();
         }
         self.describe_machine();

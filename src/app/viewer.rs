@@ -232,8 +232,7 @@ impl Viewer {
     /// Gives the user's commands, and how long the overlay can do without a frame.
     fn lay_out(&mut self) -> (Vec<Command>, Duration) {
         let job = self.session.job_state();
-        let Session { player, overlay, document, machine, legends, columns, .. } =
-            &mut self.session;
+        let Session { player, overlay, document, machine, columns, .. } = &mut self.session;
         let state = State {
             scene: &player.scene,
             name: &document.name,
@@ -246,7 +245,7 @@ impl Viewer {
             paused: player.is_paused(),
             fullscreen: self.screen.window.fullscreen().is_some(),
             recording: player.recorder.as_ref().map(|recorder| recorder.seconds()),
-            legends: legends.clone(),
+            legends: player.legends.clone(),
             columns,
             passes: player.meter.passes.clone(),
             job,

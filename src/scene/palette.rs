@@ -14,7 +14,7 @@ macro_rules! palettes {
     };
 }
 
-palettes!("ember", "aurora", "ocean", "orchid", "starlight", "sand", "moss", "silver");
+palettes!("ember", "aurora", "ocean", "orchid", "starlight", "sand", "moss", "silver", "flame");
 
 /// A palette in linear light, from dark to bright.
 pub fn table(palette: usize) -> &'static [Vec3; LEN] {

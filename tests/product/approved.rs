@@ -26,6 +26,7 @@ const SCENES: &[(&str, &str)] = &[
     ("dam-break", "-n 700 --frames 120"),
     ("grains", "-n 700 --frames 40"),
     ("flock", "-n 2k --frames 12"),
+    ("campfire", "-n 30k --frames 150 --renderer points --set look.smoke_grid=32"),
     ("smoke", "-n 20k --frames 200 --set look.smoke_grid=32"),
 ];
 /// Pictures of what the built-in scenes leave out, or show only faintly.
@@ -37,6 +38,10 @@ const FEATURES: &[(&str, &str)] = &[
     ("sky", "cluster -n 100 --frames 1 --renderer points --set look.sky=2"),
     ("edges", "fountain -n 3k --frames 60 --renderer points --filter edges"),
     ("every-key", "emitter.toml -n 2k --frames 30 --renderer points"),
+    (
+        "channels",
+        "cloud.spark --frames 1 --set look.style=spheres --set look.color_by=mass --set look.size_by=x",
+    ),
     ("cloud", "cloud.spark --frames 1 --renderer points"),
 ];
 

@@ -1,6 +1,7 @@
 //! Tests that run the real program, as a user would.
 
 mod approved;
+mod architecture;
 mod bench;
 mod effects;
 #[cfg(target_os = "linux")]
@@ -8,6 +9,7 @@ mod faults;
 mod files;
 mod harness;
 mod interface;
+mod layers;
 #[cfg(target_os = "linux")]
 mod oclgrind;
 mod pictures;

@@ -111,6 +111,10 @@ fn no_kernel_has_a_finding() {
     for renderer in ["points", "splat"] {
         grinder.run(&format!("render solids.toml -n 67 --renderer {renderer} {PICTURE}"));
     }
+    let channels = "--set look.color_by=index --set look.size_by=speed";
+    grinder.run(&format!("render flock -n 67 {channels} {PICTURE}"));
+    grinder.run(&format!("render campfire -n 67 --renderer splat {PICTURE}"));
+
     // The least count at which gravity uses its mutual kernel.
     grinder.run_until("pull_mutually", false, "simulate cluster -n 1031 --steps 1");
     // Small work groups make small tiles, so a few hundred values fill several.
@@ -120,6 +124,14 @@ fn no_kernel_has_a_finding() {
     grinder.run_until("copy", true, "bench copy --quick");
     grinder.run_until("pattern", true, "bench image --quick");
     grinder.run_until("sky_stars", true, &format!("render -n 1 {PICTURE} --set look.sky=1"));
+    // What is left of the models belongs to those that have no built-in scene.
+    let folders = grinder
+        .missed
+        .iter()
+        .filter_map(|(file, _)| file.strip_prefix("models/")?.split('/').next());
+    for kind in folders.map(str::to_owned).collect::<BTreeSet<_>>() {
+        grinder.run(&format!("render --set model.kind={kind} -n 67 {PICTURE}"));
+    }
     assert!(grinder.missed.is_empty(), "no command here launches {:?}; add one", grinder.missed);
 }
 

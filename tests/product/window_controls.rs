@@ -279,3 +279,54 @@ fn the_overlay_switches_routes_within_the_rules_of_sharing() {
     assert_eq!(window.quit().json()["route"], "gl-sharing");
     driver.report(pid).assert_clean();
 }
+
+#[test]
+fn a_save_that_waits_can_be_cancelled() {
+    let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
+    let mut window = xvfb.open(program(&sandbox, "cluster --device cpu -n 1M"));
+    window.keys("space");
+    window.titled("paused at step 0)");
+    dialog(&xvfb, &mut window, "ctrl+s", "late.csv");
+    window.says("end of this step");
+    window.keys("Escape");
+    window.says("Cancelled: Saving late.csv");
+    assert!(!window.quit().ok().stderr.contains("not done"));
+}
+
+#[test]
+fn a_long_export_leaves_the_controls_live_and_can_be_cancelled() {
+    let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
+    let mut window = xvfb.open(program(&sandbox, "--device cpu -n 40M"));
+    window.keys("space");
+    window.titled("paused at step");
+    dialog(&xvfb, &mut window, "ctrl+s", "large.csv");
+    let files = || {
+        fs::read_dir(sandbox.path(""))
+            .unwrap()
+            .filter(|it| it.as_ref().unwrap().path().is_file())
+            .count()
+    };
+    window.until("the export to begin", |_| (files() == 1).then_some(()));
+    window.keys("space");
+    window.titled("Fountain - ");
+    window.keys("Escape");
+    window.says("Cancelled: Saving large.csv");
+    window.quit().ok();
+    assert_eq!(files(), 0);
+}
+
+#[test]
+fn each_layer_is_saved_to_a_file_of_its_own() {
+    let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
+    let mut window = xvfb.open(program(&sandbox, "campfire -n 3000 --set look.smoke_grid=16"));
+    rewind(&mut window);
+    dialog(&xvfb, &mut window, "ctrl+s", "fire.csv");
+    window.says("fire-smoke.csv");
+    let report = window.quit().json();
+    for layer in report["layers"].as_array().unwrap() {
+        let table = fs::read_to_string(
+            sandbox.path(&format!("fire-{}.csv", layer["name"].as_str().unwrap())),
+        );
+        assert_eq!(layer["particles"], table.unwrap().lines().count() - 1);
+    }
+}
