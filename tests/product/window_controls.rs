@@ -250,7 +250,8 @@ fn a_blow_up_pauses_and_another_scene_can_be_picked() {
 fn the_controls_work_in_the_middle_of_a_step_that_takes_minutes() {
     let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
     let mut window = xvfb.open(program(&sandbox, "cluster --device cpu -n 1M"));
-    window.keys("space");
+    // The pause may come before the first step has begun, so it is also asked for.
+    window.keys("space n");
     window.titled("paused at step 0)");
     // Saving has to wait for the end of the step, and the window does not wait with it.
     dialog(&xvfb, &mut window, "ctrl+s", "late.csv");
@@ -284,7 +285,8 @@ fn the_overlay_switches_routes_within_the_rules_of_sharing() {
 fn a_save_that_waits_can_be_cancelled() {
     let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
     let mut window = xvfb.open(program(&sandbox, "cluster --device cpu -n 1M"));
-    window.keys("space");
+    // The pause may come before the first step has begun, so it is also asked for.
+    window.keys("space n");
     window.titled("paused at step 0)");
     dialog(&xvfb, &mut window, "ctrl+s", "late.csv");
     window.says("end of this step");
