@@ -8,19 +8,14 @@ mod tests;
 
 macro_rules! models {
     ($($name:ident,)*) => {
+        $(pub mod $name;)*
+
         pub const ALL: &[crate::physics::Model] = &[$($name::MODEL),*];
         pub const CHECKS: &[&[crate::verify::Suite]] = &[$($name::CHECKS),*];
         pub const BENCHMARKS: &[&[crate::bench::Case]] = &[$($name::BENCHMARKS),*];
     };
 }
 
-pub mod cloud;
-pub mod emitter;
-pub mod flock;
-pub mod flow;
-pub mod fluid;
-pub mod grains;
-pub mod gravity;
 
 // The first is the default.
 models! {

@@ -8,14 +8,13 @@ pub use style::{Buffers, Drawer, GlVertices, HostVertices, Input, LayerFrame, Si
 
 macro_rules! styles {
     ($($name:ident,)*) => {
+        $(pub mod $name;)*
+
         pub const ALL: &[Style] = &[$($name::STYLE),*];
         pub const BENCHMARKS: &[&[crate::bench::Case]] = &[$($name::BENCHMARKS),*];
     };
 }
 
-pub mod glow;
-pub mod smoke;
-pub mod spheres;
 
 // The first is the default.
 styles! {
