@@ -25,7 +25,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - uses: Swatinem/rust-cache@v2
-      - run: cargo fmt --all --check
+      - run: scripts/format --check
       - run: scripts/test
       - run: scripts/check-readers
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings

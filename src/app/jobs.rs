@@ -48,7 +48,8 @@ pub enum Done {
     Reloaded(PathBuf, Scene),
     Edited(Run, Option<String>),
     Switched(Run, Picks),
-    Saved(Vec<PathBuf>),
+    /// The files, and notes on what their format could not hold.
+    Saved(Vec<PathBuf>, Vec<String>),
     SavedScene(PathBuf, Scene),
     Energy {
         time: f64,
@@ -128,7 +129,12 @@ impl Request {
             Self::Switch(options, picks) => {
                 Done::Switched(run.switched(&options, &control).await?, picks)
             }
-            Self::SaveParticles(path) => Done::Saved(save_particles(&run, path, &control).await?),
+            Self::SaveParticles(path) => {
+                let layers = 0..run.simulation.scene().layers.len();
+                let notes =
+                    layers.flat_map(|layer| run.simulation.export_notes(&path, layer)).collect();
+                Done::Saved(save_particles(&run, path, &control).await?, notes)
+            }
             Self::SaveScene(path, scene) => {
                 let (text, file) = (scene.to_toml(), path.clone());
                 offload(move || atomic::write(&file, |file| Ok(file.write_all(text.as_bytes())?)))
@@ -136,7 +142,8 @@ impl Request {
                 Done::SavedScene(path, *scene)
             }
             Self::SavePicture(path, picture) => {
-                Done::Saved(vec![offload(move || save_png(&path, &picture).map(|()| path)).await?])
+                let saved = offload(move || save_png(&path, &picture).map(|()| path)).await?;
+                Done::Saved(vec![saved], Vec::new())
             }
             Self::MeasureEnergy(_) => measure_energy(&run, &control).await?,
         })

@@ -392,7 +392,8 @@ impl Session {
                 self.store.settings.picks = picks;
                 self.changed();
             }
-            Done::Saved(paths) => {
+            Done::Saved(paths, notes) => {
+                notes.into_iter().for_each(|note| self.tell(note));
                 paths.iter().for_each(|path| self.tell(format!("Saved {}", path.display())));
                 self.player.interrupt();
             }

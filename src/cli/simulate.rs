@@ -4,7 +4,7 @@ use super::args::{DeviceArgs, SceneArgs};
 use super::interrupt::Interrupt;
 use super::output::{print, print_json, say, say_notes};
 use super::progress::Stepper;
-use crate::engine::{BadOverride, Simulation, Start, Totals, which_layer};
+use crate::engine::{BadOverride, Simulation, Totals, which_layer};
 use crate::formats::{Format, Series, extension};
 use crate::jobs::{Control, block_on};
 use crate::machine;
@@ -86,12 +86,10 @@ pub fn run(args: &Args) -> Result<()> {
             "note: Tipsy's 32-bit positions round these large coordinates; .ply and .csv keep them",
         );
     }
-    if let Some(Ok(format)) = series.as_ref().map(|series| Format::of(&series.path(0)))
-        && let Start::File(loaded) = &source.starts[layer.unwrap_or(0)]
-    {
-        say_notes(&format.notes(&loaded.particles));
-    }
     let mut simulation = Simulation::new(&backend, source)?;
+    if let Some(series) = &series {
+        say_notes(&simulation.export_notes(&series.path(0), layer.unwrap_or(0)));
+    }
 
     let (first, time) = (simulation.steps(), simulation.time());
     if let Some(collection) = series.as_mut().and_then(Series::collection).filter(|_| first > 0) {

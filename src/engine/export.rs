@@ -114,6 +114,12 @@ impl Simulation {
         Ok(*totals.lock().await)
     }
 
+    /// What the file's format would rename or leave out of a layer's attributes.
+    pub fn export_notes(&self, path: &Path, layer: usize) -> Vec<String> {
+        let both = formats::Format::of(path).ok().zip(self.layers.get(layer));
+        both.map_or_else(Vec::new, |(format, layer)| format.notes(layer.columns()))
+    }
+
     /// Writes a checkpoint of every layer, or a particle file of one, by the extension.
     pub async fn save(&self, path: &Path, layer: Option<usize>, control: &Control) -> Result<()> {
         let (path, time) = (path.to_owned(), self.time());

@@ -317,6 +317,11 @@ impl RunningLayer {
         self.lives(&(0..0)).is_some()
     }
 
+    /// The columns that the model does not change.
+    pub fn columns(&self) -> &Particles {
+        &self.carried.columns
+    }
+
     pub fn has_own_colors(&self) -> bool {
         !self.carried.columns.color.is_empty()
     }

@@ -27,4 +27,4 @@ pub use export::{Totals, which_layer};
 pub use frame::{Engine, Timings};
 pub use report::Report;
 pub use simulation::{BlewUp, Simulation};
-pub use source::{BadOverride, Overrides, Source, Start};
+pub use source::{BadOverride, Overrides, Source};

@@ -16,7 +16,6 @@ macro_rules! models {
     };
 }
 
-
 // The first is the default.
 models! {
     emitter,

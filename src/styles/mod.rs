@@ -15,7 +15,6 @@ macro_rules! styles {
     };
 }
 
-
 // The first is the default.
 styles! {
     glow,
