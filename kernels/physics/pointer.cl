@@ -1,4 +1,5 @@
-// The user's hand: a force around the line of sight. `Pointer` in src/physics/pointer.rs has this layout.
+// The user's hand: a force around the line of sight. `Pointer` in src/physics/pointer.rs has this
+// layout.
 typedef struct {
     float x, y, z, radius;
     float axis_x, axis_y, axis_z, pull;

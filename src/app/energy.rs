@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 const MOST_SAMPLES: usize = 400;
 const SHORTEST_GAP: Duration = Duration::from_millis(200);
-/// A measurement that takes longer than this would be felt as a pause in the simulation, so it is left to the user to ask.
+/// A measurement that takes longer than this would be felt as a pause in the simulation, so it is
+/// left to the user to ask.
 const LONGEST_MS: f64 = 100.0;
 
 #[derive(Default)]

@@ -13,7 +13,7 @@
 // Defined by the host:
 //   SHARP  1 if there is no softening, so that a body's pull on itself would be 0 / 0
 
-// One launch of a pair kernel. `Launch` in src/compute/gravity/sweep.rs has this layout.
+// One launch of a pair kernel. `Launch` in src/models/gravity/device/sweep.rs has this layout.
 typedef struct {
     uint stride;       // the bodies, padded to whole tiles; a tile is one group's targets
     uint tiles;
@@ -66,7 +66,7 @@ size_t plane_start(uint plane, uint stride) {
     return (size_t)plane * 3 * stride;
 }
 
-// The plain way, for CPUs and for few bodies. gravity_mutual.cl has the quick way for GPUs.
+// The plain way, for CPUs and for few bodies. mutual.cl has the quick way for GPUs.
 kernel void pull(global const float4 *sources, global float *planes, Launch launch,
                  float softening_squared) {
     Share share = take_share(sources, launch);

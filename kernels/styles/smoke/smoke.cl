@@ -1,4 +1,4 @@
-// From particles to smoke: deposit, filter along each axis, cast shadows; then smoke_shade.cl.
+// From particles to smoke: deposit, filter along each axis, cast shadows; then shade.cl.
 // A voxel has four counts: red, green and blue, each weighted by mass, and the mass. They are
 // integers, so their sums do not depend on the order in which particles arrive.
 

@@ -1,4 +1,5 @@
-//! The CPU reference for `kernels/models/gravity/gravity.cl`. Four targets at a time share the lanes of a vector.
+//! The CPU reference for `kernels/models/gravity/gravity.cl`. Four targets at a time share the
+//! lanes of a vector.
 
 use super::params::{self as gravity, Units};
 use crate::particles::{Particles, Vertex};
