@@ -447,6 +447,8 @@ impl Session {
                 "note: not done before quitting, since a step had not ended: {label}"
             ));
         }
+        // They may hold OpenCL objects, which must go before OpenGL does.
+        crate::jobs::wait_for_workers();
         Ok(())
     }
 }

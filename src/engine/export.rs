@@ -37,11 +37,14 @@ impl Totals {
     }
 }
 
+/// Gives a chunk of particles to a writer or a sum.
+type Take<T> = fn(&mut T, &Particles) -> Result<()>;
+
 /// Passes all the particles of some layers to `take`, a bounded piece at a time.
 async fn for_each_chunk<T: Send + 'static>(
     layers: &[RunningLayer],
     taker: &Worker<T>,
-    take: fn(&mut T, &Particles) -> Result<()>,
+    take: Take<T>,
     control: &Control,
 ) -> Result<()> {
     let (mut done, total) = (0, layers.iter().map(|it| it.layer().count()).sum());
@@ -60,12 +63,12 @@ async fn for_each_chunk<T: Send + 'static>(
 async fn write<W: Send + 'static>(
     layers: &[RunningLayer],
     create: impl FnOnce() -> Result<W> + Send + 'static,
-    (write, finish): (fn(&mut W, &Particles) -> Result<()>, fn(W) -> Result<()>),
+    write: Take<W>,
+    finish: fn(W) -> Result<()>,
     control: &Control,
 ) -> Result<()> {
     let writer = Worker::new((Some(offload(create).await?), write));
-    let take = |(writer, write): &mut (Option<W>, fn(&mut W, &Particles) -> Result<()>),
-                chunk: &Particles| {
+    let take = |(writer, write): &mut (Option<W>, Take<W>), chunk: &Particles| {
         write(writer.as_mut().context("the file is closed")?, chunk)
     };
     for_each_chunk(layers, &writer, take, control).await?;
@@ -137,7 +140,8 @@ impl Simulation {
             return write(
                 self.chosen(None)?,
                 create,
-                (checkpoint::Writer::write, checkpoint::Writer::finish),
+                checkpoint::Writer::write,
+                checkpoint::Writer::finish,
                 control,
             )
             .await;
@@ -151,7 +155,7 @@ impl Simulation {
             columns,
         };
         let create = move || formats::Writer::create(&path, &header);
-        write(layers, create, (formats::Writer::write, formats::Writer::finish), control).await
+        write(layers, create, formats::Writer::write, formats::Writer::finish, control).await
     }
 }
 

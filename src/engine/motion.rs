@@ -17,6 +17,7 @@ use std::sync::Arc;
 /// From this count a stream waits for each step of a frame, to see how long it took.
 pub const SLOW_COUNT: usize = 1 << 20;
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each layer")]
 pub enum State {
     /// A stream that lives in the vertex buffers.
     InPlace(InPlace),

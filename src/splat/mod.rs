@@ -12,6 +12,7 @@ use glam::Vec3;
 
 /// An image that is ready to take a frame's light.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each layer in a frame")]
 pub enum Target {
     Device(device::Target),
     Cpu(Worker<cpu::Splat>),
