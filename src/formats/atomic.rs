@@ -1,16 +1,18 @@
 //! Writing a file so that a crash or a full disk leaves the old one whole.
 
 use std::fs;
-use std::io::{self, BufWriter, ErrorKind, Seek, SeekFrom, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use tempfile::NamedTempFile;
 
+pub type Stream = BufWriter<fs::File>;
+
 /// Replaces `path` with whatever `fill` writes, or leaves it as it was.
-pub fn write(path: &Path, fill: impl FnOnce(&mut AtomicFile) -> Result<()>) -> Result<()> {
+pub fn write(path: &Path, fill: impl FnOnce(&mut Stream) -> Result<()>) -> Result<()> {
     let mut file = AtomicFile::create(path)?;
-    fill(&mut file).with_context(|| cannot_write(path))?;
+    file.write(fill)?;
     file.commit()
 }
 
@@ -25,8 +27,9 @@ pub(super) fn cannot_write(path: &Path) -> String {
 
 /// A buffered file with a temporary name. `commit` gives it the real one; dropping deletes it.
 pub struct AtomicFile {
-    file: BufWriter<fs::File>,
-    temporary: tempfile::TempPath,
+    file: Stream,
+    /// The absolute name that it has meanwhile, for another program to write to.
+    pub(super) temporary: tempfile::TempPath,
     /// As the user gave it, for messages.
     path: PathBuf,
     /// With symbolic links followed, so that a link stays a link.
@@ -42,41 +45,19 @@ impl AtomicFile {
         Ok(Self { file, temporary, path: path.to_owned(), target })
     }
 
-    /// The name that the file will have.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The absolute name that it has meanwhile, for another program to write to.
-    pub(super) fn temporary_path(&self) -> &Path {
-        &self.temporary
+    /// Lets `fill` write some more, and names the file in its error.
+    pub fn write(&mut self, fill: impl FnOnce(&mut Stream) -> Result<()>) -> Result<()> {
+        fill(&mut self.file).with_context(|| cannot_write(&self.path))
     }
 
     pub fn commit(mut self) -> Result<()> {
+        self.write(|file| Ok(file.flush().and_then(|()| file.get_ref().sync_all())?))?;
         let context = || cannot_write(&self.path);
-        self.file.flush().with_context(context)?;
-        self.file.get_ref().sync_all().with_context(context)?;
         drop(self.file);
         self.temporary.persist(&self.target).map_err(|e| e.error).with_context(context)?;
         // Makes the rename itself outlast a power cut. Not every system can sync a folder.
         let _ = fs::File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
         Ok(())
-    }
-}
-
-impl Write for AtomicFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
-    }
-}
-
-impl Seek for AtomicFile {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.file.seek(to)
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::atomic::{AtomicFile, cannot_write};
+use super::atomic::AtomicFile;
 use super::columns::{self, Columns, Slots};
 use super::text::{self, cannot_read};
 use crate::particles::Particles;
@@ -54,10 +54,10 @@ pub struct Writer {
     file: AtomicFile,
     footer: Footer,
     checksum: crc32fast::Hasher,
-    /// The layer being written, its columns, and how many of its particles are written.
-    layer: usize,
+    /// How many particles each layer still lacks.
+    lacking: Vec<usize>,
+    /// Those of the layer being written, without any text.
     columns: Columns,
-    done: usize,
 }
 
 impl Writer {
@@ -67,9 +67,8 @@ impl Writer {
             file: AtomicFile::create(path)?,
             footer: Footer { header: header.clone(), columns },
             checksum: Default::default(),
-            layer: 0,
+            lacking: header.layers.iter().map(|layer| layer.count).collect(),
             columns: Columns::default(),
-            done: 0,
         };
         writer.put(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
         Ok(writer)
@@ -80,9 +79,10 @@ impl Writer {
         if chunk.is_empty() {
             return Ok(());
         }
-        ensure!(self.room() >= chunk.len(), "more particles than announced");
-        let stored = &mut self.footer.columns[self.layer];
-        if self.done == 0 {
+        let layer = self.lacking.iter().position(|&count| count > 0).unwrap_or(0);
+        ensure!(self.lacking.get(layer) >= Some(&chunk.len()), "more particles than announced");
+        let stored = &mut self.footer.columns[layer];
+        if self.lacking[layer] == self.footer.header.layers[layer].count {
             self.columns = Columns::of(chunk);
             *stored = self.columns.clone();
         }
@@ -93,14 +93,14 @@ impl Writer {
                 stored.values.append(&attribute.values);
             }
         }
-        self.done += chunk.len();
+        self.lacking[layer] -= chunk.len();
         let mut records = Vec::new();
         columns::write_records(&columns::bytes(chunk), chunk.len(), &mut records)?;
         self.put(&records)
     }
 
     pub fn finish(mut self) -> Result<()> {
-        ensure!(self.room() == 0, "fewer particles than announced");
+        ensure!(self.lacking.iter().all(|&count| count == 0), "fewer particles than announced");
         let footer = serde_json::to_vec(&self.footer)?;
         self.put(&footer)?;
         self.put(&(footer.len() as u64).to_le_bytes())?;
@@ -108,18 +108,9 @@ impl Writer {
         self.file.commit()
     }
 
-    /// Moves to the first layer that lacks particles, and returns how many it lacks.
-    fn room(&mut self) -> usize {
-        let layers = &self.footer.header.layers;
-        while layers.get(self.layer).is_some_and(|layer| layer.count == self.done) {
-            (self.layer, self.done) = (self.layer + 1, 0);
-        }
-        layers.get(self.layer).map_or(0, |layer| layer.count - self.done)
-    }
-
     fn put(&mut self, bytes: &[u8]) -> Result<()> {
         self.checksum.update(bytes);
-        self.file.write_all(bytes).with_context(|| cannot_write(self.file.path()))
+        self.file.write(|file| Ok(file.write_all(bytes)?))
     }
 }
 

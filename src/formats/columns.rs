@@ -124,10 +124,6 @@ impl<'a> Slots<'a> {
         self.0[0].len() / size_of::<[f32; 3]>()
     }
 
-    pub fn attribute(&mut self, index: usize) -> &mut [u8] {
-        self.0[FIRST_ATTRIBUTE + index]
-    }
-
     /// Splits off the first `count`, or all that are left.
     pub fn take(&mut self, count: usize) -> Self {
         let left = self.len();

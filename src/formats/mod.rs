@@ -31,7 +31,6 @@ use crate::particles::Particles;
 pub use columns::Columns;
 pub use options::ReadOptions;
 pub use series::Series;
-use sniff::Content;
 pub use sniff::{Kind, sniff};
 pub use writer::{Format, Header, Writer};
 
@@ -50,25 +49,25 @@ pub struct Loaded {
 
 /// Reads a Tipsy, PLY, CSV, TSV or XYZ file, told apart by content.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
+    let has_options = *options != ReadOptions::default();
     let read = || match sniff::content(path)? {
-        Content::Table => table::read(path, options),
+        (Kind::Checkpoint, _) => {
+            bail!("it is a checkpoint, not a particle file; open it by itself")
+        }
         // A title can look like the start of a scene.
-        Content::Scene if *options != ReadOptions::default() => table::read(path, options),
-        Content::Scene => bail!("it is a scene, not a particle file"),
-        Content::Checkpoint => bail!("it is a checkpoint, not a particle file; open it by itself"),
-        Content::Ply | Content::Tipsy if *options != ReadOptions::default() => bail!(
+        (Kind::Scene, _) if !has_options => bail!("it is a scene, not a particle file"),
+        (_, None) => table::read(path, options),
+        (_, Some(read)) if !has_options => read(path),
+        (_, Some(_)) => bail!(
             "it describes its own columns; --columns, --separator, --decimal and --skip-lines \
              are for CSV, TSV and XYZ"
         ),
-        Content::Ply => ply::read(path),
-        Content::Tipsy => tipsy::read(path),
     };
     let mut loaded = read().with_context(|| text::cannot_read(path))?;
     let names: Vec<_> = loaded.particles.attributes.iter().map(|each| &*each.name).collect();
     if !names.is_empty() {
-        loaded
-            .notes
-            .push(format!("kept {} as attributes", text::quote(names.join(", ").as_bytes())));
+        let names = text::quote(names.join(", ").as_bytes());
+        loaded.notes.push(format!("kept {names} as attributes"));
     }
     Ok(loaded)
 }

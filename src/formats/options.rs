@@ -29,47 +29,40 @@ pub struct ReadOptions {
     pub skip_lines: Option<usize>,
 }
 
-/// In order of preference, where two fit a file equally well.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+/// In order of preference, where two fit a file equally well. The value is the byte.
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Separator {
     #[value(alias = "\t", alias = "\\t")]
     #[serde(alias = "\t")]
-    Tab,
+    Tab = b'\t',
     #[value(alias = ";")]
     #[serde(alias = ";")]
-    Semicolon,
+    Semicolon = b';',
     #[value(alias = "|")]
     #[serde(alias = "|")]
-    Bar,
+    Bar = b'|',
     #[value(alias = ",")]
     #[serde(alias = ",")]
-    Comma,
+    Comma = b',',
     // Any run of spaces and tabs.
     #[value(alias = " ")]
     #[serde(alias = " ")]
-    Space,
+    #[default]
+    Space = b' ',
 }
 
 impl Separator {
     pub const ALL: [Self; 5] = [Self::Tab, Self::Semicolon, Self::Bar, Self::Comma, Self::Space];
-
-    pub fn byte(self) -> u8 {
-        match self {
-            Self::Tab => b'\t',
-            Self::Semicolon => b';',
-            Self::Bar => b'|',
-            Self::Comma => b',',
-            Self::Space => b' ',
-        }
-    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Decimal {
     #[value(alias = ".")]
     #[serde(alias = ".")]
+    #[default]
     Point,
     #[value(alias = ",")]
     #[serde(alias = ",")]

@@ -8,17 +8,26 @@ use anyhow::{Result, anyhow, bail};
 use bytemuck::cast_slice_mut;
 use rayon::prelude::*;
 
-use super::columns::Slots;
-use super::field::{Column, Field};
+use super::columns::{FIRST_ATTRIBUTE, Slots};
+use super::field::{COLOR, Column, Field};
 use super::scaling::{Scaling, fault};
 use crate::particles::Values;
 
 /// What a thread reads at a time: small enough to stay in its cache while it is decoded.
 const PIECE_BYTES: usize = 1 << 18;
 
-/// Declares `Scalar` from each variant's name and Rust type.
+/// The value that starts `$bytes`.
+macro_rules! first {
+    ($type:ty, $bytes:ident, $big_endian:ident) => {{
+        let bytes = *$bytes.first_chunk().expect("a field lies within its record");
+        if $big_endian { <$type>::from_be_bytes(bytes) } else { <$type>::from_le_bytes(bytes) }
+    }};
+}
+
+/// Declares `Scalar` from each variant's name, its Rust type, and its type as an attribute.
+/// Types are matched outside the loops, so that each loop is a simple one.
 macro_rules! scalars {
-    ($($name:ident: $type:ty),*) => {
+    ($($name:ident: $type:ty => $kept:ty),*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Scalar { $($name),* }
 
@@ -28,8 +37,7 @@ macro_rules! scalars {
             }
 
             /// Passes the value at the start of each record to `store`, with that record's slot.
-            /// The type is matched outside the loop, so that each loop is a simple one.
-            #[inline]
+            #[inline(always)]
             fn each<'a, S>(
                 self,
                 big_endian: bool,
@@ -38,19 +46,26 @@ macro_rules! scalars {
             ) {
                 match self {$(
                     Self::$name => for (record, slot) in records {
-                        let bytes = *record.first_chunk().expect("a field lies within its record");
-                        let value = match big_endian {
-                            true => <$type>::from_be_bytes(bytes),
-                            false => <$type>::from_le_bytes(bytes),
-                        };
-                        store(slot, value as f64);
+                        store(slot, first!($type, record, big_endian) as f64);
+                    }
+                ),*}
+            }
+
+            /// Fills the bytes of an attribute whose type is that of `no_values`.
+            fn copy<'a>(self, big_endian: bool, from: impl Iterator<Item = &'a [u8]>, to: &mut [u8]) {
+                match self {$(
+                    Self::$name => for (record, to) in from.zip(cast_slice_mut::<_, $kept>(to)) {
+                        *to = first!($type, record, big_endian).into();
                     }
                 ),*}
             }
         }
     };
 }
-scalars!(I8: i8, U8: u8, I16: i16, U16: u16, I32: i32, U32: u32, I64: i64, U64: u64, F32: f32, F64: f64);
+scalars!(
+    I8: i8 => i64, U8: u8 => i64, I16: i16 => i64, U16: u16 => i64, I32: i32 => i64,
+    U32: u32 => i64, I64: i64 => i64, U64: u64 => u64, F32: f32 => f32, F64: f64 => f64
+);
 
 impl Scalar {
     pub fn value(self, big_endian: bool, bytes: &[u8]) -> f64 {
@@ -116,42 +131,35 @@ impl Layout {
         scaling: &Scaling,
         offset_of: impl Fn(usize) -> u64,
     ) -> Result<f64> {
-        let (mut brightest, mut offset, size) = (0.0, 0, self.record_bytes());
+        let (mut brightest, mut end, size) = (0.0, 0, self.record_bytes());
         for &(column, scalar) in &self.values {
-            let records = bytes[offset..].chunks(size);
-            offset += scalar.bytes();
-            let field = match column {
-                Column::Field(field) => field,
-                Column::Attribute(index) => {
-                    self.copy(scalar, records, slots.attribute(index));
-                    continue;
-                }
-                Column::Ignored | Column::List => continue,
-            };
-            let (group, axis) = field.place();
-            let (slots, mut sound) = (&mut *slots.0[group], true);
-            let lowest = if field == Field::Mass { 0.0 } else { f32::MIN };
-            let mut narrow = |slot: &mut f32, value: f64| {
-                *slot = value as f32;
-                sound &= (lowest..=f32::MAX).contains(slot);
-            };
-            match field {
-                Field::Mass | Field::Life => {
-                    scalar.each(self.big_endian, records.clone().zip(cast_slice_mut(slots)), narrow)
-                }
-                Field::Red | Field::Green | Field::Blue => {
-                    let rows = records.clone().zip(cast_slice_mut::<_, [u8; 3]>(slots));
-                    scalar.each(self.big_endian, rows, |color, value| {
-                        color[axis] = scaling.channel(value);
-                        sound &= (0.0..=65535.0).contains(&value);
-                        brightest = if value > brightest { value } else { brightest };
-                    });
-                }
-                _ => {
-                    let origin = if group == 0 { scaling.origin[axis] } else { 0.0 };
-                    let rows = records.clone().zip(cast_slice_mut::<_, [f32; 3]>(slots));
-                    scalar.each(self.big_endian, rows, |at, v| narrow(&mut at[axis], v - origin));
-                }
+            let start = end;
+            end += scalar.bytes();
+            // Records of one exact size need no bounds check inside the loops.
+            let records = bytes.chunks_exact(size).map(|record| &record[start..]);
+            if let Column::Attribute(index) = column {
+                scalar.copy(self.big_endian, records.clone(), slots.0[FIRST_ATTRIBUTE + index]);
+            }
+            let Column::Field(field) = column else { continue };
+            let ((group, axis), mut sound) = (field.place(), true);
+            if COLOR.contains(&field) {
+                let rows = records.clone().zip(slots.0[group].chunks_exact_mut(3));
+                let mut most = 0.0;
+                scalar.each(self.big_endian, rows, |color, value| {
+                    color[axis] = scaling.channel(value);
+                    sound &= (0.0..=65535.0).contains(&value);
+                    most = if value > most { value } else { most };
+                });
+                brightest = f64::max(brightest, most);
+            } else {
+                let width = if matches!(field, Field::Mass | Field::Life) { 1 } else { 3 };
+                let origin = if group == 0 { scaling.origin[axis] } else { 0.0 };
+                let lowest = if field == Field::Mass { 0.0 } else { f32::MIN };
+                let rows = cast_slice_mut::<_, f32>(slots.0[group]).chunks_exact_mut(width);
+                scalar.each(self.big_endian, records.clone().zip(rows), |row, value| {
+                    row[axis] = (value - origin) as f32;
+                    sound &= (lowest..=f32::MAX).contains(&row[axis]);
+                });
             }
             // Only a column known to be bad is searched for its first bad value.
             for (row, record) in records.enumerate().take(if sound { 0 } else { usize::MAX }) {
@@ -162,22 +170,5 @@ impl Layout {
             }
         }
         Ok(brightest)
-    }
-
-    /// Fills the bytes of an attribute whose type is that of `Scalar::no_values`.
-    fn copy<'a>(&self, scalar: Scalar, records: impl Iterator<Item = &'a [u8]>, to: &mut [u8]) {
-        let order = self.big_endian;
-        match scalar {
-            Scalar::F32 => {
-                scalar.each(order, records.zip(cast_slice_mut(to)), |to, v| *to = v as f32)
-            }
-            Scalar::F64 | Scalar::I64 | Scalar::U64 => {
-                for (record, to) in records.zip(cast_slice_mut(to)) {
-                    let bits: u64 = bytemuck::pod_read_unaligned(&record[..8]);
-                    *to = if order { bits.swap_bytes() } else { bits };
-                }
-            }
-            _ => scalar.each(order, records.zip(cast_slice_mut(to)), |to, v| *to = v as i64),
-        }
     }
 }

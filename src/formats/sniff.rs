@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{checkpoint, ply, table, text, tipsy};
+use super::{Loaded, checkpoint, ply, table, text, tipsy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -16,20 +16,11 @@ pub enum Kind {
 
 /// Fails for a file that is none of these, saying what it seems to be.
 pub fn sniff(path: &Path) -> Result<Kind> {
-    Ok(match content(path).with_context(|| text::cannot_read(path))? {
-        Content::Scene => Kind::Scene,
-        Content::Checkpoint => Kind::Checkpoint,
-        Content::Tipsy | Content::Ply | Content::Table => Kind::Particles,
-    })
+    Ok(content(path).with_context(|| text::cannot_read(path))?.0)
 }
 
-pub(super) enum Content {
-    Scene,
-    Checkpoint,
-    Tipsy,
-    Ply,
-    Table,
-}
+/// Reads a format that describes its own columns.
+type Reader = fn(&Path) -> Result<Loaded>;
 
 /// Formats that people will try, and what to do about each.
 const FOREIGN: [(&[u8], &str); 12] = [
@@ -47,23 +38,24 @@ const FOREIGN: [(&[u8], &str); 12] = [
     (b"# vtk DataFile", "a VTK file, which Sparkfield only writes; use PLY or CSV"),
 ];
 
-pub(super) fn content(path: &Path) -> Result<Content> {
+/// Particles that have no reader are a table.
+pub(super) fn content(path: &Path) -> Result<(Kind, Option<Reader>)> {
     let mut raw = Vec::new();
     text::open(path)?.take(64).read_to_end(&mut raw)?;
     ensure!(!raw.is_empty(), "it is empty");
     if raw.starts_with(&checkpoint::MAGIC[..raw.len().min(6)]) {
-        return Ok(Content::Checkpoint);
+        return Ok((Kind::Checkpoint, None));
     } else if ply::is_ply(&raw) {
-        return Ok(Content::Ply);
+        return Ok((Kind::Particles, Some(ply::read)));
     } else if tipsy::is_big_endian(&raw).is_some() {
-        return Ok(Content::Tipsy);
+        return Ok((Kind::Particles, Some(tipsy::read)));
     } else if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| raw.starts_with(magic)) {
         bail!("it is {what}");
     }
 
     let start = text::start(path)?;
     if ply::is_ply(&start) {
-        return Ok(Content::Ply);
+        return Ok((Kind::Particles, Some(ply::read)));
     }
     if let Some(at) = memchr::memchr(0, &start).filter(|&at| !table::has_rows(&start[..at])) {
         bail!(
@@ -74,16 +66,13 @@ pub(super) fn content(path: &Path) -> Result<Content> {
     let first =
         text::lines(&start).find(|line| !table::is_blank(line) && table::comment(line).is_none());
     let named_so = super::extension(path) == "toml";
+    // A table's title may be "N = 100" or "[Data]".
+    let is_toml = || text::to_string(&start).parse::<toml::Table>().is_ok();
     let is_scene = match first.is_some_and(starts_like_toml) {
-        // A table's title may be "N = 100" or "[Data]".
-        true => {
-            named_so
-                || !table::has_rows(&start)
-                || text::to_string(&start).parse::<toml::Table>().is_ok()
-        }
+        true => named_so || !table::has_rows(&start) || is_toml(),
         false => named_so && !table::has_rows(&start),
     };
-    Ok(if is_scene { Content::Scene } else { Content::Table })
+    Ok((if is_scene { Kind::Scene } else { Kind::Particles }, None))
 }
 
 fn starts_like_toml(line: &[u8]) -> bool {

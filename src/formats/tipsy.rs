@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::atomic::AtomicFile;
-use super::columns::{Columns, Slots};
+use super::atomic::Stream;
+use super::columns::{Columns, FIRST_ATTRIBUTE, Slots};
 use super::field::Column;
-use super::field::Field::{Mass, Vx, Vy, Vz, X, Y, Z};
+use super::field::Field::{self, Mass, Vx, Vy, Vz, X, Y, Z};
 use super::records::{Layout, Scalar};
 use super::scaling::Scaling;
 use super::writer::Chunk;
@@ -16,10 +16,7 @@ use super::{Loaded, text};
 use crate::particles::{Attribute, Values};
 
 /// What every record starts with. All values have four bytes.
-const COMMON: [Column; 7] = {
-    use Column::Field;
-    [Field(Mass), Field(X), Field(Y), Field(Z), Field(Vx), Field(Vy), Field(Vz)]
-};
+const COMMON: [Field; 7] = [Mass, X, Y, Z, Vx, Vy, Vz];
 /// The other values that some family has.
 pub(super) const ATTRIBUTES: [&str; 7] =
     ["rho", "temp", "hsmooth", "metals", "tform", "eps", "phi"];
@@ -60,8 +57,9 @@ pub(super) fn read(path: &Path) -> Result<Loaded> {
          dark and {stars} star particles"
     );
     ensure!(total > 0, "it has no particles");
+    let common = COMMON.map(Column::Field);
     let layouts = FAMILIES.map(|(own, _)| {
-        let columns = COMMON.into_iter().chain(own.iter().copied().map(Column::Attribute));
+        let columns = common.into_iter().chain(own.iter().copied().map(Column::Attribute));
         Layout { values: columns.map(|column| (column, Scalar::F32)).collect(), big_endian }
     });
     let bytes = [0, 1, 2].map(|family| (layouts[family].record_bytes() * counts[family]) as u64);
@@ -74,12 +72,12 @@ pub(super) fn read(path: &Path) -> Result<Loaded> {
 
     let attributes =
         ATTRIBUTES.map(|name| Attribute { name: name.into(), values: Values::F32(vec![]) });
-    let mut particles = Columns::holding(&COMMON, attributes.into()).allocate(total)?;
+    let mut particles = Columns::holding(&common, attributes.into()).allocate(total)?;
     let (mut all, mut start) = (Slots::new(&mut particles), HEADER_BYTES);
     for (family, (own, _)) in FAMILIES.iter().enumerate() {
         let mut slots = all.take(counts[family]);
         for missing in (0..ATTRIBUTES.len()).filter(|index| !own.contains(index)) {
-            bytemuck::cast_slice_mut(slots.attribute(missing)).fill(f32::NAN);
+            bytemuck::cast_slice_mut(slots.0[FIRST_ATTRIBUTE + missing]).fill(f32::NAN);
         }
         layouts[family].read(path, start, slots, &Scaling::NONE)?;
         start += bytes[family];
@@ -98,7 +96,7 @@ pub(super) fn read(path: &Path) -> Result<Loaded> {
 }
 
 /// Writes standard (big-endian) Tipsy. `counts` has the size of each family so far.
-pub(super) fn write(file: &mut AtomicFile, chunk: &Chunk, counts: &mut [u32; 3]) -> Result<()> {
+pub(super) fn write(file: &mut Stream, chunk: &Chunk, counts: &mut [u32; 3]) -> Result<()> {
     let Chunk { header, particles, done, .. } = *chunk;
     ensure!(
         i32::try_from(header.count).is_ok(),
@@ -127,7 +125,7 @@ pub(super) fn write(file: &mut AtomicFile, chunk: &Chunk, counts: &mut [u32; 3])
         let mut record = [mass].into_iter().chain(position).chain(velocity).chain(others);
         record.try_for_each(|value| file.write_all(&value.to_be_bytes()))?;
     }
-    if chunk.is_last() {
+    if done + particles.len() == header.count {
         let [gas, dark, stars] = *counts;
         file.rewind()?;
         file.write_all(&header.time.to_be_bytes())?;

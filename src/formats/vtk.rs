@@ -7,14 +7,14 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use super::atomic::{self, AtomicFile};
+use super::atomic::{self, Stream};
 use super::text;
 use super::writer::{Chunk, Header};
 use crate::particles::Values;
 
 /// Arrays follow the XML as raw bytes, each after its length, and every chunk adds to each of
 /// them. Text has no fixed size, so where there is any, `chunk` must have all the particles.
-pub(super) fn write(file: &mut AtomicFile, chunk: &Chunk) -> Result<()> {
+pub(super) fn write(file: &mut Stream, chunk: &Chunk) -> Result<()> {
     let Chunk { header: &Header { count, time, .. }, particles, done, .. } = *chunk;
     let mut columns = chunk.bytes().into_iter();
     let mut next = || columns.next().unwrap_or_default();
@@ -128,11 +128,8 @@ impl Collection {
         let line = format!(r#"{}{time}" part="0" file="{}"/>"#, Self::MEMBER, attribute(member)?);
         self.members.pop_if(|(last, _)| *last == time);
         self.members.push((time, line));
-        if self.saved_at.is_none_or(|at| at.elapsed().as_secs() >= 1) {
-            self.save()
-        } else {
-            Ok(())
-        }
+        let is_due = self.saved_at.is_none_or(|at| at.elapsed().as_secs() >= 1);
+        if is_due { self.save() } else { Ok(()) }
     }
 
     /// An empty list is not written.

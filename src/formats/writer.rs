@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::atomic::{AtomicFile, cannot_write};
 use super::columns::{self, Columns, FIRST_ATTRIBUTE};
@@ -32,9 +32,8 @@ impl Header {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    Csv,
-    Tsv,
-    Xyz,
+    /// CSV, TSV or XYZ, by its separator.
+    Table(u8),
     Ply,
     Tipsy,
     Vtp,
@@ -43,9 +42,9 @@ pub enum Format {
 impl Format {
     pub fn of(path: &Path) -> Result<Self> {
         Ok(match super::extension(path).as_str() {
-            "csv" => Self::Csv,
-            "tsv" => Self::Tsv,
-            "xyz" => Self::Xyz,
+            "csv" => Self::Table(b','),
+            "tsv" => Self::Table(b'\t'),
+            "xyz" => Self::Table(b' '),
             "ply" => Self::Ply,
             "tipsy" | "std" => Self::Tipsy,
             "vtp" => Self::Vtp,
@@ -89,15 +88,13 @@ impl Format {
     fn names(self, columns: &Columns) -> Vec<String> {
         let fits = |c: char| match self {
             Self::Ply => c.is_ascii_graphic(),
-            Self::Xyz => !c.is_whitespace(),
+            Self::Table(b' ') => !c.is_whitespace(),
             _ => !c.is_control(),
         };
         let mut names: Vec<_> =
             columns.attributes.iter().map(|each| each.name.replace(|c| !fits(c), "_")).collect();
-        let mut taken = HashSet::from([""].map(String::from));
-        taken.extend(
-            ["velocity", "color"].map(String::from).into_iter().filter(|_| self == Self::Vtp),
-        );
+        let reserved: &[&str] = if self == Self::Vtp { &["", "velocity", "color"] } else { &[""] };
+        let mut taken: HashSet<_> = reserved.iter().map(ToString::to_string).collect();
         for (meaning, name) in field::meanings(&names).into_iter().zip(&mut names) {
             // Our own name for a field wins over any other.
             let mut clashes = meaning.is_some_and(|(field, rank)| {
@@ -122,10 +119,6 @@ pub(super) struct Chunk<'a> {
 }
 
 impl Chunk<'_> {
-    pub fn is_last(&self) -> bool {
-        self.done + self.particles.len() == self.header.count
-    }
-
     /// As `columns::bytes`, but with the origin added, with velocities, and without `extra`.
     pub fn bytes(&self) -> Vec<Cow<'_, [u8]>> {
         let Particles { position, velocity, .. } = self.particles;
@@ -183,16 +176,12 @@ impl Writer {
         let chunk = Chunk { header: &self.header, particles, names: &self.names, done: self.done };
         self.done += particles.len();
         ensure!(self.done <= self.header.count, "more particles than announced");
-        let file = &mut self.file;
-        let written = match self.format {
-            Format::Csv => table::write(file, &chunk, b','),
-            Format::Tsv => table::write(file, &chunk, b'\t'),
-            Format::Xyz => table::write(file, &chunk, b' '),
+        self.file.write(|file| match self.format {
+            Format::Table(separator) => table::write(file, &chunk, separator),
             Format::Ply => ply::write(file, &chunk),
             Format::Tipsy => tipsy::write(file, &chunk, &mut self.families),
             Format::Vtp => vtk::write(file, &chunk),
-        };
-        written.with_context(|| cannot_write(self.file.path()))
+        })
     }
 
     pub fn finish(mut self) -> Result<()> {

@@ -8,7 +8,7 @@ use super::Vertices;
 use super::header::{Element, Header, Property};
 use crate::formats::Loaded;
 use crate::formats::field::Column;
-use crate::formats::options::{Decimal, Separator};
+use crate::formats::options::Decimal;
 use crate::formats::scaling::{self, Extent, Rows, Scaling};
 use crate::formats::table::{RowFormat, Spelling, comment, is_blank};
 use crate::formats::text::{self, Blocks, quote};
@@ -29,8 +29,7 @@ pub fn read(path: &Path, start: &[u8], header: &Header, vertices: Vertices) -> R
     let commas = body.contains(&b',') && !body.contains(&b'.');
     let decimal = if commas { Decimal::Comma } else { Decimal::Point };
     let spelling = Spelling { decimal, grouped: false };
-    let format =
-        RowFormat { attributes, signed, ..RowFormat::new(Separator::Space, spelling, columns) };
+    let format = RowFormat { spelling, columns, attributes, signed, ..RowFormat::default() };
     scaling::load(vertices.byte_colors, |scaling, extent| {
         rows(path, header, &format, scaling, extent)
     })
@@ -71,7 +70,8 @@ fn rows(
                 // A skipped element's last record is whole unless the file was cut.
                 let column = |it: &Property| it.length.map_or(Column::Ignored, |_| Column::List);
                 let columns = current.properties.iter().map(column).collect();
-                let skipped = RowFormat::new(Separator::Space, format.spelling, columns);
+                let skipped =
+                    RowFormat { spelling: format.spelling, columns, ..RowFormat::default() };
                 skipped.parse(text, line - 1, scaling, &mut Rows::default())?;
             }
             if found == current.count {

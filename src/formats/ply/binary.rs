@@ -26,7 +26,9 @@ pub fn read(path: &Path, header: &Header, vertices: Vertices, big_endian: bool) 
     let (mut start, mut gathered, mut offsets) = (0, Vec::new(), Vec::new());
     for element in &header.elements {
         start = if element.is_vertex() { walker.offset } else { start };
-        let least = u128::from(element.count) * element.least_bytes() as u128;
+        // The size of the records if their lists are empty.
+        let sizes = element.properties.iter().map(|it| it.length.unwrap_or(it.scalar).bytes());
+        let least = u128::from(element.count) * sizes.sum::<usize>() as u128;
         if element.properties.iter().all(|property| property.length.is_none()) {
             walker.skip(least, element)?;
             continue;

@@ -27,21 +27,12 @@ impl Element {
     pub fn is_vertex(&self) -> bool {
         self.name == "vertex"
     }
-
-    /// The size of a binary record whose lists are empty.
-    pub fn least_bytes(&self) -> usize {
-        self.properties.iter().map(|it| it.length.unwrap_or(it.scalar).bytes()).sum()
-    }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Encoding {
-    Text,
-    Binary { big_endian: bool },
-}
-
+#[derive(Default)]
 pub struct Header {
-    pub encoding: Encoding,
+    /// `None` for text.
+    pub big_endian: Option<bool>,
     pub elements: Vec<Element>,
     pub time: f64,
     pub lines: u64,
@@ -50,9 +41,7 @@ pub struct Header {
 
 impl Header {
     pub fn parse(start: &[u8]) -> Result<Self> {
-        let mut header =
-            Self { encoding: Encoding::Text, elements: Vec::new(), time: 0.0, lines: 0, bytes: 0 };
-        let mut has_format = false;
+        let (mut header, mut has_format) = (Self::default(), false);
         for line in text::lines(start) {
             header.lines += 1;
             header.bytes += line.len();
@@ -83,10 +72,10 @@ impl Header {
             [] | ["ply"] | ["comment" | "obj_info", ..] => return Ok(()),
             ["format", encoding, version] => {
                 ensure!(version.parse() == Ok(1.0), "only version 1.0 of PLY is known");
-                self.encoding = match encoding {
-                    "ascii" => Encoding::Text,
-                    "binary_little_endian" => Encoding::Binary { big_endian: false },
-                    "binary_big_endian" => Encoding::Binary { big_endian: true },
+                self.big_endian = match encoding {
+                    "ascii" => None,
+                    "binary_little_endian" => Some(false),
+                    "binary_big_endian" => Some(true),
                     _ => {
                         bail!("the format must be ascii, binary_little_endian or binary_big_endian")
                     }
@@ -96,10 +85,8 @@ impl Header {
             ["element", name, count] => {
                 let count =
                     count.parse().ok().context("the count is not a whole number below 2^64")?;
-                ensure!(
-                    name != "vertex" || !self.elements.iter().any(Element::is_vertex),
-                    "vertices are declared twice"
-                );
+                let is_repeat = name == "vertex" && self.elements.iter().any(Element::is_vertex);
+                ensure!(!is_repeat, "vertices are declared twice");
                 let (name, line) = (name.into(), self.lines);
                 self.elements.push(Element { name, count, properties: Vec::new(), line });
                 return Ok(());
@@ -115,7 +102,7 @@ impl Header {
         let mut property = Property { name: name.join(" "), scalar: scalar(scalar_name)?, length };
         let element = self.elements.last_mut().context("a property comes before any element")?;
         // The halves of a 64-bit integer, as the writer stores them, are joined again.
-        if self.encoding == (Encoding::Binary { big_endian: false })
+        if self.big_endian == Some(false)
             && let (Some(stem), None) = (property.name.strip_suffix(HIGH_HALF), length)
             && let Scalar::I32 | Scalar::U32 = property.scalar
             && let low =

@@ -16,7 +16,7 @@ use super::field::{self, COLOR, Column, Field};
 use super::records::Scalar;
 use super::{Loaded, text};
 use crate::particles::Attribute;
-use header::{Element, Encoding, Header};
+use header::{Element, Header};
 pub(super) use write::{scalar_for, write};
 
 /// The comment that carries the simulated time.
@@ -46,23 +46,21 @@ pub(super) fn read(path: &Path) -> Result<Loaded> {
     let mut start = Vec::new();
     text::open(path)?.take(text::BLOCK as u64).read_to_end(&mut start)?;
     let header = match Header::parse(&start) {
-        Ok(header) if header.encoding != Encoding::Text => header,
+        Ok(header) if header.big_endian.is_some() => header,
         Err(error) if is_ply(&start) && start.contains(&0) => return Err(error),
         _ => {
             start = text::start(path)?;
             let header = Header::parse(&start)?;
-            ensure!(
-                header.encoding == Encoding::Text,
-                "it is binary, but was saved as text; export it again"
-            );
+            let is_text = header.big_endian.is_none();
+            ensure!(is_text, "it is binary, but was saved as text; export it again");
             header
         }
     };
 
     let vertices = vertices(&header)?;
-    let loaded = match header.encoding {
-        Encoding::Text => ascii::read(path, &start, &header, vertices)?,
-        Encoding::Binary { big_endian } => binary::read(path, &header, vertices, big_endian)?,
+    let loaded = match header.big_endian {
+        None => ascii::read(path, &start, &header, vertices)?,
+        Some(big_endian) => binary::read(path, &header, vertices, big_endian)?,
     };
     Ok(Loaded { time: header.time, ..loaded })
 }

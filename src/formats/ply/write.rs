@@ -5,14 +5,14 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::{HIGH_HALF, LOW_HALF, TIME_COMMENT};
-use crate::formats::atomic::AtomicFile;
+use crate::formats::atomic::Stream;
 use crate::formats::columns::{FIRST_ATTRIBUTE, write_records};
 use crate::formats::field::Field;
 use crate::formats::writer::Chunk;
 use crate::particles::{Attribute, Values};
 
 /// The type of an integer attribute depends on its values, so `chunk` must have all of them.
-pub fn write(file: &mut AtomicFile, chunk: &Chunk) -> Result<()> {
+pub fn write(file: &mut Stream, chunk: &Chunk) -> Result<()> {
     let Chunk { header, particles, .. } = *chunk;
     let mut properties = Vec::new();
     for field in header.columns.written() {

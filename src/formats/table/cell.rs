@@ -31,7 +31,7 @@ pub fn is_summary(cell: &[u8]) -> bool {
 /// The cells of a line, trimmed and unquoted.
 pub fn split(line: &[u8], separator: Separator) -> impl Iterator<Item = &[u8]> {
     let spaced = separator == Separator::Space;
-    let divides = move |byte: &u8| *byte == separator.byte() || (spaced && *byte == b'\t');
+    let divides = move |byte: &u8| *byte == separator as u8 || (spaced && *byte == b'\t');
     let mut rest = Some(if spaced { line.trim_ascii() } else { line });
     std::iter::from_fn(move || {
         let text = rest?;
@@ -71,7 +71,7 @@ pub fn plain_number(text: &[u8]) -> Option<(f64, usize)> {
 }
 
 /// How a file spells its numbers.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Spelling {
     pub decimal: Decimal,
     /// Whether the other mark may group thousands.

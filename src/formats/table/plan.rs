@@ -149,15 +149,17 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
         });
         dialect::spelling(used, separator, options.decimal)
     };
-    let of_fields = spelling(|column| matches!(column, Column::Field(_)))?;
     let untyped = |name| Attribute { name, values: Values::Text(Vec::new()) };
     let format = RowFormat {
+        spelling: spelling(|column| matches!(column, Column::Field(_)))?,
         // Whole-numbered positions do not show the decimal mark.
-        attribute_spelling: spelling(|column| *column != Column::Ignored).unwrap_or(of_fields),
+        attribute_spelling: spelling(|column| *column != Column::Ignored).ok(),
         attributes: attributes.into_iter().map(untyped).collect(),
         header: header.map_or(Vec::new(), |line| line.text.trim_ascii().to_vec()),
         has_flags: true,
-        ..RowFormat::new(separator, of_fields, columns)
+        separator,
+        columns,
+        signed: Vec::new(),
     };
     let claimed =
         above.iter().rev().take(2).rev().find_map(|line| Some((line.number, count(line)?)));

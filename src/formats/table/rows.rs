@@ -22,10 +22,12 @@ struct Row<'a> {
     attributes: Vec<&'a [u8]>,
 }
 
+#[derive(Default)]
 pub struct RowFormat {
     pub separator: Separator,
     pub spelling: Spelling,
-    pub attribute_spelling: Spelling,
+    /// Where attributes show more of the spelling than fields do.
+    pub attribute_spelling: Option<Spelling>,
     pub columns: Vec<Column>,
     /// Their names, and their types where the file declares any.
     pub attributes: Vec<Attribute>,
@@ -38,21 +40,6 @@ pub struct RowFormat {
 }
 
 impl RowFormat {
-    pub fn new(separator: Separator, spelling: Spelling, columns: Vec<Column>) -> Self {
-        let (attributes, signed, header, has_flags) = Default::default();
-        let attribute_spelling = spelling;
-        Self {
-            separator,
-            spelling,
-            attribute_spelling,
-            columns,
-            attributes,
-            signed,
-            header,
-            has_flags,
-        }
-    }
-
     /// Adds the rows of `block`, which starts on `line`. Returns the line after it.
     pub fn parse(
         &self,
@@ -67,36 +54,36 @@ impl RowFormat {
             let end = memchr::memchr(b'\n', &block[from..]).map_or(block.len(), |at| from + at + 1);
             pieces.extend(block.split_off(..end));
         }
-        let parsed: Vec<_> = pieces.par_iter().map(|piece| self.piece(piece, scaling)).collect();
+        let parse = |piece, mut lines| (self.piece(piece, scaling, &mut lines), lines);
+        let parsed: Vec<_> = pieces.into_par_iter().map(|piece| parse(piece, 0)).collect();
         all.cells.resize(self.attributes.len(), Vec::new());
-        for (lines, rows) in parsed {
+        for (rows, lines) in parsed {
             line += lines;
             let rows = rows.map_err(|error| anyhow!("line {line}: {error}"))?;
             all.particles.append(&rows.particles);
             all.brightest = all.brightest.max(rows.brightest);
             all.cells.iter_mut().zip(rows.cells).for_each(|(all, cells)| all.extend(cells));
         }
-        ensure!(
-            all.particles.len() <= MAX_PARTICLES,
-            "it is over the limit of {MAX_PARTICLES} rows"
-        );
+        let count = all.particles.len();
+        ensure!(count <= MAX_PARTICLES, "it is over the limit of {MAX_PARTICLES} rows");
         Ok(line)
     }
 
     /// Turns the attributes' cells into values. A column with no name and no values is dropped.
     pub fn finish(&self, mut rows: Rows) -> Rows {
+        let spelling = self.attribute_spelling.unwrap_or(self.spelling);
         for (Attribute { name, values }, cells) in self.attributes.iter().zip(rows.cells.drain(..))
         {
             if !(name.starts_with(UNNAMED) && cells.trim_ascii().is_empty()) {
-                let values = attribute::values(&cells, self.attribute_spelling, values);
+                let values = attribute::values(&cells, spelling, values);
                 rows.particles.attributes.push(Attribute { name: name.clone(), values });
             }
         }
         rows
     }
 
-    /// The rows, and how many lines were read without a fault.
-    fn piece(&self, piece: &[u8], scaling: &Scaling) -> (u64, Result<Rows>) {
+    /// Counts in `lines` those that were read without a fault.
+    fn piece(&self, piece: &[u8], scaling: &Scaling, lines: &mut u64) -> Result<Rows> {
         let Columns { velocity, mass, life, color, .. } =
             Columns::holding(&self.columns, Vec::new());
         // Swapping the two marks lets decimal commas take the quick way too.
@@ -109,21 +96,15 @@ impl RowFormat {
 
         let mut rows = Rows { cells: vec![Vec::new(); self.attributes.len()], ..Rows::default() };
         let mut row = Row { fields: Default::default(), attributes: vec![&[]; rows.cells.len()] };
-        let (mut lines, mut start) = (0, 0);
+        let mut start = 0;
         for line in text::lines(piece) {
             let plain = &plain[start..][..line.len()];
             start += line.len();
-            if may_hurry && self.plain_row(plain, line, &mut row).is_some() {
-                lines += 1;
-            } else {
-                let is_row = match self.any_row(line, &mut row) {
-                    Ok(is_row) => is_row,
-                    Err(error) => return (lines, Err(error)),
-                };
-                lines += quotes::height(line);
-                if !is_row {
-                    continue;
-                }
+            let is_plain = may_hurry && self.plain_row(plain, line, &mut row).is_some();
+            let is_row = is_plain || self.any_row(line, &mut row)?;
+            *lines += if is_plain { 1 } else { quotes::height(line) };
+            if !is_row {
+                continue;
             }
             for (cells, cell) in rows.cells.iter_mut().zip(&row.attributes) {
                 cells.extend_from_slice(cell);
@@ -145,14 +126,14 @@ impl RowFormat {
                 rows.brightest = COLOR.map(value).into_iter().fold(rows.brightest, f64::max);
             }
         }
-        (lines, Ok(rows))
+        Ok(rows)
     }
 
     /// The quick way, for a sound row of plain numbers. It leaves anything else to `any_row`.
     /// `plain` is `line` with decimal points.
     #[inline]
     fn plain_row<'a>(&self, plain: &[u8], line: &'a [u8], row: &mut Row<'a>) -> Option<()> {
-        let (separator, spaced) = (self.separator.byte(), self.separator == Separator::Space);
+        let (separator, spaced) = (self.separator as u8, self.separator == Separator::Space);
         let mut rest = plain.trim_ascii_end();
         let end = rest.len();
         for (index, &column) in self.columns.iter().enumerate() {

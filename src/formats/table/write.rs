@@ -6,7 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::quotes;
-use crate::formats::atomic::AtomicFile;
+use crate::formats::atomic::Stream;
 use crate::formats::writer::Chunk;
 use crate::particles::Values;
 
@@ -15,7 +15,7 @@ const PIECE: usize = 1 << 11;
 const BATCH: usize = 1 << 16;
 
 /// Between spaces, the header is a comment.
-pub fn write(file: &mut AtomicFile, chunk: &Chunk, separator: u8) -> Result<()> {
+pub fn write(file: &mut Stream, chunk: &Chunk, separator: u8) -> Result<()> {
     if chunk.done == 0 {
         let fields = chunk.header.columns.written().map(|field| field.name());
         let names = fields.chain(chunk.names.iter().map(String::as_str));
@@ -37,12 +37,8 @@ pub fn write(file: &mut AtomicFile, chunk: &Chunk, separator: u8) -> Result<()> 
     Ok(())
 }
 
-fn put_row(
-    Chunk { header, particles, .. }: &Chunk,
-    index: usize,
-    separator: u8,
-    out: &mut Vec<u8>,
-) {
+fn put_row(chunk: &Chunk, index: usize, separator: u8, out: &mut Vec<u8>) {
+    let Chunk { header, particles, .. } = chunk;
     let (mut float, mut integer) = (zmij::Buffer::new(), itoa::Buffer::new());
     let mut put = |cell: &[u8]| {
         out.extend_from_slice(cell);

@@ -9,70 +9,49 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Error, Result, anyhow, bail};
 
 use crate::formats::atomic::{AtomicFile, cannot_write};
+use crate::formats::extension;
 
 /// Players want 4:2:0 colour, which needs even sides, and assume BT.709.
 const FILTERS: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p";
 const COLOR_TAGS: &str = "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
-#[derive(Clone, Copy)]
-pub enum Container {
-    Mp4,
-    WebM,
-}
-
-impl Container {
-    fn options(self) -> &'static str {
-        match self {
-            Self::Mp4 => "-movflags +faststart -f mp4",
-            Self::WebM => "-f webm",
-        }
-    }
-
-    /// Encoders and their options, best first. Builds of ffmpeg differ in which they have.
-    fn encoders(self) -> &'static [(&'static str, &'static str)] {
-        match self {
-            Self::Mp4 => {
-                &[("libx264", "-crf 17"), ("libopenh264", "-b:v 20M"), ("mpeg4", "-q:v 2")]
-            }
-            Self::WebM => &[
-                ("libvpx-vp9", "-crf 24 -b:v 0 -cpu-used 4 -row-mt 1"),
-                ("libvpx", "-crf 8 -b:v 20M"),
-            ],
-        }
-    }
-}
+/// Encoders and their options, best first, for MP4 and for WebM. Builds of ffmpeg differ in which
+/// they have.
+const MP4: &[&str] = &["libx264 -crf 17", "libopenh264 -b:v 20M", "mpeg4 -q:v 2"];
+const WEBM: &[&str] =
+    &["libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1", "libvpx -crf 8 -b:v 20M"];
 
 pub struct Ffmpeg {
-    // Declared first, so that ffmpeg has ended before its file is deleted.
-    process: Process,
+    process: Child,
     /// What ffmpeg printed. A pipe could fill up and stall it.
     log: File,
-    file: AtomicFile,
 }
 
-struct Process(Child);
-
-impl Drop for Process {
+impl Drop for Ffmpeg {
     fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let _ = self.process.kill();
+        let _ = self.process.wait();
     }
 }
 
 impl Ffmpeg {
-    pub fn start(path: &Path, container: Container, size: [u32; 2], fps: f64) -> Result<Self> {
-        let (encoder, quality) = choose_encoder(container).with_context(|| cannot_write(path))?;
+    /// Also returns the file that ffmpeg writes to.
+    pub fn start(path: &Path, size: [u32; 2], fps: f64) -> Result<(Self, AtomicFile)> {
+        let (encoders, container) = match extension(path).as_str() {
+            "mp4" => (MP4, "-movflags +faststart -f mp4"),
+            _ => (WEBM, "-f webm"),
+        };
+        let encoder = choose_encoder(encoders).with_context(|| cannot_write(path))?;
         let file = AtomicFile::create(path)?;
         let log = tempfile::tempfile().context("cannot make a temporary file for ffmpeg")?;
         let [width, height] = size;
         let options = format!(
             "-v error -y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -framerate {fps} -i pipe:0 \
-             -vf {FILTERS} {COLOR_TAGS} -c:v {encoder} {quality} {}",
-            container.options()
+             -vf {FILTERS} {COLOR_TAGS} -c:v {encoder} {container}"
         );
         // With its protocol named, no character of the path means anything to ffmpeg.
         let mut target = OsString::from("file:");
-        target.push(file.temporary_path());
+        target.push(&file.temporary);
 
         let mut command = Command::new("ffmpeg");
         command.args(options.split_whitespace()).arg(target);
@@ -80,28 +59,24 @@ impl Ffmpeg {
         // Ctrl-C is for this program, which then closes the video properly.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let process = Process(command.spawn().context("cannot start ffmpeg")?);
-        Ok(Self { process, log, file })
+        let process = command.spawn().context("cannot start ffmpeg")?;
+        Ok((Self { process, log }, file))
     }
 
     pub fn push(&mut self, rgb: &[u8]) -> Result<()> {
-        let input = self.process.0.stdin.as_mut().context("ffmpeg has stopped")?;
+        let input = self.process.stdin.as_mut().context("ffmpeg has stopped")?;
         input.write_all(rgb).map_err(|_| self.failure())
     }
 
-    /// The finished file, still under its temporary name.
-    pub fn finish(mut self) -> Result<AtomicFile> {
+    pub fn finish(mut self) -> Result<()> {
         // `wait` closes ffmpeg's input first. Some versions exit with 0 after failing to write
         // the end of the file, so any error message counts as a failure too.
-        if self.process.0.wait()?.success() && self.log.metadata()?.len() == 0 {
-            Ok(self.file)
-        } else {
-            Err(self.failure())
-        }
+        let is_whole = self.process.wait()?.success() && self.log.metadata()?.len() == 0;
+        if is_whole { Ok(()) } else { Err(self.failure()) }
     }
 
     fn failure(&mut self) -> Error {
-        let status = self.process.0.wait().map_or_else(|e| e.to_string(), |s| s.to_string());
+        let status = self.process.wait().map_or_else(|e| e.to_string(), |s| s.to_string());
         let mut log = Vec::new();
         let _ = self.log.rewind().and_then(|()| self.log.read_to_end(&mut log));
         let log = String::from_utf8_lossy(&log);
@@ -110,7 +85,7 @@ impl Ffmpeg {
     }
 }
 
-fn choose_encoder(container: Container) -> Result<(&'static str, &'static str)> {
+fn choose_encoder(encoders: &[&'static str]) -> Result<&'static str> {
     let listing = match Command::new("ffmpeg").args(["-v", "error", "-encoders"]).output() {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!(
             "MP4 and WebM need ffmpeg, which is not installed; install it (on Debian: apt install \
@@ -119,12 +94,10 @@ fn choose_encoder(container: Container) -> Result<(&'static str, &'static str)> 
         other => other.context("cannot start ffmpeg")?.stdout,
     };
     let listing = String::from_utf8_lossy(&listing);
+    let name = |encoder: &'static str| encoder.split(' ').next().unwrap_or_default();
     let has = |name| listing.lines().any(|line| line.split_whitespace().nth(1) == Some(name));
-    let encoders = container.encoders();
-    encoders.iter().copied().find(|(name, _)| has(name)).with_context(|| {
-        format!(
-            "this ffmpeg has no {} encoder; install a full build, or write a .gif",
-            encoders[0].0
-        )
+    let best = name(encoders[0]);
+    encoders.iter().copied().find(|encoder| has(name(encoder))).with_context(|| {
+        format!("this ffmpeg has no {best} encoder; install a full build, or write a .gif")
     })
 }

@@ -4,26 +4,22 @@ mod ffmpeg;
 #[cfg(test)]
 mod tests;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use image::codecs::png::PngEncoder;
-use image::{ExtendedColorType, ImageEncoder, RgbaImage};
+use image::{ExtendedColorType::Rgb8, ImageEncoder, RgbaImage};
 
 use super::atomic::{self, AtomicFile, cannot_write};
 use super::pattern::Pattern;
-use ffmpeg::{Container, Ffmpeg};
+use ffmpeg::Ffmpeg;
 
 /// Saves a picture as an opaque PNG, atomically.
 pub fn save_png(path: &Path, image: &RgbaImage) -> Result<()> {
     let (width, height) = image.dimensions();
     atomic::write(path, |file| {
-        Ok(PngEncoder::new(file).write_image(
-            &rgb(image),
-            width,
-            height,
-            ExtendedColorType::Rgb8,
-        )?)
+        Ok(PngEncoder::new(file).write_image(&rgb(image), width, height, Rgb8)?)
     })
 }
 
@@ -40,7 +36,8 @@ enum Output {
     Picture(Option<RgbaImage>),
     Numbered(Pattern),
     Gif(Gif),
-    Video(Ffmpeg),
+    /// In this order, so that ffmpeg has ended before its file is deleted.
+    Video((Ffmpeg, AtomicFile)),
 }
 
 impl Sink {
@@ -49,16 +46,11 @@ impl Sink {
         ensure!(fps.is_finite() && fps > 0.0, "the frame rate must be above 0, not {fps}");
         let output = match (super::extension(path).as_str(), Pattern::parse(path)) {
             ("png", Some(pattern)) => {
-                atomic::check(&pattern.path(0))?;
-                Output::Numbered(pattern)
+                atomic::check(&pattern.path(0)).map(|()| Output::Numbered(pattern))?
             }
-            ("png", None) => {
-                atomic::check(path)?;
-                Output::Picture(None)
-            }
+            ("png", None) => atomic::check(path).map(|()| Output::Picture(None))?,
             ("gif", _) => Output::Gif(Gif::create(path, size, fps)?),
-            ("mp4", _) => Output::Video(Ffmpeg::start(path, Container::Mp4, size, fps)?),
-            ("webm", _) => Output::Video(Ffmpeg::start(path, Container::WebM, size, fps)?),
+            ("mp4" | "webm", _) => Output::Video(Ffmpeg::start(path, size, fps)?),
             _ => bail!(
                 "{}: the extension picks the format; use .png, a numbered name such as \
                  frame%04d.png, .gif, .mp4 or .webm",
@@ -84,8 +76,8 @@ impl Sink {
         match &mut self.output {
             Output::Picture(latest) => *latest = Some(image.clone()),
             Output::Numbered(pattern) => save_png(&pattern.path(frame_number), image)?,
-            Output::Gif(gif) => gif.push(self.frames, image).with_context(context)?,
-            Output::Video(ffmpeg) => ffmpeg.push(&rgb(image)).with_context(context)?,
+            Output::Gif(gif) => gif.push(self.frames, image)?,
+            Output::Video((ffmpeg, _)) => ffmpeg.push(&rgb(image)).with_context(context)?,
         }
         self.frames += 1;
         Ok(())
@@ -97,8 +89,13 @@ impl Sink {
         match self.output {
             Output::Picture(latest) => latest.map_or(Ok(()), |image| save_png(&self.path, &image)),
             Output::Numbered(_) => Ok(()),
-            Output::Gif(gif) => gif.encoder.into_inner().with_context(context)?.commit(),
-            Output::Video(ffmpeg) => ffmpeg.finish().with_context(context)?.commit(),
+            Output::Gif(Gif { encoder, mut file, .. }) => {
+                file.write(|to| Ok(to.write_all(&encoder.into_inner()?)?))?;
+                file.commit()
+            }
+            Output::Video((ffmpeg, file)) => {
+                ffmpeg.finish().with_context(context).and_then(|()| file.commit())
+            }
         }
     }
 }
@@ -109,8 +106,9 @@ fn rgb(image: &RgbaImage) -> Vec<u8> {
 }
 
 struct Gif {
-    encoder: gif::Encoder<AtomicFile>,
-    size: [u16; 2],
+    /// Emptied into `file` after each frame.
+    encoder: gif::Encoder<Vec<u8>>,
+    file: AtomicFile,
     /// Hundredths of a second for each frame.
     period: f64,
 }
@@ -125,17 +123,19 @@ impl Gif {
         let [Ok(width), Ok(height)] = size.map(u16::try_from) else {
             bail!("a GIF's sides are limited to 65535 pixels");
         };
-        let mut encoder = gif::Encoder::new(AtomicFile::create(path)?, width, height, &[])?;
+        let mut encoder = gif::Encoder::new(Vec::new(), width, height, &[])?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
-        Ok(Self { encoder, size: [width, height], period: (100.0 / fps).max(Self::SHORTEST_DELAY) })
+        let period = (100.0 / fps).max(Self::SHORTEST_DELAY);
+        Ok(Self { encoder, file: AtomicFile::create(path)?, period })
     }
 
     fn push(&mut self, index: u64, image: &RgbaImage) -> Result<()> {
-        let [width, height] = self.size;
+        let (width, height) = (image.width() as u16, image.height() as u16);
         let mut frame = gif::Frame::from_rgb_speed(width, height, &rgb(image), Self::SAMPLING);
         // Rounding the times, not the delay, keeps the average rate right.
         let time = |index: u64| (index as f64 * self.period).round();
         frame.delay = (time(index + 1) - time(index)) as u16;
-        Ok(self.encoder.write_frame(&frame)?)
+        self.encoder.write_frame(&frame)?;
+        self.file.write(|to| Ok(to.write_all(&std::mem::take(self.encoder.get_mut()))?))
     }
 }
