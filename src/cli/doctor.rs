@@ -1,12 +1,15 @@
 //! `sparkfield doctor`.
 
-use super::output::{print, print_json};
+use super::output::{print, print_json, say};
 use crate::app::with_hidden_window;
+use crate::formats::atomic;
 use crate::machine::probe::Tried;
-use crate::machine::{Examined, Survey, Verdict};
+use crate::machine::{Examined, Survey, Verdict, without_user};
 use anyhow::Result;
 use ocl_share::Gl;
 use std::fmt::{self, Display, Formatter};
+use std::io::Write;
+use std::path::PathBuf;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -21,9 +24,14 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+
+    /// Also write a Markdown report to attach to an issue, without your user name or home folder
+    #[arg(short, long, value_name = "FILE.md")]
+    output: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    args.output.as_deref().map_or(Ok(()), atomic::check)?;
     let (mut survey, mut problems) = (None, Vec::new());
     if !args.headless {
         let opened = with_hidden_window(args.egl, &mut |gl| {
@@ -35,7 +43,20 @@ pub fn run(args: &Args) -> Result<()> {
         let gl = Gl::headless().map_err(|error| problems.push(error.to_string())).ok();
         Survey::take(gl.as_ref(), problems)
     });
+    if let Some(path) = &args.output {
+        let report = markdown(&survey);
+        atomic::write(path, |file| Ok(file.write_all(report.as_bytes())?))?;
+        say(format_args!("wrote {}; nothing was sent anywhere", path.display()));
+    }
     if args.json { print_json(&survey) } else { print(Text(&survey).to_string().trim_end()) }
+}
+
+fn markdown(survey: &Survey) -> String {
+    // Indented lines are a code block, whatever a driver has put in them.
+    let text = without_user(&Text(survey).to_string());
+    let block: String =
+        text.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect();
+    format!("# Sparkfield machine report\n\n{block}")
 }
 
 struct Text<'a>(&'a Survey);

@@ -53,6 +53,15 @@ enum Command {
 }
 
 fn run(cli: Cli) -> Result<()> {
+    crate::machine::stdout::reserve();
+    let _drivers = match cli.command {
+        Some(Command::Scenes(_) | Command::Completions { .. } | Command::Manual { .. }) => None,
+        ref command => {
+            let afresh = matches!(command, Some(Command::Doctor(_)));
+            // SAFETY: the program has started no other thread yet.
+            Some(unsafe { crate::machine::loading::exclude_broken_drivers(afresh) })
+        }
+    };
     match cli.command {
         Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Completions { shell }) => manual::completions(shell),

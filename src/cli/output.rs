@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 /// Prints a result.
 pub fn print(text: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{text}") {
+    match crate::machine::stdout::write_all(format!("{text}\n").as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }

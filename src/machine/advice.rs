@@ -1,6 +1,7 @@
 //! What to install or change, in plain words, for this machine's cards and distribution.
 
 use super::hardware::{Card, Family, Hardware, Vendor};
+use super::loading;
 use ocl_share::{Device, Error};
 
 /// What a package provides.
@@ -78,6 +79,7 @@ fn install(family: Family, need: Need) -> String {
 /// What is missing, without the library's general advice.
 pub fn cause(error: &Error) -> String {
     match error {
+        _ if loading::is_everything_excluded() => "no OpenCL driver loads".into(),
         Error::NoLoader => "no OpenCL library was found".into(),
         Error::NoPlatform => "no OpenCL platform was found".into(),
         Error::NoDevice => "no OpenCL device was found".into(),
@@ -85,8 +87,11 @@ pub fn cause(error: &Error) -> String {
     }
 }
 
-/// What to do when listing the devices has failed. It is never empty.
+/// What to do when listing the devices has failed, besides the notes on drivers that do not load.
 pub fn for_no_device(machine: &Hardware, error: &Error) -> Vec<String> {
+    if loading::is_everything_excluded() {
+        return Vec::new();
+    }
     let mut advice = for_unused_cards(machine, &[]);
     if advice.is_empty() {
         advice.push(install(machine.family, Need::CpuDriver));
@@ -164,6 +169,18 @@ pub fn for_drawing(machine: &Hardware, vendor: &str, renderer: &str) -> Option<S
         drawing.name(),
         better.name()
     ))
+}
+
+/// The same on Windows, where the cards are known only as OpenCL `devices`.
+pub fn for_drawing_on_windows(vendor: &str, devices: &[Device]) -> Option<String> {
+    let better = devices.iter().find(|it| it.is_gpu && super::order::has_own_memory(it))?;
+    (Vendor::named_in(vendor) != Vendor::named_in(&better.vendor)).then(|| {
+        format!(
+            "OpenGL is not on the {}: to draw and compute on it, open Settings > System > Display \
+             > Graphics, add sparkfield.exe, and choose High performance",
+            better.name
+        )
+    })
 }
 
 #[cfg(test)]

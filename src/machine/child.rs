@@ -7,6 +7,7 @@ use ocl_share::{Compute, Device, Format, Gl, Kind, Route, Shape, Share};
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 /// Runs an action with the context of a hidden window, which is EGL's if that is asked for.
 type WithWindow = fn(egl: bool, action: &mut dyn FnMut(&Gl)) -> Result<()>;
@@ -20,16 +21,25 @@ pub fn serve(with_window: WithWindow) -> Option<ExitCode> {
         CAN_SERVE.store(true, Ordering::Relaxed);
         return None;
     };
-    // A hung child must not outlive a parent that was killed.
+    // A hung child must not outlive a parent that was killed, which shows as a failed write.
+    // Waiting on standard input instead could deadlock the loading of a DLL on Windows.
     std::thread::spawn(|| {
-        _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        while writeln!(std::io::stdout()).is_ok() {
+            std::thread::sleep(Duration::from_millis(250));
+        }
         std::process::abort();
     });
     Some(if work(&job, with_window).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn work(job: &str, with_window: WithWindow) -> Result<()> {
-    let Job { index, name, task } = serde_json::from_str(job)?;
+    let Job::OnDevice { index, name, task } = serde_json::from_str(job)? else {
+        say(&Line::Ready);
+        // Only a crash or a hang matters here. The parent meets any error for itself.
+        _ = ocl_share::devices();
+        say(&Line::Done);
+        return Ok(());
+    };
     let is_it = |device: &Device| device.index == index && device.name == name;
     let device = ocl_share::devices()?.into_iter().find(is_it).context("the device is gone")?;
     let Task::Share { surface, route, every_format } = task else {

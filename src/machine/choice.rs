@@ -1,7 +1,7 @@
 //! Which device computes, and by which routes its results reach OpenGL.
 
 use super::hardware::Hardware;
-use super::{Backend, Options, advice, cache, order, verdicts};
+use super::{Backend, Options, advice, cache, loading, order, verdicts};
 use crate::gpu::{Gpu, sources};
 use crate::jobs::{block_on, offload};
 use anyhow::{Error, Result, anyhow, bail, ensure};
@@ -91,6 +91,9 @@ async fn first_working<T>(
         bail!("the {route} route works on no device: {why}; try --route auto");
     }
     let mut backend = Backend::cpu(gl);
+    if listed.is_ok() {
+        backend.notes.extend_from_slice(loading::notes());
+    }
     backend.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
     backend.notes.push(match listed {
         Err(why) => format!("using the built-in CPU engine, as {why}"),
@@ -103,7 +106,15 @@ async fn open(gl: Option<&Gl>, device: &Device, route: Option<Route>) -> Result<
     if !device.has_compiler {
         bail!(ocl_share::Error::Unsupported("its driver has no kernel compiler".into()));
     }
-    let Some(gl) = gl else { return Backend::compute(device) };
+    let mut backend = match gl {
+        Some(gl) => open_sharing(gl, device, route).await?,
+        None => Backend::compute(device)?,
+    };
+    backend.notes.extend_from_slice(loading::notes());
+    Ok(backend)
+}
+
+async fn open_sharing(gl: &Gl, device: &Device, route: Option<Route>) -> Result<Backend> {
     let (mut routes, mut skipped) = (Vec::new(), Vec::new());
     for route in route.map_or(Route::ALL.to_vec(), |route| vec![route]) {
         match verdicts::danger(gl, device, route).await {
@@ -164,7 +175,8 @@ fn failure(device: &Device, error: &Error) -> String {
 
 /// Why there are no devices, and what to do about it on this machine.
 fn absence(error: &ocl_share::Error) -> String {
-    let advice = advice::for_no_device(&Hardware::inspect(), error);
+    let mut advice = loading::notes().to_vec();
+    advice.extend(advice::for_no_device(&Hardware::inspect(), error));
     format!("{}; {}", advice::cause(error), advice.join("; "))
 }
 

@@ -66,7 +66,7 @@ pub async fn best_first(gl: Option<&Gl>, mut devices: Vec<Device>) -> Vec<Device
     devices
 }
 
-fn has_own_memory(device: &Device) -> bool {
+pub fn has_own_memory(device: &Device) -> bool {
     let unified = device.raw().info(DeviceInfo::HostUnifiedMemory);
     matches!(unified, Ok(DeviceInfoResult::HostUnifiedMemory(false)))
 }

@@ -4,6 +4,7 @@
 use ocl_share::{Device, Gl, Route};
 use serde::{Deserialize, Serialize};
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -52,10 +53,14 @@ impl Task {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Job {
-    pub index: usize,
-    pub name: String,
-    pub task: Task,
+pub(super) enum Job {
+    /// Load the drivers, and list their devices.
+    Load,
+    OnDevice {
+        index: usize,
+        name: String,
+        task: Task,
+    },
 }
 
 /// One thing that a child tried.
@@ -88,9 +93,19 @@ pub(super) enum Ending {
 
 pub(super) fn run(device: &Device, task: Task) -> (Vec<Tried>, Ending) {
     let limit = if matches!(task, Task::Kernel) { SLOW_LIMIT } else { step_limit() };
-    let job = Job { index: device.index, name: device.name.clone(), task };
+    let job = Job::OnDevice { index: device.index, name: device.name.clone(), task };
+    watch(&job, None, limit)
+}
+
+/// Loads the drivers that are listed in the folder `vendors`, or else the installed ones.
+pub(super) fn load(vendors: Option<&Path>) -> Ending {
+    // A driver may have several sleeping GPUs to wake.
+    watch(&Job::Load, vendors, 3 * step_limit()).1
+}
+
+fn watch(job: &Job, vendors: Option<&Path>, limit: Duration) -> (Vec<Tried>, Ending) {
     let mut tried = Vec::new();
-    let Some((mut child, lines)) = spawn(&job) else { return (tried, Ending::Unknown) };
+    let Some((mut child, lines)) = spawn(job, vendors) else { return (tried, Ending::Unknown) };
     let mut is_ready = false;
     let ending = loop {
         match lines.recv_timeout(if is_ready { limit } else { SLOW_LIMIT }) {
@@ -120,14 +135,22 @@ fn step_limit() -> Duration {
     limit.filter(|limit| !limit.is_zero()).map_or(STEP_LIMIT, |limit| limit.min(60 * SLOW_LIMIT))
 }
 
-fn spawn(job: &Job) -> Option<(Child, Receiver<Line>)> {
+fn spawn(job: &Job, vendors: Option<&Path>) -> Option<(Child, Receiver<Line>)> {
     let program = std::env::current_exe().ok().filter(|_| CAN_SERVE.load(Ordering::Relaxed))?;
     let mut command = Command::new(program);
     command.env(JOB, serde_json::to_string(job).ok()?);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    // Ctrl-C must not pass for a crash. The child ends by itself when its input closes.
+    command.envs(vendors.map(|folder| (super::loading::VENDORS, folder)));
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    // Ctrl-C must not pass for a crash. The child ends by itself when its output closes.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, flags);
+    }
     let mut child = command.spawn().ok()?;
     let output = BufReader::new(child.stdout.take()?);
     let (sender, receiver) = mpsc::channel();

@@ -2,7 +2,7 @@
 
 use super::hardware::Hardware;
 use super::probe::{self, Ending, Surface, Task, Tried};
-use super::{advice, child, order, verdicts};
+use super::{advice, child, loading, order, verdicts};
 use crate::jobs::block_on;
 use ocl_share::{Device, Gl, Route, Share};
 use serde::Serialize;
@@ -100,12 +100,16 @@ impl Survey {
         let (machine, listed) = (Hardware::inspect(), ocl_share::devices());
         let found = listed.clone().unwrap_or_default();
         let devices: Vec<_> = found.iter().map(|device| examine(gl, device)).collect();
-        let mut advice = match &listed {
+        let mut advice = loading::notes().to_vec();
+        advice.extend(match &listed {
             Ok(_) => advice::for_unused_cards(&machine, &found),
             Err(error) => advice::for_no_device(&machine, error),
-        };
+        });
         if let Some(gl) = gl {
             advice.extend(advice::for_drawing(&machine, &gl.info().vendor, &gl.info().renderer));
+            if cfg!(windows) {
+                advice.extend(advice::for_drawing_on_windows(&gl.info().vendor, &found));
+            }
             advice.extend(found.iter().zip(&devices).find_map(|(it, seen)| try_egl(gl, it, seen)));
         }
         let name = machine.system.as_deref().unwrap_or(std::env::consts::OS);

@@ -1,4 +1,4 @@
-//! Remembers which routes a driver survives, so that only the first start waits for a probe.
+//! Remembers whether drivers survive loading and sharing, so that only the first start waits for a probe.
 //!
 //! An ordinary refusal is not remembered: finding it again is quick and safe.
 
@@ -47,11 +47,7 @@ pub async fn danger(gl: &Gl, device: &Device, route: Route) -> Option<String> {
     }
     let (setup, device) = (setup(gl, device, route), device.clone());
     let task = Task::share(Surface::of(gl), route, false);
-    let death = offload(move || match recall(&setup) {
-        Some(verdict) => verdict.death,
-        None => record(setup, &probe::run(&device, task).1),
-    })
-    .await;
+    let death = offload(move || death(setup, false, || probe::run(&device, task).1)).await;
     death.map(|death| {
         format!("{}; update it, or run `sparkfield doctor` to test again", blame(&death))
     })
@@ -64,6 +60,14 @@ pub fn blame(death: &str) -> String {
 /// Replaces any earlier verdict.
 pub fn remember(gl: &Gl, device: &Device, route: Route, ending: &Ending) {
     record(setup(gl, device, route), ending);
+}
+
+/// What the driver did in this setup, if it did not survive. Runs `probe` unless that is known.
+pub fn death(setup: String, afresh: bool, probe: impl FnOnce() -> Ending) -> Option<String> {
+    match recall(&setup).filter(|_| !afresh) {
+        Some(verdict) => verdict.death,
+        None => record(setup, &probe()),
+    }
 }
 
 fn recall(setup: &str) -> Option<Verdict> {

@@ -30,8 +30,11 @@ fn with_no_platform_or_device_the_built_in_engine_runs_and_names_the_gpus_packag
         let (json, report) = bench.fountain("");
         assert_eq!(json["device"], CPU_ENGINE);
         assert_says(&json["notes"], &[missing, package]);
-        // It asks once: there is no waiting for a platform to turn up, and no probe.
-        assert!(report.main().calls.len() <= 4 && report.children().is_empty(), "{report:#?}");
+        // It asks once: there is no waiting for a platform to turn up, and no sharing probe.
+        assert!(
+            report.main().calls.len() <= 4 && sharing_probes(&report).is_empty(),
+            "{report:#?}"
+        );
         bench.refuses("--device 0", &[missing, package, "--device cpu"]);
         bench.refuses("--route gl-sharing", &[missing, package, "--route auto"]);
     }

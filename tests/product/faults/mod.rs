@@ -4,6 +4,8 @@
 mod devices;
 mod doctor;
 mod limits;
+mod loading;
+mod profiles;
 mod sharing;
 mod sweep;
 mod window;
@@ -15,7 +17,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
-use test_driver::{Driver, Report};
+use test_driver::{Driver, Process, Report};
 
 /// A small picture of the fountain, with the particles well clear of the ground.
 const SMALL: &str =
@@ -37,6 +39,13 @@ pub fn run_under(driver: &Driver, command: &mut Command) -> (Run, Report) {
     assert!(alive.is_empty(), "{alive:?} leaked on {driver:?}: {run:#?}");
     assert!(report.violations().is_empty(), "{:#?} on {driver:?}: {run:#?}", report.violations());
     (run, report)
+}
+
+/// The child processes that tried sharing, as against only loading the drivers.
+fn sharing_probes(report: &Report) -> Vec<&Process> {
+    let only_lists =
+        |call: &String| call.starts_with("clGetPlatform") || call.starts_with("clGetDevice");
+    report.children().iter().filter(|child| !child.calls.iter().all(only_lists)).collect()
 }
 
 /// A sandbox and a driver.

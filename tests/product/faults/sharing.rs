@@ -69,7 +69,7 @@ fn a_driver_that_crashes_exits_or_hangs_leads_to_the_next_route() {
     let (json, report) = Bench::on(driver.env("SPARKFIELD_PROBE_SECONDS", "1")).fountain("");
     assert_eq!(json["route"], "host-copy");
     assert_says(reason(&json, "gl-sharing"), &["hung"]);
-    assert!(!fs::exists(format!("/proc/{}", report.children()[0].pid)).unwrap());
+    assert!(!fs::exists(format!("/proc/{}", sharing_probes(&report)[0].pid)).unwrap());
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn a_verdict_is_remembered_until_the_driver_changes_or_doctor_runs() {
     let sandbox = Sandbox::new();
     let start = |switches: &str| {
         let (run, report) = run_under(&Driver::new(switches), &mut sandbox.command(SMALL));
-        (run.json()["route"].as_str().unwrap().to_owned(), report.children().len())
+        (run.json()["route"].as_str().unwrap().to_owned(), sharing_probes(&report).len())
     };
     let (shared, copied) =
         (|probes| ("gl-sharing".into(), probes), |probes| ("host-copy".into(), probes));

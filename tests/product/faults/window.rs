@@ -61,7 +61,10 @@ fn both_zero_copy_routes_work_on_glx_egl_and_wayland() {
             assert_eq!(run.json()["host_bytes"], 0);
             // Each kind of context has a probe of its own, which must get as far as sharing.
             assert!(
-                report.children()[0].calls.iter().any(|call| call.starts_with("clEnqueueAcquire"))
+                sharing_probes(&report)[0]
+                    .calls
+                    .iter()
+                    .any(|call| call.starts_with("clEnqueueAcquire"))
             );
             crate::window::clear_part(&bench.sandbox.picture("out.png"))
         });
