@@ -15,7 +15,6 @@ pub fn connect(gl: Option<&Gl>, options: &Options) -> Result<Backend> {
 }
 
 /// [`connect`] for the window: inside a task, the slow parts run on worker threads.
-#[allow(dead_code)]
 pub async fn connect_in_background(gl: &Gl, options: &Options) -> Result<Backend> {
     first_working(Some(gl), options, after_trial).await
 }

@@ -18,7 +18,6 @@ pub mod texture;
 mod verdicts;
 
 pub use backend::{Backend, Shared, is_out_of_memory};
-#[allow(unused_imports)]
 pub use choice::{connect, connect_in_background, start};
 pub use costs::Costs;
 pub use options::{Options, Renderer};
