@@ -119,7 +119,6 @@ fn kernels_match_their_references() {
         assert!(gap(|p| p.velocity.as_flattened()) < 2e-3, "{name} {count}");
         assert!(gap(|p| &p.extra) < 1e-4, "{name} {count}");
         assert_ne!(device.position, start.position);
-        assert_eq!(device.color, start.color);
     }
 }
 

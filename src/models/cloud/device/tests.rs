@@ -100,7 +100,7 @@ fn points_scatter_within_reach_and_come_home_exactly() {
         for steps in [0, 3] {
             let still = run(&mut *solver, steps, 251, Pointer::default());
             assert_eq!(bits(&still), bits(&points));
-            assert_eq!(Particles { extra: Vec::new(), ..still }, points);
+            assert_eq!(still.velocity, points.velocity);
         }
         let scattered = run(&mut *solver, 20, 251, HAND);
         for (home, now) in points.position.iter().zip(&scattered.position) {

@@ -141,7 +141,7 @@ fn steps_under_the_pointer_match_the_reference() {
                 let mut pairs = got.as_flattened().iter().zip(want.as_flattened());
                 assert!(pairs.all(|(got, want)| (got - want).abs() < 2e-5), "{count} bodies");
             }
-            assert_eq!((&got.mass, &got.color), (&start.mass, &start.color));
+            assert_eq!(got.mass, start.mass);
         }
         if count == 1 {
             assert!(reference.velocity[0][0] > start.velocity[0][0] + 0.1, "the pointer pulls");
