@@ -26,7 +26,7 @@ const SCENES: &[(&str, &str)] = &[
     ("dam-break", "-n 700 --frames 120"),
     ("grains", "-n 700 --frames 40"),
     ("flock", "-n 2k --frames 12"),
-    ("campfire", "-n 30k --frames 150 --renderer points --set look.smoke_grid=32"),
+    ("campfire", "--frames 150 --set look.smoke_grid=32"),
     ("smoke", "-n 20k --frames 200 --set look.smoke_grid=32"),
 ];
 /// Pictures of what the built-in scenes leave out, or show only faintly.

@@ -47,7 +47,9 @@ fn columns_survive_every_model_and_a_checkpoint() {
     };
     sandbox.run("simulate row.csv --steps 0 -o expected.csv").ok();
     let expected = last_columns("expected.csv");
-    assert!(expected[2].starts_with("star 1,") && expected[2].contains(",18446744073709551614,"));
+    assert!(
+        expected[2].starts_with("\"star 1\",") && expected[2].contains(",18446744073709551614,")
+    );
     for (kind, device) in MODELS.into_iter().flat_map(|kind| [(kind, "0"), (kind, "cpu")]) {
         let run =
             |arguments: &str| sandbox.run(&format!("simulate {arguments} --device {device}")).ok();

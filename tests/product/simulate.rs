@@ -31,7 +31,9 @@ fn resumes_exactly(device: &str, other: &str) {
         // Positions only: where velocity follows from position, each device works it out anew.
         let positions = |device| {
             sandbox
-                .run(&format!("simulate whole100.spark --steps 0 -o a.csv --device {device}"))
+                .run(&format!(
+                    "simulate whole100.spark --steps 0 --layer 0 -o a.csv --device {device}"
+                ))
                 .ok();
             let table = String::from_utf8(bytes(&sandbox, "a.csv")).unwrap();
             table.lines().flat_map(|row| row.split(',').take(3)).collect::<Vec<_>>().join(",")

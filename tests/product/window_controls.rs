@@ -23,6 +23,14 @@ fn rewind(window: &mut Window) {
     window.titled("paused at step 0)");
 }
 
+/// For a step that takes minutes. The first frames take none, so this waits for some hard work.
+fn pause_in_first_step(window: &mut Window) {
+    let before = window.ticks();
+    window.until("the step to begin", |window| (window.ticks() > before + 400).then_some(()));
+    window.keys("space");
+    window.titled("paused at step 0)");
+}
+
 /// Types a name into the dialog that the keys open.
 fn dialog(xvfb: &Xvfb, window: &mut Window, keys: &str, name: &str) {
     window.keys(keys);
@@ -250,9 +258,7 @@ fn a_blow_up_pauses_and_another_scene_can_be_picked() {
 fn the_controls_work_in_the_middle_of_a_step_that_takes_minutes() {
     let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
     let mut window = xvfb.open(program(&sandbox, "cluster --device cpu -n 1M"));
-    // The pause may come before the first step has begun, so it is also asked for.
-    window.keys("space n");
-    window.titled("paused at step 0)");
+    pause_in_first_step(&mut window);
     // Saving has to wait for the end of the step, and the window does not wait with it.
     dialog(&xvfb, &mut window, "ctrl+s", "late.csv");
     window.says("end of this step");
@@ -285,9 +291,7 @@ fn the_overlay_switches_routes_within_the_rules_of_sharing() {
 fn a_save_that_waits_can_be_cancelled() {
     let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
     let mut window = xvfb.open(program(&sandbox, "cluster --device cpu -n 1M"));
-    // The pause may come before the first step has begun, so it is also asked for.
-    window.keys("space n");
-    window.titled("paused at step 0)");
+    pause_in_first_step(&mut window);
     dialog(&xvfb, &mut window, "ctrl+s", "late.csv");
     window.says("end of this step");
     window.keys("Escape");

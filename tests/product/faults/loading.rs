@@ -4,10 +4,13 @@ use super::*;
 
 const TINY: &str = "simulate --steps 1 -n 10 --json";
 
+/// A real fault. The program would survive `raise(SIGSEGV)`, as Rust's handler returns from it.
+const CRASH: &str = "*(volatile int *)0 = 1";
+
 /// A folder of drivers: one whose library runs the C `statement` as it loads, and perhaps PoCL.
 fn vendors(sandbox: &Sandbox, statement: &str, with_pocl: bool) -> PathBuf {
     let source = format!(
-        "#include <signal.h>\n#include <unistd.h>\n\
+        "#include <unistd.h>\n\
          __attribute__((constructor)) static void load(void) {{ {statement}; }}\n"
     );
     let (source, library) = (write(sandbox, "broken.c", &source), sandbox.path("libbroken.so"));
@@ -22,7 +25,7 @@ fn vendors(sandbox: &Sandbox, statement: &str, with_pocl: bool) -> PathBuf {
 
 #[test]
 fn a_driver_that_crashes_or_exits_is_named_and_the_others_are_used() {
-    for (statement, death) in [("raise(SIGSEGV)", "crashed"), ("_exit(3)", "ended the process")] {
+    for (statement, death) in [(CRASH, "crashed"), ("_exit(3)", "ended the process")] {
         let sandbox = Sandbox::new();
         let driver =
             Driver::new("gl-sharing").env("OCL_ICD_VENDORS", vendors(&sandbox, statement, true));
@@ -53,7 +56,7 @@ fn with_only_a_driver_that_hangs_the_built_in_engine_runs() {
 fn doctor_tests_again_and_its_report_hides_the_home_folder() {
     let sandbox = Sandbox::new();
     // The library itself does not change, so only a new test can see that it is cured.
-    let folder = vendors(&sandbox, r#"if (access("cured", F_OK)) raise(SIGSEGV)"#, false);
+    let folder = vendors(&sandbox, &format!(r#"if (access("cured", F_OK)) {CRASH}"#), false);
     let run = |arguments| {
         let mut command = sandbox.command(arguments);
         Run::of(command.env("OCL_ICD_VENDORS", &folder).env("HOME", sandbox.path(""))).ok()

@@ -21,6 +21,8 @@ fn each_profile_draws_the_right_pictures_and_prints_only_json() {
         assert_eq!(bench.fountain("").0["route"], route, "on {profile}");
         for (scene, expected) in SCENES.into_iter().zip(&expected) {
             let (json, picture) = render(&bench, scene);
+            // Intel's driver shares no 3D textures.
+            let route = if (profile, scene) == ("intel", "smoke") { "host-copy" } else { route };
             assert_eq!(json["route"], route, "{scene} on {profile}");
             let likeness = psnr(&picture, expected);
             assert!(likeness > 45.0, "{scene} differs on {profile}: {likeness:.1} dB");
