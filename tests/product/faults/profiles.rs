@@ -5,7 +5,8 @@ use crate::xvfb::Xvfb;
 use test_driver::PROFILES;
 
 /// Between them, these share a buffer, 2D and 3D textures, and a cube map.
-const SCENES: [&str; 2] = ["--renderer splat --filter edges --set look.sky=1", "smoke"];
+const SCENES: [&str; 2] =
+    ["--renderer splat --filter edges --set look.sky=1", "smoke --set look.smoke_grid=32"];
 
 #[test]
 fn each_profile_draws_the_right_pictures_and_prints_only_json() {
@@ -22,7 +23,8 @@ fn each_profile_draws_the_right_pictures_and_prints_only_json() {
         for (scene, expected) in SCENES.into_iter().zip(&expected) {
             let (json, picture) = render(&bench, scene);
             // Intel's driver shares no 3D textures.
-            let route = if (profile, scene) == ("intel", "smoke") { "host-copy" } else { route };
+            let route =
+                if profile == "intel" && scene.starts_with("smoke") { "host-copy" } else { route };
             assert_eq!(json["route"], route, "{scene} on {profile}");
             let likeness = psnr(&picture, expected);
             assert!(likeness > 45.0, "{scene} differs on {profile}: {likeness:.1} dB");
