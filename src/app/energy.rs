@@ -1,5 +1,6 @@
 //! Follows the drift in total energy, without letting the measuring slow the window.
 
+use crate::engine;
 use crate::ui::state::Drift;
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,8 @@ const LONGEST_MS: f64 = 100.0;
 #[derive(Default)]
 pub struct Energy {
     pub drift: Drift,
-    first: Option<f64>,
+    first: Option<engine::Energy>,
+    has_warned: bool,
     next: Option<Instant>,
     cost_ms: f64,
 }
@@ -20,7 +22,7 @@ pub struct Energy {
 impl Energy {
     /// Starts from zero, for when energy has been put in or taken out on purpose.
     pub fn restart(&mut self) {
-        self.first = None;
+        (self.first, self.has_warned) = (None, false);
         self.drift.samples.clear();
     }
 
@@ -31,19 +33,23 @@ impl Energy {
         is_new && !self.drift.on_request && self.next.is_none_or(|next| Instant::now() >= next)
     }
 
-    pub fn add(&mut self, time: f64, total: f64, cost: Duration) {
+    /// Gives a warning the first time that the drift is too large.
+    pub fn add(&mut self, time: f64, energy: engine::Energy, cost: Duration) -> Option<String> {
         // The first measurement may build a kernel, which says nothing of the later ones.
         if self.next.is_some() {
             self.cost_ms = 1000.0 * cost.as_secs_f64();
         }
         let gap = Duration::from_secs_f64(0.02 * self.cost_ms).max(SHORTEST_GAP);
         self.next = Some(Instant::now() + gap);
-        let first = *self.first.get_or_insert(total);
+        let first = *self.first.get_or_insert(energy);
         let samples = &mut self.drift.samples;
         if samples.len() == MOST_SAMPLES {
             *samples = samples.iter().copied().step_by(2).collect();
         }
-        samples.push([time, if first == 0.0 { 0.0 } else { (total - first) / first.abs() }]);
+        samples.push([time, energy.drift_since(first)]);
+        let warning = energy.warning_since(first).filter(|_| !self.has_warned);
+        self.has_warned |= warning.is_some();
+        warning
     }
 }
 
@@ -54,9 +60,11 @@ mod tests {
     #[test]
     fn drift_is_relative_to_the_first_sample_and_the_plot_keeps_its_start() {
         let mut energy = Energy::default();
-        for sample in 0..=1000 {
-            energy.add(f64::from(sample), -4.0 + f64::from(sample) / 1000.0, Duration::ZERO);
-        }
+        let warnings = (0..=1000).map(f64::from).filter_map(|time| {
+            let now = engine::Energy { kinetic: time / 1000.0, potential: -4.0 };
+            energy.add(time, now, Duration::ZERO)
+        });
+        assert_eq!(warnings.count(), 1);
         let samples = &energy.drift.samples;
         assert_eq!((samples[0], samples[samples.len() - 1]), ([0.0, 0.0], [1000.0, 0.25]));
         assert!(samples.len() <= MOST_SAMPLES);

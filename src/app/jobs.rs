@@ -53,7 +53,7 @@ pub enum Done {
     SavedScene(PathBuf, Scene),
     Energy {
         time: f64,
-        total: f64,
+        energy: crate::engine::Energy,
         cost: Duration,
     },
 }
@@ -186,16 +186,11 @@ async fn save_particles(run: &Run, path: PathBuf, control: &Control) -> Result<V
     Ok(paths)
 }
 
-/// Sums over the layers that conserve energy.
 async fn measure_energy(run: &Run, control: &Control) -> Result<Done> {
-    let (simulation, started, mut total) = (&run.simulation, Instant::now(), 0.0);
-    for (index, layer) in simulation.scene().layers.iter().enumerate() {
-        if layer.model.settings().conserves_energy() {
-            let totals = simulation.totals(Some(index), control).await?;
-            total += totals.kinetic_energy + totals.potential_energy.unwrap_or(0.0);
-        }
-    }
-    Ok(Done::Energy { time: simulation.time(), total, cost: started.elapsed() })
+    let (simulation, started) = (&run.simulation, Instant::now());
+    let energy = simulation.conserved_energy(control).await?.unwrap_or_default();
+    simulation.measure_facts().await?;
+    Ok(Done::Energy { time: simulation.time(), energy, cost: started.elapsed() })
 }
 
 struct Running {

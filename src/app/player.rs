@@ -11,7 +11,7 @@ use super::meter::Meter;
 use super::wake::{Wake, Waker};
 use crate::engine::{Engine, Frame, Run, Timings};
 use crate::jobs::{Cancelled, Control, Task};
-use crate::physics::Pointer;
+use crate::physics::{Facts, Pointer};
 use crate::render::Display;
 use crate::scene::Scene;
 use crate::ui::state::PassTime;
@@ -44,6 +44,7 @@ pub struct Player {
     pub steps: u64,
     pub time: f64,
     pub is_mid_step: bool,
+    pub facts: Facts,
     pub meter: Meter,
     pub energy: Energy,
     pub recorder: Option<Recorder>,
@@ -74,6 +75,7 @@ impl Player {
             steps: engine.steps(),
             time: engine.time(),
             is_mid_step: false,
+            facts: engine.run().simulation.facts(None),
             engine: Some(Box::new(engine)),
             task: None,
             meter: Meter::default(),
@@ -189,10 +191,12 @@ impl Player {
         self.blown_up = true;
     }
 
-    fn read_clock(&mut self) {
+    /// Copies from the engine what the overlay shows of the simulation.
+    pub fn read_clock(&mut self) {
         if let Some(engine) = &self.engine {
             (self.steps, self.time) = (engine.steps(), engine.time());
             self.is_mid_step = engine.run().simulation.is_mid_step();
+            self.facts = engine.run().simulation.facts(None);
         }
     }
 

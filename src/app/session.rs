@@ -401,7 +401,12 @@ impl Session {
                 self.adopt(Document::new(&path, Overrides::default(), &scene, Some(path.clone())))?;
                 self.tell(format!("Saved {}", path.display()));
             }
-            Done::Energy { time, total, cost } => self.player.energy.add(time, total, cost),
+            Done::Energy { time, energy, cost } => {
+                self.player.read_clock();
+                if let Some(warning) = self.player.energy.add(time, energy, cost) {
+                    self.tell(format!("Warning: {warning}"));
+                }
+            }
         }
         Ok(())
     }

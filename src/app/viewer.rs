@@ -170,7 +170,12 @@ impl Viewer {
         if let Some(path) = &self.launch.screenshot {
             save_png(path, &self.screen.picture(&mut player.display.borrow_mut())?)?;
         }
-        let report = player.engine().context("a frame did not end")?.report();
+        let engine = player.engine().context("a frame did not end")?;
+        let simulation = &engine.run().simulation;
+        if self.launch.frames.is_some() && !simulation.is_mid_step() {
+            crate::jobs::block_on(simulation.measure_facts())?;
+        }
+        let report = engine.report();
         Ok(Outcome { report, frames: player.meter.frames, frame_ms: player.meter.frame_ms() })
     }
 
@@ -239,6 +244,7 @@ impl Viewer {
             machine,
             plots: &player.meter.plots,
             energy: player.conserves_energy().then_some(&player.energy.drift),
+            facts: &player.facts,
             steps: player.steps,
             time: player.time,
             pace: if self.launch.frames.is_some() { 1.0 } else { player.meter.pace() },

@@ -4,6 +4,7 @@ mod args;
 mod bench;
 mod doctor;
 mod interrupt;
+mod log;
 mod manual;
 mod output;
 mod progress;

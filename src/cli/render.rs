@@ -158,6 +158,7 @@ pub fn run(args: &Args) -> Result<()> {
     sink.finish()?;
 
     if args.json {
+        crate::jobs::block_on(engine.simulation().measure_facts())?;
         let mut report = serde_json::to_value(engine.report())?;
         report["frames"] = milliseconds.len().into();
         report["frame_ms"] = serde_json::to_value(Summary::of(&milliseconds))?;

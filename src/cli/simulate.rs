@@ -2,30 +2,42 @@
 
 use super::args::{DeviceArgs, SceneArgs};
 use super::interrupt::Interrupt;
+use super::log::Log;
 use super::output::{print, print_json, say, say_notes};
 use super::progress::Stepper;
 use crate::engine::{BadOverride, Simulation, Totals, which_layer};
 use crate::formats::{Format, Series, extension};
 use crate::jobs::{Control, block_on};
 use crate::machine;
+use crate::physics::Facts;
 use crate::scene::{Layer, schema::widen};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("length").required(true))]
+#[command(group = clap::ArgGroup::new("written").multiple(true))]
 pub struct Args {
     /// How many steps to take; 0 converts a file
-    #[arg(long, value_name = "N")]
-    steps: u64,
+    #[arg(long, value_name = "N", group = "length")]
+    steps: Option<u64>,
+
+    /// Run to this simulated time, in place of --steps
+    #[arg(long, value_name = "TIME", group = "length", allow_negative_numbers = true, value_parser = time)]
+    until: Option<f64>,
 
     /// Where to write the final state: .csv, .tsv, .xyz, .ply, .tipsy, .vtp, .pvd, or a .spark
     /// checkpoint to resume from
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", group = "written")]
     output: Option<PathBuf>,
 
+    /// Write the energies and momenta as CSV, with a row for each step or each --every
+    #[arg(long, value_name = "FILE", group = "written")]
+    log: Option<PathBuf>,
+
     /// Also write every Kth step, numbered where FILE has %04d or else after its name
-    #[arg(long, value_name = "K", requires = "output", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "K", requires = "written", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
 
     /// The layer to write and to sum over, where there are several
@@ -42,6 +54,11 @@ pub struct Args {
     device: DeviceArgs,
 }
 
+fn time(text: &str) -> Result<f64, &'static str> {
+    let time = text.parse().ok().filter(|time: &f64| time.is_finite());
+    time.ok_or("give a simulated time as a plain number, such as 10 or 3.156e7")
+}
+
 #[derive(Serialize)]
 struct Outcome {
     device: String,
@@ -53,7 +70,12 @@ struct Outcome {
     /// The length of the scene's step.
     dt: f64,
     #[serde(flatten)]
+    facts: Facts,
+    #[serde(flatten)]
     totals: Totals,
+    /// Over this run, in the layers that conserve energy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    energy_drift: Option<f64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     layers: Vec<LayerOutcome>,
 }
@@ -65,6 +87,8 @@ struct LayerOutcome {
     particles: u64,
     steps: u64,
     dt: f64,
+    #[serde(flatten)]
+    facts: Facts,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -77,6 +101,9 @@ pub fn run(args: &Args) -> Result<()> {
     if writes_particles && layer.is_none() && source.scene.layers.len() > 1 {
         bail!(which_layer(&source.scene));
     }
+    let inputs = source.scene.layers.iter().map(|layer| Path::new(&layer.file));
+    let others = inputs.chain([&*args.scene.scene]).chain(args.output.as_deref());
+    let log = args.log.as_deref().map(|path| Log::new(path, others)).transpose()?;
     let backend = machine::connect(None, &args.device.options())?;
     say_notes(&[&backend.notes[..], &source.notes()].concat());
     let is_tipsy =
@@ -95,8 +122,17 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(collection) = series.as_mut().and_then(Series::collection).filter(|_| first > 0) {
         collection.resume(time);
     }
-    let last = first.checked_add(args.steps).context("that is too many steps; try fewer")?;
-    let finished = advance(args, &mut simulation, series.as_mut(), layer, last);
+    let steps = match args.until {
+        Some(until) => steps_until(until, time, widen(simulation.scene().step()))?,
+        None => args.steps.unwrap_or(0),
+    };
+    let last = first.checked_add(steps).context("that is too many steps; try fewer")?;
+    let energy = |simulation: &Simulation| match steps {
+        0 => Ok(None),
+        _ => block_on(simulation.conserved_energy(&Control::default())),
+    };
+    let first_energy = energy(&simulation)?;
+    let finished = advance(args, &mut simulation, (series.as_mut(), log), layer, last);
     // What was written is listed, however the run ended.
     let listed = series.as_mut().and_then(Series::collection).map_or(Ok(()), |list| list.save());
     finished.and(listed)?;
@@ -105,10 +141,15 @@ pub fn run(args: &Args) -> Result<()> {
         let list = series.collection().map(|list| format!(", listed in {}", list.path().display()));
         say(format_args!("wrote {}{}", series.path(last).display(), list.unwrap_or_default()));
         // A conversion should not wait for the potential energy, which takes N² work.
-        if args.steps == 0 && !args.json {
+        if steps == 0 && !args.json {
             return Ok(());
         }
     }
+    let energies = energy(&simulation)?.zip(first_energy);
+    if let Some(warning) = energies.and_then(|(end, start)| end.warning_since(start)) {
+        say(format_args!("warning: {warning}"));
+    }
+    block_on(simulation.measure_facts())?;
     let scene = simulation.scene();
     let of_layer = |(index, layer): (usize, &Layer)| LayerOutcome {
         name: layer.name.clone(),
@@ -116,10 +157,13 @@ pub fn run(args: &Args) -> Result<()> {
         particles: layer.particles,
         steps: simulation.steps_of(index),
         dt: widen(layer.step()),
+        facts: simulation.facts(Some(index)),
     };
     let named = scene.layers.iter().enumerate().filter(|(_, layer)| !layer.name.is_empty());
     let outcome = Outcome {
         totals: block_on(simulation.totals(layer, &Control::default()))?,
+        energy_drift: energies.map(|(end, start)| end.drift_since(start)),
+        facts: simulation.facts(layer),
         layers: named.map(of_layer).collect(),
         dt: widen(scene.step()),
         device: backend.device_name(),
@@ -131,21 +175,52 @@ pub fn run(args: &Args) -> Result<()> {
     if args.json { print_json(&outcome) } else { print(toml::to_string(&outcome)?.trim_end()) }
 }
 
+/// The fewest steps of `dt` that reach the time `until`. It gives a note if they pass that time.
+fn steps_until(until: f64, now: f64, dt: f64) -> Result<u64> {
+    let exact = (until - now) / dt;
+    // A step has the precision of an `f32`, so three steps of 0.3333333 count as reaching 1.
+    let lands = (exact - exact.round()).abs() <= 1e-6 + exact.abs() * f64::from(f32::EPSILON);
+    let steps = if lands { exact.round() } else { exact.ceil() };
+    let shown = |time: f64| time as f32;
+    ensure!(
+        steps >= 0.0,
+        BadOverride(format!("the run is already at the time {}; raise --until", shown(now)))
+    );
+    ensure!(
+        steps < u64::MAX as f64,
+        BadOverride(format!("that is too many steps of {dt:?}; lower --until or raise dt"))
+    );
+    if !lands && steps > 0.0 {
+        say(format_args!(
+            "note: in whole steps of {dt:?}, the run ends at {}; --set dt={:?} would end it at {until}",
+            shown(now + steps * dt),
+            shown((until - now) / steps)
+        ));
+    }
+    Ok(steps as u64)
+}
+
 /// Runs to step `last`, saving on the way. Steps count from the scene's start, so a resumed run
 /// carries on the same series.
 fn advance(
     args: &Args,
     simulation: &mut Simulation,
-    mut series: Option<&mut Series>,
+    (mut series, mut log): (Option<&mut Series>, Option<Log>),
     layer: Option<usize>,
     last: u64,
 ) -> Result<()> {
     let interrupt = Interrupt::watch()?;
-    let mut stepper = Stepper::new(&interrupt, args.steps);
+    let mut stepper = Stepper::new(&interrupt, last - simulation.steps());
+    let every = args.every.or(log.is_some().then_some(1));
+    let mut add_row = |simulation: &Simulation| {
+        let Some(log) = &mut log else { return Ok(()) };
+        let totals = block_on(simulation.totals(layer, &Control::default()))?;
+        log.add(simulation.steps(), simulation.time(), &totals)
+    };
+    add_row(simulation)?;
     loop {
         let now = simulation.steps();
-        let next =
-            args.every.map_or(last, |every| (now - now % every).saturating_add(every).min(last));
+        let next = every.map_or(last, |every| (now - now % every).saturating_add(every).min(last));
         if !stepper.reach(simulation, next)? {
             drop(stepper);
             let saved = rescue(args, simulation, series.as_deref())?;
@@ -154,7 +229,10 @@ fn advance(
             bail!("interrupted at step {now}, which is saved; resume with: {command}");
         }
         simulation.check()?;
-        if let Some(series) = &mut series {
+        if next > now {
+            add_row(simulation)?;
+        }
+        if let Some(series) = series.as_mut().filter(|_| args.every.is_some() || next == last) {
             let path = series.path(next);
             block_on(simulation.save(&path, layer, &Control::default()))?;
             series.collection().map_or(Ok(()), |list| list.add(simulation.time(), &path))?;
@@ -193,6 +271,7 @@ fn resume_command(args: &Args, checkpoint: &Path, steps: u64) -> String {
     };
     let mut words = vec![format!("sparkfield simulate {} --steps {steps}", path(checkpoint))];
     words.extend(args.output.as_deref().map(|output| format!("-o {}", path(output))));
+    words.extend(args.log.as_deref().map(|log| format!("--log {}", path(log))));
     words.extend(args.layer.as_deref().map(|layer| format!("--layer {}", quoted(layer))));
     words.extend(args.every.map(|every| format!("--every {every}")));
     words

@@ -18,22 +18,27 @@ use std::path::Path;
 pub struct Totals {
     pub mass: f64,
     pub momentum: [f64; 3],
+    /// About the zero of the user's coordinates.
+    pub angular_momentum: [f64; 3],
     pub kinetic_energy: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub potential_energy: Option<f64>,
 }
 
 impl Totals {
-    fn add(&mut self, chunk: &Particles) {
+    fn add(&mut self, chunk: &Particles, origin: DVec3) {
         let mut momentum = DVec3::from(self.momentum);
+        let mut angular_momentum = DVec3::from(self.angular_momentum);
         for (index, &velocity) in chunk.velocity.iter().enumerate() {
             let mass = chunk.mass.get(index).map_or(1.0, |&mass| f64::from(mass));
             let velocity = Vec3::from(velocity).as_dvec3();
             self.mass += mass;
             self.kinetic_energy += 0.5 * mass * velocity.length_squared();
             momentum += mass * velocity;
+            let position = origin + Vec3::from(chunk.position[index]).as_dvec3();
+            angular_momentum += position.cross(mass * velocity);
         }
-        self.momentum = momentum.into();
+        (self.momentum, self.angular_momentum) = (momentum.into(), angular_momentum.into());
     }
 }
 
@@ -108,13 +113,17 @@ impl Simulation {
     /// Of one layer, or of all.
     pub async fn totals(&self, layer: Option<usize>, control: &Control) -> Result<Totals> {
         let potential_energy = self.potential_energy(layer, control).await?;
-        let totals = Worker::new(Totals { potential_energy, ..Totals::default() });
-        let add = |totals: &mut Totals, chunk: &Particles| {
-            totals.add(chunk);
+        let mut totals = Totals { potential_energy, ..Totals::default() };
+        let add = |(totals, origin): &mut (Totals, DVec3), chunk: &Particles| {
+            totals.add(chunk, *origin);
             Ok(())
         };
-        for_each_chunk(self.chosen(layer)?, &totals, add, control).await?;
-        Ok(*totals.lock().await)
+        for layer in self.chosen(layer)? {
+            let sum = Worker::new((totals, DVec3::from(layer.origin)));
+            for_each_chunk(std::slice::from_ref(layer), &sum, add, control).await?;
+            totals = sum.lock().await.0;
+        }
+        Ok(totals)
     }
 
     /// What the file's format would rename or leave out of a layer's attributes.

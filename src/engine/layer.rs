@@ -13,7 +13,7 @@ use crate::particles::{CHUNK, Particles};
 use crate::physics::stream::cpu::OnCpu;
 use crate::physics::stream::fused::Fused;
 use crate::physics::stream::in_place::InPlace;
-use crate::physics::{self, Pointer, Setup, SolverKind, Step};
+use crate::physics::{self, Facts, Pointer, Setup, SolverKind, Step};
 use crate::ranges::pieces;
 use crate::scene::{Layer, count};
 use crate::splat::device::Variant;
@@ -25,7 +25,7 @@ use anyhow::{Context, Result};
 use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The pass that binds attributes to colour and size.
 #[derive(Clone)]
@@ -49,6 +49,8 @@ pub struct RunningLayer {
     /// What is added to positions to give the coordinates of the user's file.
     pub origin: [f64; 3],
     pub motion: Worker<Motion>,
+    /// A copy of the solver's, which can be read while a worker has the solver.
+    facts: Arc<Mutex<Facts>>,
     pub store: Rc<Store>,
     carried: Arc<Carried>,
     pub backend: Backend,
@@ -151,6 +153,7 @@ impl RunningLayer {
                 StateSource::Start(start) => start.origin(),
                 StateSource::Running(layer) => layer.origin,
             },
+            facts: Arc::default(),
             is_stale: true,
             needs_order: false,
             binder: None,
@@ -170,6 +173,7 @@ impl RunningLayer {
         }
         // Many drivers only find out at first use that memory has run out.
         backend.finish().await?;
+        layer.with_motion(|_| Ok(())).await?;
         layer.bind_channels().await?;
         Ok(layer)
     }
@@ -350,16 +354,28 @@ impl RunningLayer {
         if setup.layer.look != self.layer().look {
             updated.bind_channels().await?;
         }
-        Ok(self.motion.run(move |motion| motion.follow(&rules)).await?.then_some(updated))
+        Ok(updated.with_motion(move |motion| motion.follow(&rules)).await?.then_some(updated))
     }
 
-    /// Runs `work` on the model, on a worker thread.
+    /// What the solver last said about itself.
+    pub fn facts(&self) -> Facts {
+        self.facts.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Runs `work` on the model, on a worker thread, and then brings the facts up to date.
     pub async fn with_motion<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Motion) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let rules = self.rules.clone();
-        self.motion.run(move |motion| motion.follow(&rules).and_then(|_| work(motion))).await
+        let (rules, facts) = (self.rules.clone(), self.facts.clone());
+        let run = self.motion.run(move |motion| {
+            let result = motion.follow(&rules).and_then(|_| work(motion));
+            if let Some(solver) = motion.solver() {
+                *facts.lock().unwrap_or_else(PoisonError::into_inner) = solver.facts();
+            }
+            result
+        });
+        run.await
     }
 
     /// Some of the particles, in their original order, with all their columns.

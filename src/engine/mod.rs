@@ -5,6 +5,7 @@ mod carried;
 mod change;
 mod clock;
 mod compositor;
+mod energy;
 mod export;
 mod filter;
 mod frame;
@@ -23,6 +24,7 @@ mod tests;
 
 pub use change::Run;
 pub use clock::Frame;
+pub use energy::Energy;
 pub use export::{Totals, which_layer};
 pub use frame::{Engine, Timings};
 pub use report::Report;

@@ -1,8 +1,12 @@
 //! What the engine is running on, for the overlay and for scripts.
 
 use super::frame::Engine;
+use super::motion::Motion;
+use super::simulation::Simulation;
 use super::{filter, sky};
 use crate::jobs::block_on;
+use crate::physics::Facts;
+use anyhow::Result;
 use ocl_share::Route;
 use serde::Serialize;
 
@@ -18,6 +22,9 @@ pub struct Report {
     /// the layer with the most particles.
     pub renderer: &'static str,
     pub particles: u64,
+    /// Those of the first layer that has any.
+    #[serde(flatten)]
+    pub facts: Facts,
     pub layers: Vec<LayerReport>,
     pub objects: Vec<Object>,
     pub skipped_routes: Vec<SkippedRoute>,
@@ -32,6 +39,8 @@ pub struct LayerReport {
     pub model: &'static str,
     pub renderer: &'static str,
     pub particles: u64,
+    #[serde(flatten)]
+    pub facts: Facts,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -44,6 +53,29 @@ pub struct Object {
 pub struct SkippedRoute {
     pub route: String,
     pub reason: String,
+}
+
+impl Simulation {
+    /// What one layer's solver says about itself, or else the first that says anything.
+    pub fn facts(&self, layer: Option<usize>) -> Facts {
+        let mut all = self.layers.iter().map(|layer| layer.facts());
+        match layer {
+            Some(index) => all.nth(index),
+            None => all.find(|facts| !facts.0.is_empty()),
+        }
+        .unwrap_or_default()
+    }
+
+    /// Adds to the facts those that take work to find. No step may be under way.
+    pub async fn measure_facts(&self) -> Result<()> {
+        self.ensure_settled()?;
+        for layer in &self.layers {
+            let measure =
+                |motion: &mut Motion| motion.solver().map(|it| it.measure_facts()).transpose();
+            layer.with_motion(measure).await?;
+        }
+        Ok(())
+    }
 }
 
 impl Engine {
@@ -86,13 +118,16 @@ impl Engine {
             route: route.to_string(),
             renderer,
             particles: self.scene().particles(),
+            facts: simulation.facts(None),
             layers: layers
                 .iter()
-                .map(|&(layer, (renderer, _))| LayerReport {
+                .enumerate()
+                .map(|(index, &(layer, (renderer, _)))| LayerReport {
                     name: layer.name.clone(),
                     model: layer.model.kind(),
                     renderer,
                     particles: layer.particles,
+                    facts: simulation.facts(Some(index)),
                 })
                 .collect(),
             objects: objects.into_iter().map(object).collect(),

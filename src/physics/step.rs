@@ -1,6 +1,6 @@
 //! What every model is told about a step, and what it must be able to do.
 
-use super::Pointer;
+use super::{Facts, Pointer};
 use crate::particles::{Particles, Vertex};
 use crate::scene::Layer;
 use anyhow::Result;
@@ -28,7 +28,7 @@ pub enum Progress {
 /// A model that keeps its particles in memory of its own, on a device or on the CPU.
 ///
 /// It is built from a layer and a whole starting state. One built from what `read` returns must
-/// carry on bit for bit. Apart from `work`, its methods are only called between steps.
+/// carry on bit for bit. Apart from `work` and `facts`, its methods are only called between steps.
 pub trait Solver: Send {
     /// Does the next slice of a step. A slice is short at any count, so that the controls stay
     /// live and no display's watchdog fires. On a device it may return before the work ends.
@@ -53,6 +53,18 @@ pub trait Solver: Send {
     /// The potential energy, where the model has one.
     fn potential_energy(&mut self) -> Result<Option<f64>> {
         Ok(None)
+    }
+
+    /// What it runs with and what it has measured of itself. This is asked after every other
+    /// call, so it must not wait for the device.
+    fn facts(&self) -> Facts {
+        Facts::default()
+    }
+
+    /// Brings up to date the facts that take work to find, such as an error measured on a sample.
+    /// It is called for a command's final report, and when the overlay measures the energy.
+    fn measure_facts(&mut self) -> Result<()> {
+        Ok(())
     }
 
     /// Asks a solver that reorders its particles to publish them in their original order, so that

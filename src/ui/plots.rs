@@ -1,8 +1,9 @@
-//! Live plots: the parts of a frame, its passes, and the drift in energy.
+//! Live plots: the parts of a frame, its passes, the drift in energy, and the solver's facts.
 
 use super::state::{Drift, PassTime, Plots, Series};
 use super::theme::{ACCENT, BRIGHT, DIM, HAIRLINE, TEXT};
 use super::{Command, State, widgets};
+use crate::physics::{Fact, Facts};
 use egui::{Align, Color32, Label, ProgressBar, Rect, RichText, Sense, Ui, Vec2, vec2};
 use egui_plot::{HLine, Line, Plot, PlotBounds, PlotPoints};
 
@@ -37,9 +38,25 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
     if let Some(drift) = state.energy {
         energy(ui, drift, out);
     }
+    facts(ui, state.facts);
     ui.add_space(5.0);
     let steps = crate::scene::count::grouped(state.steps);
     widgets::note(ui, &format!("step {steps} · time {:.2} s", state.time));
+}
+
+fn facts(ui: &mut Ui, facts: &Facts) {
+    for &(name, fact) in &facts.0 {
+        let value = match fact {
+            Fact::Number(number) => widgets::figures(number, 4),
+            Fact::Word(word) => word.into(),
+        };
+        ui.horizontal(|ui| {
+            ui.label(name.replace('_', " "));
+            widgets::cell(ui, ui.available_width(), Align::Max, |ui| {
+                ui.label(RichText::new(value).monospace().color(BRIGHT))
+            });
+        });
+    }
 }
 
 fn figure(ui: &mut Ui, text: RichText) {

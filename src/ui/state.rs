@@ -1,6 +1,7 @@
 //! What the overlay is told.
 
 use super::legend::Legend;
+use crate::physics::Facts;
 use crate::scene::Scene;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -14,6 +15,8 @@ pub struct State<'a> {
     pub plots: &'a Plots,
     /// Given for models that conserve energy.
     pub energy: Option<&'a Drift>,
+    /// What the solver says about itself.
+    pub facts: &'a Facts,
     pub steps: u64,
     pub time: f64,
     /// The share of the scene's own speed that the simulation keeps up.

@@ -3,6 +3,7 @@ use super::legend::Legend;
 use super::state::{Device, Drift, JobState, MachineState, PassTime, Picker, Plots};
 use super::*;
 use crate::catalog::{builtin, parse};
+use crate::physics::Facts;
 use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, PointerButton, Pos2, Role};
 use egui::{TouchPhase, pos2, vec2};
 use egui_kittest::Harness;
@@ -16,6 +17,7 @@ struct FakeApp {
     machine: MachineState,
     plots: Plots,
     energy: Option<Drift>,
+    facts: Facts,
     legends: Vec<Legend>,
     passes: Vec<PassTime>,
     job: Option<JobState>,
@@ -55,6 +57,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
         machine: machine(),
         plots: Plots::default(),
         energy: None,
+        facts: Facts::default(),
         legends: Vec::new(),
         passes: Vec::new(),
         job: None,
@@ -68,6 +71,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
             machine: &app.machine,
             plots: &app.plots,
             energy: app.energy.as_ref(),
+            facts: &app.facts,
             steps: 0,
             time: 0.0,
             pace: 1.0,
@@ -257,6 +261,16 @@ fn the_device_panel_explains_and_switches() {
     assert_eq!(commands(&mut ui), expected);
     choose(&mut ui, "render scale", "75%");
     assert_eq!(ui.state().overlay.preferences.render_scale, 75);
+}
+
+#[test]
+fn the_plots_list_the_solvers_facts() {
+    let mut ui = open("galaxy", Panel::Plots);
+    ui.state_mut().facts = Facts::default().with("method", "direct").with("force_error", 6.25e-4);
+    ui.run();
+    for text in ["method", "direct", "force error", "0.000625"] {
+        assert!(ui.query_by_label(text).is_some(), "no {text}");
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod files;
 mod harness;
 mod interface;
 mod layers;
+mod logs;
 #[cfg(target_os = "linux")]
 mod oclgrind;
 mod pictures;

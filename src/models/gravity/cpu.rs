@@ -2,8 +2,9 @@
 //! lanes of a vector.
 
 use super::params::{self as gravity, Units};
+use super::settings;
 use crate::particles::{Particles, Vertex};
-use crate::physics::{self, CpuSolver, Progress, Solver, Step, pointer};
+use crate::physics::{self, CpuSolver, Facts, Progress, Solver, Step, pointer};
 use crate::scene::Layer;
 use anyhow::{Context, Result};
 use glam::{Vec3, Vec4};
@@ -17,6 +18,7 @@ const SLICE_PAIRS: usize = 4 << 20;
 const THREAD_PAIRS: usize = 1 << 16;
 
 pub struct Gravity {
+    facts: Facts,
     units: Units,
     softening_squared: f32,
     bodies: Vec<Vec4>,
@@ -37,6 +39,7 @@ impl Gravity {
         let bodies = gravity::bodies(particles);
         let units = Units::new(&bodies);
         Ok(Self {
+            facts: layer.model.require::<settings::Gravity>()?.facts(),
             units,
             softening_squared: units
                 .softening_squared(layer)
@@ -176,6 +179,7 @@ impl Solver for Gravity {
             (self.primed, self.energy) = (false, (0, 0.0));
         }
         self.softening_squared = squared;
+        self.facts = layer.model.require::<settings::Gravity>()?.facts();
         Ok(true)
     }
 
@@ -185,6 +189,10 @@ impl Solver for Gravity {
 
     fn is_sound(&mut self) -> Result<bool> {
         Ok(self.bodies.iter().chain(&self.velocities).all(|value| value.is_finite()))
+    }
+
+    fn facts(&self) -> Facts {
+        self.facts.clone()
     }
 
     fn work_on_energy(&mut self) -> Result<Progress> {

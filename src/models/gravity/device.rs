@@ -5,9 +5,10 @@ mod sweep;
 mod tests;
 
 use super::params::{self as gravity, Units};
+use super::settings;
 use crate::gpu::{self, Gpu, Operation, Reduction, sources};
 use crate::particles::Particles;
-use crate::physics::{self, DeviceSolver, Progress, Solver, Step};
+use crate::physics::{self, DeviceSolver, Facts, Progress, Solver, Step};
 use crate::scene::Layer;
 use anyhow::{Context, Result, ensure};
 use glam::Vec4;
@@ -72,6 +73,7 @@ impl Kernels {
 pub struct Gravity {
     gpu: Gpu,
     kernels: Kernels,
+    facts: Facts,
     units: Units,
     softening_squared: f32,
     count: u32,
@@ -132,6 +134,7 @@ impl Gravity {
         Ok(Self {
             gpu: gpu.clone(),
             kernels,
+            facts: layer.model.require::<settings::Gravity>()?.facts(),
             units,
             softening_squared,
             count: count as u32,
@@ -240,6 +243,7 @@ impl Solver for Gravity {
             self.forget_energy();
         }
         self.softening_squared = squared;
+        self.facts = layer.model.require::<settings::Gravity>()?.facts();
         Ok(true)
     }
 
@@ -258,6 +262,10 @@ impl Solver for Gravity {
         ];
         self.for_each_body(&self.kernels.inspect, &arguments)?;
         Ok(self.gpu.read::<u32>(&self.flag, 0..1)? == [0])
+    }
+
+    fn facts(&self) -> Facts {
+        self.facts.clone()
     }
 
     fn work_on_energy(&mut self) -> Result<Progress> {

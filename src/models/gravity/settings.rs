@@ -1,5 +1,6 @@
 //! Bodies that all attract each other, and the star systems that they start in.
 
+use crate::physics::Facts;
 use crate::scene::Settings;
 use crate::scene::schema::{
     ANY, Describe, FRACTION, NOT_NEGATIVE, POSITIVE, Visitor, choices, key,
@@ -18,6 +19,12 @@ pub struct Gravity {
 impl Default for Gravity {
     fn default() -> Self {
         Self { softening: 0.1, bodies: vec![Body::default()] }
+    }
+}
+
+impl Gravity {
+    pub fn facts(&self) -> Facts {
+        Facts::default().with("softening", self.softening)
     }
 }
 
