@@ -1,5 +1,5 @@
 // Gravity's pair sums for GPUs, using Newton's third law: one distance serves both bodies of a
-// pair, so two interactions cost 17 operations instead of 26. It follows gravity.cl.
+// pair, so two interactions cost 17 operations instead of 26. It follows pairs.cl.
 //
 // The tiles stand in a ring, and each meets the half of the ring that follows it. A work item
 // keeps HELD targets in registers. The sources come through local memory, GROUP at a time; at each

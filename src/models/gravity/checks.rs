@@ -1,6 +1,7 @@
 //! Gravity against orbits that are known, and against sums in `f64`.
 
-use crate::catalog::builtin;
+use super::solar_system;
+use crate::catalog::{self, builtin};
 use crate::particles::Particles;
 use crate::scene::Scene;
 use crate::verify::{Check, VerifyContext};
@@ -100,6 +101,59 @@ pub fn kepler(context: &VerifyContext) -> Result<Vec<Check>> {
     ])
 }
 
+/// The Sun and the planets for a year, in steps so short that plain sums in `f32` would go wrong.
+pub fn solar_system(context: &VerifyContext) -> Result<Vec<Check>> {
+    const STEPS: u64 = 10_000;
+    const EARTH: usize = 3;
+    /// In Julian years.
+    const SIDEREAL_YEAR: f64 = 365.256_363 / 365.25;
+    let (g, dt) = (format!("model.g={}", solar_system::G), format!("dt={}", 1.0 / STEPS as f64));
+    let set =
+        ["model.kind=gravity", "model.start=solar-system", "model.softening=0", "particles=9"];
+    let set: Vec<_> = set.map(String::from).into_iter().chain([g, dt]).collect();
+    let scene = catalog::parse("", &set)?;
+    let mut run = context.start(&scene)?;
+    let start = run.read()?;
+    let start_energy = kinetic_energy(&start) + run.potential_energy()?;
+    run.advance(STEPS)?;
+    let end = run.read()?;
+    let energy = kinetic_energy(&end) + run.potential_energy()?;
+
+    let exact = leapfrog_in_f64(&start, solar_system::G.into(), scene.step().into(), STEPS);
+    let gaps = end.position.iter().zip(exact).map(|(&got, exact)| wide(got).distance(exact));
+    let from_sun = |of: &[[f32; 3]]| wide(of[EARTH]) - wide(of[0]);
+    let beyond = (from_sun(&end.position) - from_sun(&start.position)).dot(from_sun(&end.velocity));
+    let year = 1.0 - beyond / from_sun(&end.velocity).length_squared();
+    Ok(vec![
+        Check::worst("gap from a leapfrog in f64, AU", 0.0, gaps, 1e-5),
+        // The other planets make one year differ from the next by some minutes.
+        Check::near("Earth's year", SIDEREAL_YEAR, year, 1e-4),
+        Check::near("energy / energy at the start", 1.0, energy / start_energy, 1e-6),
+    ])
+}
+
+/// The positions after some steps with no softening.
+pub fn leapfrog_in_f64(start: &Particles, g: f64, dt: f64, steps: u64) -> Vec<DVec3> {
+    let mut positions: Vec<_> = start.position.iter().copied().map(wide).collect();
+    let mut velocities: Vec<_> = start.velocity.iter().copied().map(wide).collect();
+    for step in 0..steps {
+        // The kick that ends one step and the kick that starts the next are taken as one.
+        let kick = if step == 0 { 0.5 * dt } else { dt };
+        for first in 0..positions.len() {
+            for second in 0..first {
+                let offset = positions[second] - positions[first];
+                let change = offset * (g * kick / offset.length().powi(3));
+                velocities[first] += change * f64::from(start.mass[second]);
+                velocities[second] -= change * f64::from(start.mass[first]);
+            }
+        }
+        for (position, velocity) in positions.iter_mut().zip(&velocities) {
+            *position += velocity * dt;
+        }
+    }
+    positions
+}
+
 /// A sampled sphere must stay as it is. The tolerances allow for the noise of so few bodies.
 pub fn plummer(context: &VerifyContext) -> Result<Vec<Check>> {
     const HALF_MASS_RADIUS: f64 = 1.304_766;
@@ -153,7 +207,8 @@ pub fn force_error(scene: &Scene, before: &Particles, after: &Particles) -> f64 
             let squared = offset.length_squared() + softening * softening;
             offset * (f64::from(state.mass[source]) / (squared * squared.sqrt()))
         };
-        (0..state.len()).filter(|&source| source != target).map(pull).sum()
+        let others = (0..state.len()).filter(|&source| source != target);
+        f64::from(gravity.g) * others.map(pull).sum::<DVec3>()
     };
     let sample = (0..before.len()).into_par_iter().step_by((before.len() / SAMPLES) | 1);
     let squares = sample.map(|target| {

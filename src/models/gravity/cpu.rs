@@ -1,7 +1,7 @@
-//! The CPU reference for `kernels/models/gravity/gravity.cl`. Four targets at a time share the
-//! lanes of a vector.
+//! The CPU reference for `leapfrog.cl` and `pairs.cl` in `kernels/models/gravity`. Four targets at
+//! a time share the lanes of a vector.
 
-use super::params::{self as gravity, Units};
+use super::params::{self as gravity, Residuals, Units};
 use super::settings;
 use crate::particles::{Particles, Vertex};
 use crate::physics::{self, CpuSolver, Facts, Progress, Solver, Step, pointer};
@@ -23,6 +23,7 @@ pub struct Gravity {
     softening_squared: f32,
     bodies: Vec<Vec4>,
     velocities: Vec<Vec4>,
+    residuals: Vec<Residuals>,
     accelerations: Vec<Vec3>,
     sources: Vec<Vec4>,
     tints: Vec<[u8; 4]>,
@@ -37,14 +38,16 @@ pub struct Gravity {
 impl Gravity {
     pub fn new(layer: &Layer, particles: &Particles) -> Result<Self> {
         let bodies = gravity::bodies(particles);
-        let units = Units::new(&bodies);
+        let settings: &settings::Gravity = layer.model.require()?;
+        let units = Units::new(&bodies).with_g(settings.g);
         Ok(Self {
-            facts: layer.model.require::<settings::Gravity>()?.facts(),
+            facts: settings.facts(),
             units,
             softening_squared: units
                 .softening_squared(layer)
                 .context("the scene's model is not gravity")?,
             velocities: gravity::velocities(particles),
+            residuals: gravity::residuals(particles),
             accelerations: vec![Vec3::ZERO; bodies.len()],
             sources: bodies.iter().map(|&body| units.source(body)).collect(),
             tints: (0..bodies.len()).map(|index| physics::tint(particles, index)).collect(),
@@ -63,21 +66,29 @@ impl Gravity {
     }
 
     fn kick(&mut self, step: &Step) {
-        let bodies = self.bodies.iter().zip(&self.accelerations);
-        for (velocity, (body, &acceleration)) in self.velocities.iter_mut().zip(bodies) {
-            let acceleration = acceleration + pointer::force(&step.pointer, body.truncate());
-            *velocity += (acceleration * (0.5 * step.dt)).extend(0.0);
+        for (index, [_, residual]) in self.residuals.iter_mut().enumerate() {
+            let push = pointer::force(&step.pointer, self.bodies[index].truncate());
+            let change = (self.accelerations[index] + push) * (0.5 * step.dt);
+            add_compensated(&mut self.velocities[index], change, residual);
         }
     }
 
     fn drift(&mut self, dt: f32) {
-        let bodies = self.bodies.iter_mut().zip(&mut self.sources);
-        for ((body, source), &velocity) in bodies.zip(&self.velocities) {
-            *body += velocity * dt;
-            *source = self.units.source(*body);
+        for (index, [residual, _]) in self.residuals.iter_mut().enumerate() {
+            let body = &mut self.bodies[index];
+            add_compensated(body, self.velocities[index].truncate() * dt, residual);
+            self.sources[index] = self.units.source(*body);
         }
         self.energy = (0, 0.0);
     }
+}
+
+/// Adds to the first three lanes, and keeps in `residual` what rounding leaves out (Kahan 1965).
+fn add_compensated(sum: &mut Vec4, change: Vec3, residual: &mut Vec3) {
+    let whole = change + *residual;
+    let total = sum.truncate() + whole;
+    *residual = whole - (total - sum.truncate());
+    *sum = total.extend(sum.w);
 }
 
 /// `Vec4::sqrt` takes the lanes one by one, and becomes one instruction only when fully optimised.
@@ -184,7 +195,8 @@ impl Solver for Gravity {
     }
 
     fn read(&mut self, range: Range<usize>) -> Result<Particles> {
-        Ok(gravity::particles(&self.bodies[range.clone()], &self.velocities[range]))
+        let (bodies, velocities) = (&self.bodies[range.clone()], &self.velocities[range.clone()]);
+        Ok(gravity::particles(bodies, velocities, &self.residuals[range]))
     }
 
     fn is_sound(&mut self) -> Result<bool> {

@@ -1,10 +1,12 @@
-//! The host's side of `kernels/models/gravity/gravity.cl` and `kernels/models/gravity/mutual.cl`.
+//! The host's side of `kernels/models/gravity/leapfrog.cl`: the integrator, whatever finds its
+//! forces.
 
+mod pairs;
 mod sweep;
 #[cfg(test)]
 mod tests;
 
-use super::params::{self as gravity, Units};
+use super::params::{self as gravity, Residuals, Units};
 use super::settings;
 use crate::gpu::{self, Gpu, Operation, Reduction, sources};
 use crate::particles::Particles;
@@ -14,55 +16,61 @@ use anyhow::{Context, Result, ensure};
 use glam::Vec4;
 use ocl::Buffer;
 use ocl_share::{Arg, Kernel};
+use pairs::AllPairs;
 use std::ops::Range;
-use sweep::{LANES, LaunchLimits, Slice, Sweep};
+use sweep::LaunchLimits;
 
 /// The kernels count up to one and a half times the bodies in 32 bits.
 const MAX_COUNT: usize = 1 << 31;
-/// Fills the last tile: it has no mass, and is far from every body.
+/// Follows the last source: it has no mass, and is far from every body.
 const PADDING: Vec4 = Vec4::new(1e12, 0.0, 0.0, 0.0);
+
+/// What [`Forces::work`] is to find.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    /// The first three lanes of each field.
+    Acceleration,
+    /// The fourth lane: Σ m/r over the other sources. Only its sum over the bodies, weighted by
+    /// their masses, has to be right. The accelerations must stay as they are, bit for bit.
+    Depth,
+}
+
+/// A way to find every body's field from the sources. Both are `float4`s in the bodies' order, and
+/// [`Units::source`] gives a source.
+pub trait Forces: Send {
+    /// How many sources it reads. Those beyond the bodies are padding.
+    fn padded_count(&self) -> usize;
+
+    /// Enqueues the next short slice of the work. After the last, it is ready to start again.
+    fn work(
+        &mut self,
+        quantity: Quantity,
+        sources: &Buffer<u8>,
+        fields: &Buffer<u8>,
+    ) -> Result<Progress>;
+
+    /// Gives up the work that is under way.
+    fn rewind(&mut self);
+
+    /// The square of the softening, in the sources' units. It never changes to or from 0.
+    fn set_softening(&mut self, squared: f32);
+}
 
 struct Kernels {
     kick_drift: Kernel,
-    pull: Kernel,
-    gather: Kernel,
-    potential: Kernel,
+    kick: Kernel,
     energy_shares: Kernel,
     inspect: Kernel,
     publish: Kernel,
 }
 
 impl Kernels {
-    /// Builds the kernels, and lowers the limits' work-group sizes to what they allow.
-    fn new(gpu: &Gpu, is_sharp: bool, limits: &mut LaunchLimits) -> Result<Self> {
-        let files = sources!(
-            "gpu/vertex",
-            "physics/pointer",
-            "models/gravity/gravity",
-            "models/gravity/mutual"
-        );
-        let sharp = ("SHARP", usize::from(is_sharp));
-        let (program, pull) = loop {
-            let Some((group, held)) = limits.mutual else {
-                let program = gpu.program(&files[..3], &[sharp])?;
-                let pull = program.kernel("pull")?;
-                limits.group = gpu.group_size(&pull, limits.group);
-                break (program, pull);
-            };
-            let program = gpu.program(&files, &[sharp, ("GROUP", group), ("HELD", held)])?;
-            let pull = program.kernel("pull_mutually")?;
-            if pull.max_group_size() >= group {
-                break (program, pull);
-            }
-            limits.mutual = (group > 32).then_some((group / 2, held));
-        };
-        let potential = program.kernel("potential")?;
-        limits.group = gpu.group_size(&potential, limits.group);
+    fn new(gpu: &Gpu) -> Result<Self> {
+        let files = sources!("gpu/vertex", "physics/pointer", "models/gravity/leapfrog");
+        let program = gpu.program(&files, &[])?;
         Ok(Self {
             kick_drift: program.kernel("kick_drift")?,
-            pull,
-            gather: program.kernel("gather")?,
-            potential,
+            kick: program.kernel("kick")?,
             energy_shares: program.kernel("energy_shares")?,
             inspect: program.kernel("inspect")?,
             publish: program.kernel("publish")?,
@@ -73,24 +81,23 @@ impl Kernels {
 pub struct Gravity {
     gpu: Gpu,
     kernels: Kernels,
+    forces: Box<dyn Forces>,
     facts: Facts,
     units: Units,
     softening_squared: f32,
     count: u32,
-    stride: usize,
     bodies: Buffer<u8>,
     velocities: Buffer<u8>,
-    accelerations: Buffer<u8>,
+    residuals: Buffer<u8>,
     sources: Buffer<u8>,
-    /// Partial sums: of accelerations within a step, and of potentials between steps.
-    planes: Buffer<u8>,
+    fields: Buffer<u8>,
     tints: Buffer<u8>,
     flag: Buffer<u8>,
-    forces: Sweep,
-    potentials: Sweep,
     /// Each body's share of the potential energy, and their sum.
     shares: gpu::Buffer<f32>,
     sum: Reduction<f32>,
+    /// What the forces are partway through.
+    under_way: Option<Quantity>,
     /// The accelerations are those of the positions at the start of the step.
     primed: bool,
     /// The potential energy of the present state, once it is known.
@@ -106,51 +113,41 @@ impl Gravity {
         gpu: &Gpu,
         layer: &Layer,
         particles: &Particles,
-        mut limits: LaunchLimits,
+        limits: LaunchLimits,
     ) -> Result<Self> {
         let count = particles.len();
         ensure!(
             count <= MAX_COUNT,
             "gravity takes up to {MAX_COUNT} bodies, not {count}; lower -n"
         );
+        let settings: &settings::Gravity = layer.model.require()?;
         let bodies = gravity::bodies(particles);
-        let units = Units::new(&bodies);
+        let units = Units::new(&bodies).with_g(settings.g);
         let softening_squared =
             units.softening_squared(layer).context("the scene's model is not gravity")?;
-        let kernels = Kernels::new(gpu, softening_squared == 0.0, &mut limits)?;
-
-        // The plain kernels' tile is a power of two, and the stride must hold whole tiles of both.
-        let mutual_tile = limits.mutual.map_or(1, |(group, held)| group * held);
-        let lacking = (limits.group * LANES) >> mutual_tile.trailing_zeros();
-        let stride = count.max(1).next_multiple_of(mutual_tile * lacking.max(1));
-        let potentials = Sweep::plain(&limits, count, stride);
-        let forces = match limits.mutual {
-            Some(shape) => Sweep::mutual(&limits, shape, stride),
-            None => potentials.clone(),
-        };
+        let forces: Box<dyn Forces> =
+            Box::new(AllPairs::new(gpu, count, softening_squared, limits)?);
         let mut sources: Vec<_> = bodies.iter().map(|&body| units.source(body)).collect();
-        sources.resize(stride, PADDING);
+        sources.resize(forces.padded_count(), PADDING);
         let tints: Vec<_> = (0..count).map(|index| physics::tint(particles, index)).collect();
         Ok(Self {
             gpu: gpu.clone(),
-            kernels,
-            facts: layer.model.require::<settings::Gravity>()?.facts(),
+            kernels: Kernels::new(gpu)?,
+            forces,
+            facts: settings.facts(),
             units,
             softening_squared,
             count: count as u32,
-            stride,
             bodies: gpu.upload(&bodies)?,
             velocities: gpu.upload(&gravity::velocities(particles))?,
-            accelerations: gpu.buffer::<Vec4>(count)?,
+            residuals: gpu.upload(&gravity::residuals(particles))?,
             sources: gpu.upload(&sources)?,
-            planes: gpu
-                .buffer::<f32>((3 * forces.planes()).max(2 * potentials.parts()) * stride)?,
+            fields: gpu.buffer::<Vec4>(count)?,
             tints: gpu.upload(&tints)?,
             flag: gpu.upload(&[0_u32])?,
-            forces,
-            potentials,
             shares: gpu::Buffer::zeroed(gpu, count)?,
             sum: Reduction::new(gpu, Operation::Sum, count)?,
+            under_way: None,
             primed: false,
             energy: None,
         })
@@ -160,77 +157,64 @@ impl Gravity {
         self.gpu.run(kernel, self.count as usize, arguments)
     }
 
-    fn for_pairs(&self, kernel: &Kernel, slice: &Slice, group: usize) -> Result<()> {
-        let arguments = [
-            Arg::buffer(&self.sources),
-            Arg::buffer(&self.planes),
-            Arg::value(&slice.launch),
-            Arg::value(&self.softening_squared),
-        ];
-        self.gpu.run_groups(kernel, slice.groups, group, &arguments)
+    /// The next slice of finding a quantity. It starts afresh after work on the other one.
+    fn find(&mut self, quantity: Quantity) -> Result<Progress> {
+        if self.under_way != Some(quantity) {
+            self.forces.rewind();
+        }
+        let progress = self.forces.work(quantity, &self.sources, &self.fields)?;
+        self.under_way = (progress == Progress::Partway).then_some(quantity);
+        Ok(progress)
     }
 
-    fn forget_energy(&mut self) {
-        self.energy = None;
-        self.potentials.rewind();
-    }
-
-    /// Finishes the sums that the `potential` kernel has left in the planes.
-    fn total_potential(&self) -> Result<f64> {
-        let exponents = self.units.mass_exponents().map(|exponent| -exponent);
-        let (stride, parts) = (self.stride as u32, self.potentials.parts() as u32);
+    /// Half a step's change of velocity and then, if `drifts`, a whole step's change of position.
+    fn kick(&self, step: &Step, drifts: bool) -> Result<()> {
         let arguments = [
             Arg::buffer(&self.bodies),
-            Arg::buffer(&self.planes),
+            Arg::buffer(&self.velocities),
+            Arg::buffer(&self.residuals),
+            Arg::buffer(&self.fields),
             Arg::value(&self.count),
-            Arg::value(&stride),
-            Arg::value(&parts),
+            Arg::value(&step.dt),
+            Arg::value(&step.pointer),
+            Arg::buffer(&self.sources),
+            Arg::value(&self.units.scale),
+        ];
+        match drifts {
+            true => self.for_each_body(&self.kernels.kick_drift, &arguments),
+            false => self.for_each_body(&self.kernels.kick, &arguments[..7]),
+        }
+    }
+
+    /// From the depths in the fields. Each pair is in the depths of both its bodies.
+    fn total_potential(&self) -> Result<f64> {
+        let exponents = self.units.mass_exponents().map(|exponent| -exponent);
+        let arguments = [
+            Arg::buffer(&self.bodies),
+            Arg::buffer(&self.fields),
+            Arg::value(&self.count),
             Arg::value(&exponents),
             self.shares.argument(),
         ];
         self.for_each_body(&self.kernels.energy_shares, &arguments)?;
         let sum = self.sum.compute(&self.shares, self.shares.len())?;
         let unit = 2.0_f64.powi(-exponents[0] - exponents[1]) / f64::from(self.units.scale);
-        Ok(0.0 - sum * unit)
+        Ok(0.0 - 0.5 * sum * unit)
     }
 }
 
 impl Solver for Gravity {
     fn work(&mut self, step: &Step) -> Result<Progress> {
-        self.forget_energy();
-        if self.primed && self.forces.is_at_start() {
-            let arguments = [
-                Arg::buffer(&self.bodies),
-                Arg::buffer(&self.velocities),
-                Arg::buffer(&self.accelerations),
-                Arg::buffer(&self.sources),
-                Arg::value(&self.count),
-                Arg::value(&self.units.scale),
-                Arg::value(&step.dt),
-                Arg::value(&step.pointer),
-            ];
-            self.for_each_body(&self.kernels.kick_drift, &arguments)?;
+        self.energy = None;
+        if self.primed && self.under_way != Some(Quantity::Acceleration) {
+            self.kick(step, true)?;
         }
-        let slice = self.forces.advance();
-        self.for_pairs(&self.kernels.pull, &slice, self.forces.group)?;
-        let done = slice.is_last && self.primed;
-        if let Some(planes) = slice.planes {
-            let kick = if done { 0.5 * step.dt } else { 0.0 };
-            let arguments = [
-                Arg::buffer(&self.planes),
-                Arg::buffer(&self.accelerations),
-                Arg::buffer(&self.bodies),
-                Arg::buffer(&self.velocities),
-                Arg::value(&self.count),
-                Arg::value(&slice.launch),
-                Arg::value(&planes),
-                Arg::value(&kick),
-                Arg::value(&step.pointer),
-            ];
-            self.for_each_body(&self.kernels.gather, &arguments)?;
+        let is_found = self.find(Quantity::Acceleration)? == Progress::Done;
+        if !is_found || !std::mem::replace(&mut self.primed, true) {
+            return Ok(Progress::Partway);
         }
-        self.primed |= slice.is_last;
-        Ok(if done { Progress::Done } else { Progress::Partway })
+        self.kick(step, false)?;
+        Ok(Progress::Done)
     }
 
     fn update_settings(&mut self, layer: &Layer) -> Result<bool> {
@@ -239,18 +223,19 @@ impl Solver for Gravity {
             return Ok(false);
         };
         if squared != self.softening_squared {
-            self.primed = false;
-            self.forget_energy();
+            (self.primed, self.under_way, self.energy) = (false, None, None);
         }
         self.softening_squared = squared;
+        self.forces.set_softening(squared);
         self.facts = layer.model.require::<settings::Gravity>()?.facts();
         Ok(true)
     }
 
     fn read(&mut self, range: Range<usize>) -> Result<Particles> {
         let bodies = self.gpu.read(&self.bodies, range.clone())?;
-        let velocities = self.gpu.read(&self.velocities, range)?;
-        Ok(gravity::particles(&bodies, &velocities))
+        let velocities = self.gpu.read(&self.velocities, range.clone())?;
+        let residuals = self.gpu.read::<Residuals>(&self.residuals, range)?;
+        Ok(gravity::particles(&bodies, &velocities, &residuals))
     }
 
     fn is_sound(&mut self) -> Result<bool> {
@@ -270,9 +255,7 @@ impl Solver for Gravity {
 
     fn work_on_energy(&mut self) -> Result<Progress> {
         if self.energy.is_none() {
-            let slice = self.potentials.advance();
-            self.for_pairs(&self.kernels.potential, &slice, self.potentials.group)?;
-            if !slice.is_last {
+            if self.find(Quantity::Depth)? == Progress::Partway {
                 return Ok(Progress::Partway);
             }
             self.energy = Some(self.total_potential()?);

@@ -6,6 +6,7 @@ mod cpu;
 mod device;
 pub mod params;
 pub mod settings;
+mod solar_system;
 mod start;
 
 use crate::bench::Case;
@@ -16,7 +17,13 @@ pub const MODEL: Model = Model {
     name: "gravity",
     settings: || Box::new(settings::Gravity::default()),
     motion: Motion::Solver(SolverKind {
-        start: |layer| Ok(start::start(layer, layer.model.require()?)),
+        start: |layer| {
+            let gravity: &settings::Gravity = layer.model.require()?;
+            Ok(match gravity.start {
+                settings::Start::Bodies => start::start(layer, gravity),
+                settings::Start::SolarSystem => solar_system::start(layer, gravity.g),
+            })
+        },
         on_device: |gpu, setup, start| {
             Ok(Box::new(device::Gravity::new(gpu, &setup.layer, start)?))
         },
@@ -29,6 +36,7 @@ pub const CHECKS: &[Suite] = &[
     ("figure-eight", checks::figure_eight),
     ("kepler", checks::kepler),
     ("plummer", checks::plummer),
+    ("solar-system", checks::solar_system),
 ];
 
 pub const BENCHMARKS: &[Case] = &[Case::quick("gravity", bench::run)];

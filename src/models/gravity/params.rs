@@ -5,6 +5,9 @@ use crate::particles::Particles;
 use crate::scene::Layer;
 use glam::{Vec3, Vec4};
 
+/// What rounding has left out of a body's position, and out of its velocity.
+pub type Residuals = [Vec3; 2];
+
 /// Each position and mass. Particles without masses share a mass of 1 equally.
 pub fn bodies(particles: &Particles) -> Vec<Vec4> {
     let equal = 1.0 / particles.len() as f32;
@@ -18,14 +21,22 @@ pub fn velocities(particles: &Particles) -> Vec<Vec4> {
     (0..particles.len()).map(|index| Vec3::from(velocity(index)).extend(0.0)).collect()
 }
 
+/// Those that a checkpoint holds. Other states, and checkpoints of version 1, have none.
+pub fn residuals(particles: &Particles) -> Vec<Residuals> {
+    let stored = bytemuck::try_cast_slice(&particles.extra).ok();
+    let stored = stored.filter(|stored| stored.len() == particles.len());
+    stored.map_or_else(|| vec![Residuals::default(); particles.len()], <[_]>::to_vec)
+}
+
 /// The state of some particles.
-pub fn particles(bodies: &[Vec4], velocities: &[Vec4]) -> Particles {
+pub fn particles(bodies: &[Vec4], velocities: &[Vec4], residuals: &[Residuals]) -> Particles {
     let column = |values: &[Vec4]| values.iter().map(|value| value.truncate().to_array()).collect();
     let mass = bodies.iter().map(|body| body.w).collect();
     Particles {
         position: column(bodies),
         velocity: column(velocities),
         mass,
+        extra: bytemuck::cast_slice(residuals).to_vec(),
         ..Particles::default()
     }
 }
@@ -36,20 +47,29 @@ pub fn particles(bodies: &[Vec4], velocities: &[Vec4]) -> Particles {
 #[derive(Clone, Copy, Debug)]
 pub struct Units {
     pub scale: f32,
+    /// The gravitational constant.
+    pub g: f32,
     heaviest: f32,
 }
 
 impl Units {
+    /// With G = 1.
     pub fn new(bodies: &[Vec4]) -> Self {
         let largest = bodies.iter().fold(Vec4::ZERO, |most, body| most.max(body.abs()));
         let size = largest.truncate().max_element();
         let exponent = if size > 0.0 { size.log2().clamp(-100.0, 100.0) as i32 } else { 0 };
-        Self { scale: f32::from_bits(((127 - exponent) as u32) << 23), heaviest: largest.w }
+        Self { scale: f32::from_bits(((127 - exponent) as u32) << 23), g: 1.0, heaviest: largest.w }
     }
 
-    /// A body as the pair sums see it. Scaling its mass twice leaves accelerations unchanged.
+    pub fn with_g(self, g: f32) -> Self {
+        Self { g, ..self }
+    }
+
+    /// A body as the pair sums see it, with G in its mass. Scaling the mass twice leaves
+    /// accelerations unchanged.
     pub fn source(&self, body: Vec4) -> Vec4 {
-        body.with_w(body.w * self.scale) * self.scale
+        let mass = f64::from(body.w) * f64::from(self.g) * f64::from(self.scale).powi(2);
+        (body * self.scale).with_w(mass as f32)
     }
 
     /// The binary exponents of the heaviest mass: as it is, and as the pair sums see it.
@@ -58,10 +78,10 @@ impl Units {
             .map(|mass| mass.log2().clamp(-126.0, 127.0) as i32)
     }
 
-    /// The square of the scene's softening, in the scaled units; `None` for another model.
+    /// The square of the scene's softening, in the scaled units; `None` for another model or G.
     /// One too small to keep m/r³ finite counts as 0, for which the sums test r first.
     pub fn softening_squared(&self, layer: &Layer) -> Option<f32> {
-        let gravity = layer.model.get::<settings::Gravity>()?;
+        let gravity = layer.model.get::<settings::Gravity>().filter(|it| it.g == self.g)?;
         let softening = (gravity.softening * self.scale).min(1e18);
         let heaviest = self.source(Vec4::W * self.heaviest).w.max(1.0);
         let is_finite = f64::from(heaviest) < 1e37 * f64::from(softening).powi(3);

@@ -6,33 +6,43 @@ use crate::scene::schema::{
     ANY, Describe, FRACTION, NOT_NEGATIVE, POSITIVE, Visitor, choices, key,
 };
 use glam::Vec3;
+use std::ops::RangeInclusive;
+
+/// Wider than other numbers' range: in AU, kilograms and days, G is 1.5e-34.
+pub const G_RANGE: RangeInclusive<f32> = 1e-37..=1e37;
 
 /// The most star systems in a scene.
 const MAX_BODIES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gravity {
+    pub g: f32,
     pub softening: f32,
+    pub start: Start,
     pub bodies: Vec<Body>,
 }
 
 impl Default for Gravity {
     fn default() -> Self {
-        Self { softening: 0.1, bodies: vec![Body::default()] }
+        Self { g: 1.0, softening: 0.1, start: Start::Bodies, bodies: vec![Body::default()] }
     }
 }
 
 impl Gravity {
     pub fn facts(&self) -> Facts {
-        Facts::default().with("softening", self.softening)
+        Facts::default().with("softening", self.softening).with("g", self.g)
     }
 }
 
 impl Describe for Gravity {
     fn describe(&mut self, v: &mut dyn Visitor) {
+        let g = key("g", "", "The gravitational constant, in the scene's units");
+        v.number(g, &mut self.g, G_RANGE);
         let softening = key("softening", "m", "The distance within which attraction eases off");
         v.number(softening, &mut self.softening, NOT_NEGATIVE);
-        let bodies = key("bodies", "", "The star systems to start from, unless there is a `file`");
+        let start = key("start", "", "What to start from, unless there is a `file`");
+        v.pick(start.restarts(), &mut self.start);
+        let bodies = key("bodies", "", "The star systems to start from, where `start` is `bodies`");
         v.list(bodies.restarts(), &mut self.bodies, 1..=MAX_BODIES);
     }
 }
@@ -43,7 +53,17 @@ impl Settings for Gravity {
     }
 
     fn bytes_per_particle(&self) -> u64 {
-        100
+        124
+    }
+}
+
+choices! {
+    /// Where the particles come from when there is no file.
+    Start {
+        /// The star systems that the scene lists.
+        Bodies = "bodies",
+        /// The Sun, the planets and asteroids.
+        SolarSystem = "solar-system",
     }
 }
 
@@ -103,7 +123,7 @@ impl Describe for Body {
     fn describe(&mut self, v: &mut dyn Visitor) {
         let key = |name, unit, help| key(name, unit, help).restarts();
         v.pick(key("shape", "", "A round cluster or a rotating disc"), &mut self.shape);
-        v.number(key("mass", "", "The whole mass, with G = 1"), &mut self.mass, POSITIVE);
+        v.number(key("mass", "", "The whole mass"), &mut self.mass, POSITIVE);
         let radius = key("radius", "m", "Plummer's radius, or a disc's scale length");
         v.number(radius, &mut self.radius, POSITIVE);
         let share = key("share", "", "Its part of the particles, beside the other bodies'");

@@ -38,7 +38,7 @@ pub fn start(layer: &Layer, gravity: &Gravity) -> Particles {
             Shape::Plummer => plummer(body, count, random),
             Shape::Disc => Galaxy::new(body, gravity.softening / body.radius).stars(count, random),
         };
-        place(body, &stars, &mut particles);
+        place(body, gravity.g, &stars, &mut particles);
     }
     particles
 }
@@ -51,7 +51,7 @@ fn split(count: usize, shares: &[f32]) -> Vec<usize> {
 }
 
 /// Gives a system its mass, size, attitude and motion, exactly about its centre of mass.
-fn place(body: &Body, stars: &[Star], particles: &mut Particles) {
+fn place(body: &Body, g: f32, stars: &[Star], particles: &mut Particles) {
     let weight: f64 = stars.iter().map(|star| f64::from(star.mass)).sum();
     let mean = |value: fn(&Star) -> Vec3| {
         let moments = stars.iter().map(|star| value(star).as_dvec3() * f64::from(star.mass));
@@ -60,7 +60,7 @@ fn place(body: &Body, stars: &[Star], particles: &mut Particles) {
     let (centre, drift) = (mean(|star| star.position), mean(|star| star.velocity));
     let attitude = Quat::from_rotation_z(body.turn.to_radians())
         * Quat::from_rotation_x(body.tilt.to_radians());
-    let speed = (body.mass / body.radius).sqrt();
+    let speed = (body.mass / body.radius).sqrt() * g.sqrt();
     for star in stars {
         particles
             .position

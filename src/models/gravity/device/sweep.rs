@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use ocl_share::Device;
 
-/// The targets of one work item in the plain kernels, as in `kernels/models/gravity/gravity.cl`.
+/// The targets of one work item in the plain kernels, as in `kernels/models/gravity/pairs.cl`.
 pub const LANES: usize = 8;
 /// The most sources that one `f32` sum of the plain kernel takes in, which bounds its rounding.
 const LONGEST_RUN: usize = 4096;
@@ -52,7 +52,7 @@ impl LaunchLimits {
     }
 }
 
-/// `kernels/models/gravity/gravity.cl` has the same layout, and the meanings.
+/// `kernels/models/gravity/pairs.cl` has the same layout, and the meanings.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Launch {
@@ -135,7 +135,7 @@ impl Sweep {
         self.parts() + if self.mutual { self.pass / self.tile } else { 0 }
     }
 
-    pub fn is_at_start(&self) -> bool {
+    fn is_at_start(&self) -> bool {
         self.next == (0, 0)
     }
 
@@ -174,7 +174,7 @@ mod tests {
         let layouts = [layout!(Launch = "Launch" {
             stride, tiles, first_group, first, end, run, parts,
         })];
-        let files = sources!("gpu/vertex", "physics/pointer", "models/gravity/gravity");
+        let files = sources!("models/gravity/pairs");
         check(&files, &[("SHARP", 0)], &layouts).unwrap();
     }
 }

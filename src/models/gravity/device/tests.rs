@@ -1,6 +1,7 @@
+use super::sweep::{LANES, Sweep};
 use super::*;
 use crate::catalog::builtin;
-use crate::models::gravity::cpu;
+use crate::models::gravity::{checks, cpu, solar_system};
 use crate::particles::Vertex;
 use crate::physics::{CpuSolver, Pointer};
 use crate::random::Random;
@@ -34,7 +35,7 @@ fn swarm(count: usize, seed: u32) -> Particles {
     particles
 }
 
-/// An limits so small that a few hundred bodies take many passes, parts and launches.
+/// Limits so small that a few hundred bodies take many passes, parts and launches.
 fn frugal(mutual: Option<(usize, usize)>) -> LaunchLimits {
     LaunchLimits { units: 3, items: 16, pairs: 4096, group: 4, mutual }
 }
@@ -181,6 +182,62 @@ fn a_new_softening_acts_at_once() {
     assert!(
         !Gravity::new(&gpu, &layer(0.05), &start).unwrap().update_settings(&layer(0.0)).unwrap()
     );
+}
+
+fn layer_with_g(g: f32) -> Layer {
+    builtin::layer("cluster", &["model.softening=0", &format!("model.g={g:e}")]).unwrap()
+}
+
+#[test]
+fn g_acts_as_a_factor_on_every_mass() {
+    let (gpu, start) = (Gpu::for_tests(), swarm(65, 8));
+    for g in [2_f32.powi(-110), 0.25, 2_f32.powi(60)] {
+        let mut scaled = start.clone();
+        scaled.mass.iter_mut().for_each(|mass| *mass /= g);
+        let pairs = solvers(&gpu, &layer(0.0), &start).into_iter();
+        for (mut plain, mut with_g) in pairs.zip(solvers(&gpu, &layer_with_g(g), &scaled)) {
+            let [want, got] = [&mut plain, &mut with_g].map(|solver| {
+                let state = run(&mut **solver, 3, 65, HAND);
+                (state.position, solver.potential_energy().unwrap().unwrap())
+            });
+            assert_eq!(got.0, want.0, "g = {g}");
+            assert!((got.1 * f64::from(g) / want.1 - 1.0).abs() < 1e-6, "g = {g}");
+            assert!(!plain.update_settings(&layer_with_g(g)).unwrap());
+        }
+    }
+}
+
+#[test]
+fn changes_too_small_for_a_float_still_add_up() {
+    const STEPS: usize = 500;
+    let start = Particles {
+        position: vec![[0.0; 3], [30.0, 30.0, 0.0]],
+        velocity: vec![[0.0; 3], [-1.0, 1.0, 0.0]],
+        mass: vec![40.0, 0.0],
+        ..Particles::default()
+    };
+    // In one step, neither the position nor the velocity changes by half of its last bit.
+    let (dt, pull) = (5e-7, 40.0 * 30.0 / 1800_f32.powf(1.5));
+    let time = dt * STEPS as f32;
+    for mut solver in solvers(&Gpu::for_tests(), &layer(0.0), &start) {
+        (0..STEPS).for_each(|_| solver.step(&Step { dt, ..Step::default() }).unwrap());
+        let end = solver.read(1..2).unwrap();
+        assert!((end.position[0][1] - (30.0 + time)).abs() < 2e-6, "{end:?}");
+        assert!((end.velocity[0][0] + (1.0 + pull * time)).abs() < 2e-7, "{end:?}");
+    }
+}
+
+#[test]
+fn earth_keeps_to_a_leapfrog_in_doubles_for_a_century() {
+    const STEPS: u64 = 1_000_000;
+    let mut layer = layer_with_g(solar_system::G);
+    layer.set_count(9);
+    let (start, dt) = (solar_system::start(&layer, solar_system::G), 1e-4);
+    let mut solver = cpu::Gravity::new(&layer, &start).unwrap();
+    (0..STEPS).for_each(|_| solver.step(&Step { dt, ..Step::default() }).unwrap());
+    let exact = checks::leapfrog_in_f64(&start, solar_system::G.into(), dt.into(), STEPS);
+    let gap = Vec3::from(solver.read(3..4).unwrap().position[0]).as_dvec3().distance(exact[3]);
+    assert!(gap < 1e-3, "Earth is {gap} AU off");
 }
 
 #[test]

@@ -1,14 +1,12 @@
-// Newtonian gravity between all pairs of bodies, with G = 1 and Plummer's softening:
+// Newtonian gravity between all pairs of bodies, with Plummer's softening:
 //
-//     a_i = sum over j of  m_j (x_j - x_i) / (|x_j - x_i|^2 + softening^2)^(3/2)
+//     a_i = sum over j of  G m_j (x_j - x_i) / (|x_j - x_i|^2 + softening^2)^(3/2)
 //
-// A step is the kick-drift-kick leapfrog: `kick_drift`, then passes of `pull` and `gather`, the
-// last of which gives the second kick. A pass covers some of the sources, split into parts so that
-// a few thousand bodies still fill a large device. Each part writes a plane of partial sums, and
-// `gather` adds the planes in a fixed order: there are no atomics, so every run is the same.
+// The sum takes passes of `pull` and `gather`. A pass covers some of the sources, split into parts
+// so that a few thousand bodies still fill a large device. Each part writes a plane of partial sums,
+// and `gather` adds the planes in a fixed order: there are no atomics, so every run is the same.
 //
-// The pair kernels read `sources`, where lengths are multiplied by `scale` and masses by its
-// square. Accelerations come out unchanged, and 1/r^3 fits a float whatever the user's units.
+// leapfrog.cl describes `sources` and `fields`.
 //
 // Defined by the host:
 //   SHARP  1 if there is no softening, so that a body's pull on itself would be 0 / 0
@@ -86,8 +84,23 @@ kernel void pull(global const float4 *sources, global float *planes, Launch laun
     vstore8(az, 0, sums + 2 * (size_t)launch.stride);
 }
 
+// Adds up a pass's planes.
+kernel void gather(global const float *planes, global float4 *fields, uint count, Launch launch,
+                   uint plane_count) {
+    uint i = get_global_id(0);
+    if (i >= count) return;
+    float3 acceleration = 0.0f;
+#pragma unroll 8
+    for (uint plane = 0; plane < plane_count; plane++) {
+        global const float *sums = planes + plane_start(plane, launch.stride) + i;
+        acceleration += (float3)(sums[0], sums[launch.stride], sums[2 * (size_t)launch.stride]);
+    }
+    if (launch.first > 0) acceleration += fields[i].xyz;
+    fields[i] = (float4)(acceleration, 0.0f);
+}
+
 // Adds m_j / r over the sources that come after each target, so that a pair counts once. Short
-// batches go into a compensated sum (Kahan 1965), which `energy_shares` finishes.
+// batches go into a compensated sum (Kahan 1965), which `gather_depths` finishes.
 // For each part, `depths` has a row of sums and then a row of their excesses.
 kernel void potential(global const float4 *sources, global float *depths, Launch launch,
                       float softening_squared) {
@@ -116,10 +129,9 @@ kernel void potential(global const float4 *sources, global float *depths, Launch
     vstore8(excess, 0, sums + launch.stride);
 }
 
-// Each body's share of the potential energy, less its sign, for a reduction to add up. Masses and
-// depths are multiplied by 2^exponents.x and 2^exponents.y, so that their product fits a float.
-kernel void energy_shares(global const float4 *bodies, global const float *depths, uint count,
-                          uint stride, uint parts, int2 exponents, global float *shares) {
+// Adds up the parts. Each pair was met from one side only, so it counts double.
+kernel void gather_depths(global const float *depths, global float4 *fields, uint count,
+                          uint stride, uint parts) {
     uint i = get_global_id(0);
     if (i >= count) return;
     float depth = 0.0f, excess = 0.0f;
@@ -130,52 +142,5 @@ kernel void energy_shares(global const float4 *bodies, global const float *depth
         excess = (total - depth) - term;
         depth = total;
     }
-    shares[i] = ldexp(bodies[i].w, exponents.x) * ldexp(depth, exponents.y);
-}
-
-// `bodies` holds each position and mass.
-kernel void kick_drift(global float4 *bodies, global float4 *velocities,
-                       global const float4 *accelerations, global float4 *sources, uint count,
-                       float scale, float dt, Pointer pointer) {
-    uint i = get_global_id(0);
-    if (i >= count) return;
-    float4 body = bodies[i];
-    float3 acceleration = accelerations[i].xyz + pointer_force(pointer, body.xyz);
-    float3 velocity = velocities[i].xyz + acceleration * (0.5f * dt);
-    body.xyz += velocity * dt;
-    bodies[i] = body;
-    velocities[i] = (float4)(velocity, 0.0f);
-    sources[i] = (float4)(body.xyz, body.w * scale) * scale;
-}
-
-// Adds up a pass's planes, then kicks for the time `kick`, which is 0 until the last pass.
-kernel void gather(global const float *planes, global float4 *accelerations,
-                   global const float4 *bodies, global float4 *velocities, uint count,
-                   Launch launch, uint plane_count, float kick, Pointer pointer) {
-    uint i = get_global_id(0);
-    if (i >= count) return;
-    float3 acceleration = 0.0f;
-#pragma unroll 8
-    for (uint plane = 0; plane < plane_count; plane++) {
-        global const float *sums = planes + plane_start(plane, launch.stride) + i;
-        acceleration += (float3)(sums[0], sums[launch.stride], sums[2 * (size_t)launch.stride]);
-    }
-    if (launch.first > 0) acceleration += accelerations[i].xyz;
-    accelerations[i] = (float4)(acceleration, 0.0f);
-    if (kick == 0.0f) return;
-    acceleration += pointer_force(pointer, bodies[i].xyz);
-    velocities[i] += (float4)(acceleration * kick, 0.0f);
-}
-
-// Sets the flag if any position or velocity is no longer finite.
-kernel void inspect(global const float4 *bodies, global const float4 *velocities, uint count,
-                    global uint *flag) {
-    uint i = get_global_id(0);
-    if (i < count && !all(isfinite(bodies[i]) & isfinite(velocities[i]))) atomic_or(flag, 1u);
-}
-
-kernel void publish(global const float4 *bodies, global const float4 *velocities,
-                    global const uint *tints, uint count, global Vertex *vertices) {
-    uint i = get_global_id(0);
-    if (i < count) store_vertex(vertices + i, bodies[i].xyz, 1.0f, velocities[i].xyz, tints[i]);
+    fields[i].w = 2.0f * depth;
 }
