@@ -44,7 +44,7 @@ float3 attraction(float3 position, Attractor attractor) {
 // The sum of the scene's `code` forces. The host appends it.
 float3 code_forces(float3 p, float3 v, float t);
 
-// The mean acceleration, in m/s², over a step of `dt` that starts at `time`.
+// The mean acceleration, in m/s^2, over a step of `dt` that starts at `time`.
 float3 scene_acceleration(constant Forces *forces, float3 position, float3 velocity, float time,
                           float dt) {
     float3 sum = (float3)(0.0f);

@@ -7,7 +7,9 @@ use anyhow::Result;
 use glium::index::{NoIndices, PrimitiveType};
 use glium::texture::Texture2d;
 use glium::uniforms::{AsUniformValue, UniformValue, Uniforms};
+use glium::vertex::{EmptyVertexAttributes, MultiVerticesSource, VerticesSource};
 use glium::{DrawParameters, Program, Surface};
+use ocl_share::Gl;
 
 /// The uniforms of `shaders/styles/particle.glsl`, and a style's own.
 pub struct ParticleUniforms<'a, U> {
@@ -40,20 +42,70 @@ impl<U: Uniforms> Uniforms for ParticleUniforms<'_, U> {
     }
 }
 
-/// Draws a point for each vertex.
+/// What OpenGL draws for each vertex.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Primitive {
+    Point,
+    /// An instance of a strip with four corners. It is slower, so it is used only where needed.
+    Quad,
+}
+
+impl Primitive {
+    /// For a shape that a geometry shader can make from a point.
+    pub fn for_geometry_shader(gl: &Gl) -> Self {
+        if is_apple_gpu(gl) { Self::Quad } else { Self::Point }
+    }
+
+    /// For squares that are `pixels` wide at the camera's target.
+    pub fn for_squares(gl: &Gl, pixels: f32) -> Self {
+        // Those nearer to the camera are larger. At such sizes, filling them costs the most anyway.
+        let is_too_large = 4.0 * pixels > gl.info().max_point_size as f32;
+        if is_too_large || is_apple_gpu(gl) { Self::Quad } else { Self::Point }
+    }
+}
+
+/// Apple's own GPUs emulate geometry shaders, and draw no point wider than 64 pixels.
+fn is_apple_gpu(gl: &Gl) -> bool {
+    gl.info().vendor.starts_with("Apple")
+}
+
 pub fn draw(
     target: &mut impl Surface,
-    buffers: Vec<GlVertices>,
+    (buffers, primitive): (Vec<GlVertices>, Primitive),
     program: &Program,
     uniforms: &impl Uniforms,
     parameters: &DrawParameters,
 ) -> Result<()> {
-    let points = NoIndices(PrimitiveType::Points);
     for GlVertices { vertices, sizes } in buffers {
-        match sizes {
-            Some(sizes) => target.draw((vertices, sizes), points, program, uniforms, parameters)?,
-            None => target.draw(vertices, points, program, uniforms, parameters)?,
-        }
+        let buffers = [vertices].into_iter().chain(sizes);
+        let (sources, kind) = match primitive {
+            Primitive::Point => (buffers.collect(), PrimitiveType::Points),
+            Primitive::Quad => {
+                let corners = EmptyVertexAttributes { len: 4 }.into();
+                (buffers.map(per_instance).chain([corners]).collect(), PrimitiveType::TriangleStrip)
+            }
+        };
+        target.draw(Sources(sources), NoIndices(kind), program, uniforms, parameters)?;
     }
     Ok(())
+}
+
+fn per_instance(source: VerticesSource) -> VerticesSource {
+    match source {
+        VerticesSource::VertexBuffer(buffer, format, _) => {
+            VerticesSource::VertexBuffer(buffer, format, true)
+        }
+        VerticesSource::Marker { len, .. } => VerticesSource::Marker { len, per_instance: true },
+    }
+}
+
+/// Any number of sources. glium itself takes only tuples.
+struct Sources<'a>(Vec<VerticesSource<'a>>);
+
+impl<'a> MultiVerticesSource<'a> for Sources<'a> {
+    type Iterator = std::vec::IntoIter<VerticesSource<'a>>;
+
+    fn iter(self) -> Self::Iterator {
+        self.0.into_iter()
+    }
 }

@@ -5,15 +5,15 @@
 typedef struct {
     float4 hawk;       // where it is, and in w how far it is feared, m
     float4 phases;     // of the gusts, radians; w: their wave number, 1/m
-    float separation;  // m/s²
+    float separation;  // m/s^2
     float alignment;   // 1/s
-    float cohesion;    // m/s²
+    float cohesion;    // m/s^2
     float company;     // the sum of the weights of a bird's usual neighbours
     float speed;       // of cruising, m/s
     float range;       // m
-    float homing;      // m/s²
-    float gusts;       // m/s²
-    float fear;        // m/s²
+    float homing;      // m/s^2
+    float gusts;       // m/s^2
+    float fear;        // m/s^2
     float unused[3];
 } Flock;
 

@@ -33,7 +33,7 @@ float3 field(float3 p, float t, const Params *params) {
     switch (FIELD) {
     case LORENZ:  // Lorenz 1963, with sigma, rho and beta
         return (float3)(a * (p.y - p.x), p.x * (b - p.z) - p.y, p.x * p.y - c * p.z);
-    case ROSSLER:  // Rössler 1976
+    case ROSSLER:  // Roessler 1976
         return (float3)(-p.y - p.z, p.x + a * p.y, b + p.z * (p.x - c));
     case THOMAS:  // Thomas 1999
         return sin(p.yzx) - a * p;

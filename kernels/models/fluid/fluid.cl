@@ -4,10 +4,10 @@
 
 // `Fluid` in src/models/fluid/params.rs has this layout.
 typedef struct {
-    float4 gravity;   // m/s²
+    float4 gravity;   // m/s^2
     float spacing;    // m
-    float stiffness;  // the speed of sound squared, m²/s²
-    float viscosity;  // kinematic, m²/s
+    float stiffness;  // the speed of sound squared, m^2/s^2
+    float viscosity;  // kinematic, m^2/s
     float wall_drag;  // the stress on a wall over density times speed squared
 } Fluid;
 
@@ -19,7 +19,7 @@ typedef struct {
 // The closest that a particle comes to a wall, in spacings.
 #define WALL_GAP 0.25f
 
-// Wendland's C2 function (1995) of the distance over the reach. Its slope is -20 q (1 - q)³.
+// Wendland's C2 function (1995) of the distance over the reach. Its slope is -20 q (1 - q)^3.
 float weight(float q) {
     float rest = 1.0f - q;
     return (rest * rest) * (rest * rest) * (1.0f + 4.0f * q);

@@ -8,8 +8,8 @@
 
 // `Grains` in src/models/grains/params.rs has this layout.
 typedef struct {
-    float4 gravity;   // m/s²
-    float stiffness;  // how fast a pair is driven apart for each metre of overlap, 1/s²
+    float4 gravity;   // m/s^2
+    float stiffness;  // how fast a pair is driven apart for each metre of overlap, 1/s^2
     float damping;    // the same for each m/s of closing speed, 1/s
     float friction;   // Coulomb's coefficient
     float unused;

@@ -6,6 +6,9 @@ layout(depth_greater) out float gl_FragDepth;
 
 flat in vec3 albedo;
 flat in float depth;
+#ifdef QUADS
+noperspective in vec2 place;
+#endif
 out vec4 color;
 
 #ifdef SIZED
@@ -21,7 +24,9 @@ uniform vec3 halfway;  // between the sun and the eye
 uniform vec3 to_sky;
 
 void main() {
+#ifndef QUADS
     vec2 place = vec2(2.0, -2.0) * gl_PointCoord + vec2(-1.0, 1.0);
+#endif
     float inside = 1.0 - dot(place, place);
     if (inside < 0.0) discard;
     vec3 normal = vec3(place, sqrt(inside));

@@ -3,7 +3,7 @@
 use super::image::LightImage;
 use crate::render::pass::{self, LazyProgram, Pass, glsl};
 use crate::render::{LazyTexture, Palette};
-use crate::styles::points::{self, ParticleUniforms};
+use crate::styles::points::{self, ParticleUniforms, Primitive};
 use crate::styles::{Drawer, GlVertices, LayerFrame, Stage};
 use anyhow::Result;
 use glium::{Surface, uniform};
@@ -13,8 +13,13 @@ type Shaders = (&'static str, Option<&'static str>, &'static str);
 
 const SPRITES: Shaders = (
     glsl!("styles/particle.glsl", "styles/glow/sprite.vert"),
-    Some(glsl!("styles/glow/sprite.geom")),
+    Some(glsl!("styles/glow/stretch.glsl", "styles/glow/sprite.geom")),
     glsl!("styles/glow/occlusion.glsl", "styles/glow/sprite.frag"),
+);
+const QUAD_SPRITES: Shaders = (
+    glsl!("styles/particle.glsl", "styles/glow/stretch.glsl", "styles/glow/sprite.vert"),
+    None,
+    SPRITES.2,
 );
 const DOTS: Shaders = (
     glsl!("styles/particle.glsl", "styles/glow/dot.vert"),
@@ -49,9 +54,17 @@ impl Drawer for Sprites {
     ) -> Result<()> {
         let LayerFrame { layer, view, targets, .. } = frame;
         let (gl, (width, height)) = (pass.gl, view.size());
-        let macros = [("SIZED", layer.look.binds_size()), ("OCCLUDED", view.is_occluded)];
-        let program =
-            self.program.get(gl, if view.sprite.is_some() { SPRITES } else { DOTS }, &macros)?;
+        let (shaders, primitive) = match (view.sprite, Primitive::for_geometry_shader(gl)) {
+            (None, _) => (DOTS, Primitive::Point),
+            (Some(_), Primitive::Point) => (SPRITES, Primitive::Point),
+            (Some(_), Primitive::Quad) => (QUAD_SPRITES, Primitive::Quad),
+        };
+        let macros = [
+            ("SIZED", layer.look.binds_size()),
+            ("OCCLUDED", view.is_occluded),
+            ("QUADS", primitive == Primitive::Quad),
+        ];
+        let program = self.program.get(gl, shaders, &macros)?;
         let palette = self.palette.get(gl, view.palette)?;
         let own = uniform! {
             streak: view.projection.streak,
@@ -68,7 +81,7 @@ impl Drawer for Sprites {
         if !view.colors_by_pile_up {
             return points::draw(
                 &mut pass.onto(targets.color)?,
-                buffers,
+                (buffers, primitive),
                 program,
                 &uniforms,
                 &parameters,
@@ -77,7 +90,7 @@ impl Drawer for Sprites {
         let white = self.white.sized(gl, view.size())?;
         let mut canvas = pass.onto(white)?;
         canvas.clear_color(0.0, 0.0, 0.0, 0.0);
-        points::draw(&mut canvas, buffers, program, &uniforms, &parameters)?;
+        points::draw(&mut canvas, (buffers, primitive), program, &uniforms, &parameters)?;
         self.image.draw(pass, frame, white, None)
     }
 }

@@ -1,6 +1,6 @@
 //! Lit, opaque balls.
 
-use super::points::{self, ParticleUniforms};
+use super::points::{self, ParticleUniforms, Primitive};
 use super::{Drawer, GlVertices, Input, LayerFrame, Stage, Style, glow};
 use crate::bench::Case;
 use crate::machine::Renderer;
@@ -61,6 +61,7 @@ impl Drawer for Spheres {
         let own = uniform! {
             usual_radius: radius(layer),
             focal_pixels: view.focal_pixels,
+            half_screen: [0.5 * view.size().0 as f32, 0.5 * view.size().1 as f32],
             brightness: layer.look.brightness,
             to_sun: to_sun.to_array(),
             halfway: (to_sun + Vec3::Z).normalize_or_zero().to_array(),
@@ -74,9 +75,13 @@ impl Drawer for Spheres {
             None,
             glsl!("styles/spheres/sphere.frag"),
         );
-        let program = self.program.get(pass.gl, shaders, &[("SIZED", layer.look.binds_size())])?;
+        let pixels = 2.0 * radius(layer) * view.focal_pixels / frame.scene.camera.distance;
+        let primitive = Primitive::for_squares(pass.gl, pixels);
+        let macros = [("SIZED", layer.look.binds_size()), ("QUADS", primitive == Primitive::Quad)];
+        let program = self.program.get(pass.gl, shaders, &macros)?;
         let depth = Depth { test: DepthTest::IfLess, write: true, ..Depth::default() };
         let parameters = DrawParameters { depth, ..pass.parameters(Blend::default()) };
-        points::draw(&mut frame.targets.opaque(pass.gl)?, buffers, program, &uniforms, &parameters)
+        let mut target = frame.targets.opaque(pass.gl)?;
+        points::draw(&mut target, (buffers, primitive), program, &uniforms, &parameters)
     }
 }

@@ -71,6 +71,21 @@ fn no_kernel_has_a_double_constant() {
     }
 }
 
+/// The character sets of GLSL 3.30 and OpenCL C are ASCII, and strict compilers check comments too.
+#[test]
+fn shaders_and_kernels_are_ascii() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut paths = vec![root.join("shaders"), root.join("kernels")];
+    while let Some(path) = paths.pop() {
+        if let Ok(entries) = fs::read_dir(&path) {
+            paths.extend(entries.map(|entry| entry.unwrap().path()));
+        } else {
+            let text = fs::read_to_string(&path).unwrap();
+            assert_eq!(text.lines().find(|line| !line.is_ascii()), None, "in {}", path.display());
+        }
+    }
+}
+
 #[test]
 fn a_count_past_one_allocation_is_split() {
     // 32 bytes a vertex: 400 particles take two buffers, and the pattern test still fits.

@@ -10,6 +10,7 @@ pub(crate) mod names {
     pub const VERSION: u32 = 0x1F02;
     pub const EXTENSIONS: u32 = 0x1F03;
     pub const NUM_EXTENSIONS: u32 = 0x821D;
+    pub const POINT_SIZE_RANGE: u32 = 0x0B12;
     pub const DEVICE_UUID: u32 = 0x9597;
     pub const HANDLE_TYPE_OPAQUE_FD: u32 = 0x9586;
 

@@ -48,6 +48,8 @@ pub struct GlInfo {
     pub version: String,
     /// How the context was made: `GLX`, `EGL`, `WGL` or `CGL`.
     pub api: String,
+    /// The side of the largest point that it draws, in pixels.
+    pub max_point_size: u32,
 }
 
 impl Gl {
@@ -90,7 +92,11 @@ impl Gl {
             // SAFETY: the extension provides the function, which writes 16 bytes.
             unsafe { functions.GetUnsignedBytei_vEXT(names::DEVICE_UUID, 0, uuid.as_mut_ptr()) };
         }
-        let info = GlInfo { renderer, vendor, version, api: backend.api().to_owned() };
+        let mut point_sizes = [0; 2];
+        // SAFETY: the context is current, and this query writes two values.
+        unsafe { functions.GetIntegerv(names::POINT_SIZE_RANGE, point_sizes.as_mut_ptr()) };
+        let (api, max_point_size) = (backend.api().to_owned(), point_sizes[1].max(1) as u32);
+        let info = GlInfo { renderer, vendor, version, api, max_point_size };
         let backend = Rc::new(backend);
         // SAFETY: the backend reports its context truthfully, and glium checks it before each call.
         let context = unsafe { Context::new(backend.clone(), true, DebugCallbackBehavior::Ignore) }

@@ -1,0 +1,50 @@
+// Stretches a particle into a soft streak that holds the same light whatever its size.
+uniform vec2 half_screen;    // pixels
+uniform float near;
+uniform float target_depth;
+uniform float deviation;     // of a sprite at the target's depth, in pixels
+
+flat out vec3 light;
+#ifdef OCCLUDED
+flat out float depth;
+#endif
+noperspective out vec2 place;  // in the sprite, whose edge is the unit circle
+
+const float PI = 3.14159265;
+// The profile (1 - r^2)^3 has the variance 1/10 along each axis, and the integral pi/4.
+const float RADIUS_PER_DEVIATION = 3.1623;
+
+struct Sprite {
+    vec2 centre;  // these three in pixels
+    vec2 along;
+    vec2 radii;
+    vec3 peak;
+    float depth;
+};
+
+bool is_in_sight(vec4 head, vec4 tail) {
+    return head.w > near && tail.w > near && head.z < head.w;
+}
+
+Sprite stretch(vec4 head, vec4 tail, vec3 total_light, float size) {
+    vec2 front = head.xy / head.w * half_screen, back = tail.xy / tail.w * half_screen;
+    float pixels = distance(front, back);
+    vec2 along = pixels > 1e-3 ? (front - back) / pixels : vec2(1.0, 0.0);
+
+    float across = max(deviation * size * min(target_depth / head.w, 3.0), 0.5);
+    // An even streak of length L has the variance L^2 / 12.
+    vec2 radii = RADIUS_PER_DEVIATION * vec2(sqrt(across * across + pixels * pixels / 12.0), across);
+    vec3 peak = total_light / (0.25 * PI * radii.x * radii.y);
+    return Sprite(0.5 * (front + back), along, radii, peak, head.w);
+}
+
+// Sets the outputs for one of the four corners of a triangle strip.
+void output_corner(Sprite sprite, int corner) {
+    place = vec2(corner & 1, corner >> 1) * 2.0 - 1.0;
+    vec2 offset = mat2(sprite.along, vec2(-sprite.along.y, sprite.along.x)) * (place * sprite.radii);
+    gl_Position = vec4((sprite.centre + offset) / half_screen, 0.0, 1.0);
+    light = sprite.peak;
+#ifdef OCCLUDED
+    depth = sprite.depth;
+#endif
+}
