@@ -39,8 +39,8 @@ pub fn storage(layer: &Layer, stream: &dyn Stream, input: Input) -> Storage {
 /// The memory that each particle takes where it is computed.
 pub fn bytes_per_particle(backend: &Backend, setup: &Setup, input: Input) -> u64 {
     let layer = &setup.layer;
-    // Without a GPU, OpenGL's copy of the vertices is in the same memory.
-    let copies = if input == Input::VertexBuffers && !backend.is_gpu() { 2 } else { 1 };
+    let copies =
+        if input == Input::VertexBuffers && backend.holds_vertices_twice() { 2 } else { 1 };
     let vertex = if has_vertices(layer, input) { VERTEX_BYTES * copies } else { 0 };
     // A column and a size are four bytes each.
     let channels = 4 * u64::from(layer.look.binds_color()) + 8 * u64::from(layer.look.binds_size());
@@ -58,18 +58,7 @@ pub fn bytes_per_particle(backend: &Backend, setup: &Setup, input: Input) -> u64
 
 /// The bytes that particles may take.
 pub fn budget(backend: &Backend) -> u64 {
-    (total(backend) as f64 * SHARE) as u64
-}
-
-fn total(backend: &Backend) -> u64 {
-    backend.device().map_or_else(host_memory, |device| device.memory)
-}
-
-fn host_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    if total == 0 { u64::MAX } else { total }
+    (backend.memory() as f64 * SHARE) as u64
 }
 
 /// The memory that all of a scene's particles take, given the input of each layer's style.
@@ -109,6 +98,9 @@ pub fn check(backend: &Backend, setups: &[Setup], inputs: &[Input]) -> Result<()
     if particles(setups) <= most {
         return Ok(());
     }
+    // Free memory changes, and the count that is suggested should still fit at the next try.
+    let (most, free) =
+        if backend.is_integrated_gpu() { (most / 10 * 9, " free") } else { (most, "") };
     let (asked, most, device) =
         (count::short(particles(setups)), count::short(most), backend.device_name());
     let needed = needed(backend, setups, inputs);
@@ -117,8 +109,8 @@ pub fn check(backend: &Backend, setups: &[Setup], inputs: &[Input]) -> Result<()
             "{asked} particles are more than the {model} model can hold on {device}. Try -n {most}"
         );
     }
-    let (needed, has) = (size(needed), size(total(backend)));
-    bail!("{asked} particles need {needed}; {device} has {has}. Try -n {most}")
+    let (needed, has) = (size(needed), size(backend.memory()));
+    bail!("{asked} particles need {needed}; {device} has {has}{free}. Try -n {most}")
 }
 
 fn size(bytes: u64) -> String {

@@ -1,5 +1,7 @@
 //! The place where particles are computed, and its connection to OpenGL.
 
+use super::hardware::Vendor;
+use super::{order, ram};
 use crate::gpu::Gpu;
 use crate::jobs;
 use anyhow::{Context, Result};
@@ -77,10 +79,34 @@ impl Backend {
         self.device().is_some_and(|device| device.is_gpu)
     }
 
+    /// Whether it is a GPU whose memory is the host's.
+    pub fn is_integrated_gpu(&self) -> bool {
+        self.device().is_some_and(|device| device.is_gpu && !order::has_own_memory(device))
+    }
+
+    /// The bytes of memory where particles are computed. An integrated GPU reports nearly all of
+    /// the host's, though other programs are using some.
+    pub fn memory(&self) -> u64 {
+        match self.device() {
+            Some(device) if self.is_integrated_gpu() => device.memory.min(ram::free()),
+            Some(device) => device.memory,
+            None => ram::total(),
+        }
+    }
+
+    /// Whether OpenGL has its own copy of a vertex buffer in that same memory.
+    pub fn holds_vertices_twice(&self) -> bool {
+        let Some(device) = self.device().filter(|device| device.is_gpu) else { return true };
+        let drawing = self.gl.as_ref().and_then(|gl| Vendor::named_in(&gl.info().vendor));
+        let may_draw = drawing.is_some() && drawing == Vendor::named_in(&device.vendor);
+        self.route() == Some(ocl_share::Route::HostCopy) && (may_draw || self.is_integrated_gpu())
+    }
+
     /// Whether the device can take the counts for which the speed targets are set.
     pub fn is_large_gpu(&self) -> bool {
-        self.device()
-            .is_some_and(|it| it.is_gpu && it.compute_units >= 60 && it.memory >= 16_000_000_000)
+        // Intel counts small execution units, of which a laptop has 96.
+        let is_large = |it: &Device| it.compute_units >= 60 && it.memory >= 16_000_000_000;
+        self.is_gpu() && !self.is_integrated_gpu() && self.device().is_some_and(is_large)
     }
 
     pub fn gl(&self) -> Result<&Gl> {
@@ -124,7 +150,7 @@ impl Backend {
         jobs::offload(move || gpu.finish()).await
     }
 
-    /// The device's time for the kernels since this was last called, which must have finished.
+    /// The time of the kernels since this was last called, which must have finished.
     pub fn take_kernel_time(&self) -> std::time::Duration {
         let launches = self.gpu.as_ref().and_then(Gpu::take_launches);
         launches.and_then(|launches| launches.duration()).unwrap_or_default()

@@ -12,6 +12,7 @@ mod options;
 mod order;
 mod privacy;
 pub mod probe;
+mod ram;
 pub mod stdout;
 mod survey;
 pub mod texture;
