@@ -8,7 +8,7 @@ use ocl_share::{Arg, Compute, Device, Kernel, Program};
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A file of `kernels/`: its name and its text.
 pub type Source = (&'static str, &'static str);
@@ -39,14 +39,25 @@ pub struct Gpu {
     passes: Arc<Mutex<Option<PassTimer>>>,
 }
 
-/// The first and last of a run of launches.
-pub struct Launches(Event, Event);
+/// A run of launches.
+pub struct Launches {
+    first: Event,
+    last: Event,
+    /// By the host's clock: when the first was enqueued, and when a wait for the last ended.
+    started: Instant,
+    finished: Option<Instant>,
+}
 
 impl Launches {
-    /// The device's time from the start of the first to the end of the last, once that is over.
+    /// The time from the start of the first to the end of the last, once that is over. It is the
+    /// device's, or the host's if the driver has no timer.
     pub fn duration(&self) -> Option<Duration> {
-        let (first, last) = (ocl_share::event_time(&self.0)?, ocl_share::event_time(&self.1)?);
-        Some(Duration::from_nanos(last.end.saturating_sub(first.start)))
+        match [&self.first, &self.last].map(ocl_share::event_time) {
+            [Some(first), Some(last)] if last.end > first.start => {
+                Some(Duration::from_nanos(last.end - first.start))
+            }
+            _ => Some(self.finished? - self.started),
+        }
     }
 }
 
@@ -168,30 +179,32 @@ impl Gpu {
             return Ok(());
         }
         ensure!(size > 0, "a work group cannot be empty");
+        let started = Instant::now();
         // SAFETY: only this crate's kernels come here. Each is given the lengths of its buffers
         // and stays within them, which the tests check under Oclgrind.
         let event =
             unsafe { self.compute.launch(kernel, arguments, &[groups * size], Some(&[size])) }?;
-        self.note(kernel.name(), event);
+        self.note(kernel.name(), event, started);
         Ok(())
     }
 
     /// Enqueues the driver's own copy of a whole buffer. It is timed like a launch.
     pub fn copy(&self, from: &Buffer<u8>, to: &Buffer<u8>) -> Result<()> {
-        let mut event = Event::empty();
+        let (mut event, started) = (Event::empty(), Instant::now());
         let command = from.cmd().queue(self.compute.queue()).copy(to, None, None);
         command.enew(&mut event).enq().map_err(ocl_share::Error::from)?;
-        self.note("buffer copy", event);
+        self.note("buffer copy", event, started);
         Ok(())
     }
 
-    fn note(&self, name: &str, event: Event) {
+    fn note(&self, name: &str, event: Event, started: Instant) {
         if let Some(timer) = &mut *lock(&self.passes) {
             timer.add(name, event.clone());
         }
         let mut launches = lock(&self.launches);
-        let first = launches.take().map_or_else(|| event.clone(), |earlier| earlier.0);
-        *launches = Some(Launches(first, event));
+        let (first, started) =
+            launches.take().map_or_else(|| (event.clone(), started), |it| (it.first, it.started));
+        *launches = Some(Launches { first, last: event, started, finished: None });
     }
 
     /// The launches since this was last called.
@@ -213,7 +226,11 @@ impl Gpu {
 
     /// Waits for all the work that is enqueued.
     pub fn finish(&self) -> Result<()> {
-        Ok(self.compute.finish()?)
+        self.compute.finish()?;
+        if let Some(launches) = &mut *lock(&self.launches) {
+            launches.finished.get_or_insert_with(Instant::now);
+        }
+        Ok(())
     }
 }
 

@@ -42,7 +42,11 @@ impl PassTimer {
 
     fn count_finished(&mut self) {
         self.pending.retain(|(pass, event)| {
-            let Some(time) = ocl_share::event_time(event) else { return true };
+            if !event.is_complete().unwrap_or(true) {
+                return true;
+            }
+            // A driver with no timer never gives one.
+            let Some(time) = ocl_share::event_time(event) else { return false };
             *self.passes[*pass].1.get_or_insert_default() +=
                 Duration::from_nanos(time.end - time.start);
             false
