@@ -2,20 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
 use super::abi::{BUILD_PROGRAM_FAILURE, COMPILER_NOT_AVAILABLE, INVALID_BUILD_OPTIONS};
-use super::abi::{Handle, Out, Outcome, Query, ask, check};
+use super::abi::{Handle, Out, Outcome, Query, ask, ask_text, check};
 use super::calls::{below, made};
 use super::objects::{self, Kind};
 use super::{SWITCHES, devices, kernels, log};
 use crate::switches::Devices;
 
 const PROGRAM_DEVICES: u32 = 0x1163;
+const PROGRAM_SOURCE: u32 = 0x1164;
 const BUILD_STATUS: u32 = 0x1181;
 const BUILD_LOG: u32 = 0x1183;
 const BUILD_ERROR: i32 = -2;
+
+/// Names a folder that gets each program's source, for other compilers to try.
+const KEPT_PROGRAMS: &str = "TEST_DRIVER_PROGRAMS";
 
 /// The logs of the builds that the layer failed.
 static FAILED: Mutex<BTreeMap<Handle, String>> = Mutex::new(BTreeMap::new());
@@ -97,6 +103,7 @@ pub fn build(
         Err(log::fault(status, "a build"))
     };
     let text = options.map(CStr::to_string_lossy).unwrap_or_default();
+    keep(program, &text);
     if any(SWITCHES.no_compiler) {
         return fail(COMPILER_NOT_AVAILABLE, "");
     } else if any(SWITCHES.silent_build_error) {
@@ -115,6 +122,18 @@ pub fn build(
         return fail(BUILD_PROGRAM_FAILURE, "error: this device cannot write to a 3D image\n");
     }
     Ok(())
+}
+
+fn keep(program: Handle, options: &str) {
+    let Some(folder) = std::env::var_os(KEPT_PROGRAMS) else { return };
+    let source = ask_text(below::clGetProgramInfo, program, PROGRAM_SOURCE);
+    let text = format!("// {options}\n{}", source.strip_prefix(&preamble()).unwrap_or(&source));
+    let name = format!("{:016x}.cl", BuildHasherDefault::<DefaultHasher>::new().hash_one(&text));
+    // Renamed into place, since a process may be killed as it writes.
+    let file =
+        tempfile::NamedTempFile::new_in(&folder).expect("the folder for programs is missing");
+    std::fs::write(&file, text).expect("a program cannot be kept");
+    file.persist(Path::new(&folder).join(name)).expect("a program cannot be kept");
 }
 
 fn writes_3d_images(program: Handle) -> bool {
