@@ -9,6 +9,7 @@ mod image;
 mod load;
 mod ratios;
 mod record;
+pub mod score;
 pub mod solvers;
 mod sort;
 pub mod table;

@@ -2,6 +2,7 @@
 
 use super::output::{print, print_json, say};
 use crate::app::with_hidden_window;
+use crate::bench::score;
 use crate::formats::atomic;
 use crate::machine::probe::Tried;
 use crate::machine::{Examined, Survey, Verdict, without_user};
@@ -25,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Also write a Markdown report to attach to an issue, without your user name or home folder
+    /// Also write a Markdown report with a quick score, without your user name or home folder
     #[arg(short, long, value_name = "FILE.md")]
     output: Option<PathBuf>,
 }
@@ -44,19 +45,30 @@ pub fn run(args: &Args) -> Result<()> {
         Survey::take(gl.as_ref(), problems)
     });
     if let Some(path) = &args.output {
-        let report = markdown(&survey);
-        atomic::write(path, |file| Ok(file.write_all(report.as_bytes())?))?;
+        let write = |score: &str| {
+            atomic::write(path, |file| Ok(file.write_all(markdown(&survey, score).as_bytes())?))
+        };
+        // The diagnosis is kept even if the score is interrupted, or takes the machine down.
+        write("no score: the benchmark did not finish")?;
+        say("measuring a quick score");
+        write(&score::measure().unwrap_or_else(|error| format!("no score: {error:#}")))?;
         say(format_args!("wrote {}; nothing was sent anywhere", path.display()));
     }
     if args.json { print_json(&survey) } else { print(Text(&survey).to_string().trim_end()) }
 }
 
-fn markdown(survey: &Survey) -> String {
+fn markdown(survey: &Survey, score: &str) -> String {
     // Indented lines are a code block, whatever a driver has put in them.
-    let text = without_user(&Text(survey).to_string());
-    let block: String =
-        text.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect();
-    format!("# Sparkfield machine report\n\n{block}")
+    let block = |text: &str| -> String {
+        let indented = |line| format!("    {line}").trim_end().to_owned() + "\n";
+        without_user(text).lines().map(indented).collect()
+    };
+    format!(
+        "# Sparkfield machine report\n\n{}\n## Quick score\n\nFrom `sparkfield {}`.\n\n{}",
+        block(&Text(survey).to_string()),
+        score::ARGUMENTS,
+        block(score)
+    )
 }
 
 struct Text<'a>(&'a Survey);
