@@ -24,6 +24,7 @@ mod scene;
 mod splat;
 mod stats;
 mod styles;
+mod subprocess;
 mod ui;
 mod verify;
 mod view;

@@ -3,9 +3,13 @@
 use std::fs;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
+
+/// How long to wait for another program to close the file that is to be replaced.
+const IN_USE_PATIENCE: Duration = Duration::from_secs(2);
 
 pub type Stream = BufWriter<fs::File>;
 
@@ -29,7 +33,7 @@ pub(super) fn cannot_write(path: &Path) -> String {
 pub struct AtomicFile {
     file: Stream,
     /// The absolute name that it has meanwhile, for another program to write to.
-    pub(super) temporary: tempfile::TempPath,
+    pub(super) temporary: TempPath,
     /// As the user gave it, for messages.
     path: PathBuf,
     /// With symbolic links followed, so that a link stays a link.
@@ -52,13 +56,49 @@ impl AtomicFile {
 
     pub fn commit(mut self) -> Result<()> {
         self.write(|file| Ok(file.flush().and_then(|()| file.get_ref().sync_all())?))?;
-        let context = || cannot_write(&self.path);
         drop(self.file);
-        self.temporary.persist(&self.target).map_err(|e| e.error).with_context(context)?;
+        rename(self.temporary, &self.target).with_context(|| cannot_write(&self.path))?;
         // Makes the rename itself outlast a power cut. Not every system can sync a folder.
         let _ = fs::File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
         Ok(())
     }
+}
+
+/// Gives a finished file its name. If that cannot be done, the file is kept under another.
+fn rename(mut temporary: TempPath, target: &Path) -> Result<()> {
+    let started = Instant::now();
+    let error = loop {
+        let Err(failure) = temporary.persist(target) else { return Ok(()) };
+        temporary = failure.path;
+        if !is_in_use(&failure.error) {
+            break failure.error.to_string();
+        } else if started.elapsed() > IN_USE_PATIENCE {
+            break "another program has it open".into();
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    };
+    for number in 2..100 {
+        let mut name = target.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        let mut other = target.with_file_name(name);
+        other.add_extension(target.extension().unwrap_or_default());
+        match temporary.persist_noclobber(&other) {
+            Ok(()) => {
+                let name = other.file_name().unwrap_or_default().display();
+                bail!("{error}; the new file is beside it, as {name}")
+            }
+            Err(failure) => temporary = failure.path,
+        }
+    }
+    bail!(error)
+}
+
+/// Windows refuses to replace a file that a player, an indexer or a virus scanner has open.
+fn is_in_use(error: &std::io::Error) -> bool {
+    const ERROR_ACCESS_DENIED: i32 = 5;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    cfg!(windows)
+        && matches!(error.raw_os_error(), Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -113,6 +153,21 @@ mod tests {
         assert!(format!("{:#}", error.unwrap_err()).ends_with("kept.txt: no space"));
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_finished_file_whose_name_cannot_be_taken_is_kept_under_a_free_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, second, third] =
+            ["a.b.csv", "a.b-2.csv", "a.b-3.csv"].map(|name| folder.path().join(name));
+        fs::write(&second, "other").unwrap();
+        let error = write(&path, |file| {
+            fs::create_dir(&path)?;
+            Ok(file.write_all(b"new")?)
+        });
+        assert!(format!("{:#}", error.unwrap_err()).ends_with("beside it, as a.b-3.csv"));
+        assert_eq!([second, third].map(|it| fs::read_to_string(it).unwrap()), ["other", "new"]);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
     }
 
     #[test]

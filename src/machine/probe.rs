@@ -141,17 +141,7 @@ fn spawn(job: &Job, vendors: Option<&Path>) -> Option<(Child, Receiver<Line>)> {
     command.env(JOB, serde_json::to_string(job).ok()?);
     command.envs(vendors.map(|folder| (super::loading::VENDORS, folder)));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    // Ctrl-C must not pass for a crash. The child ends by itself when its output closes.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    #[cfg(windows)]
-    {
-        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
-        std::os::windows::process::CommandExt::creation_flags(&mut command, flags);
-    }
-    let mut child = command.spawn().ok()?;
+    let mut child = crate::subprocess::spawn(&mut command).ok()?;
     let output = BufReader::new(child.stdout.take()?);
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const LEVELS: &[&[&str]] = &[
-    &["particles", "scene", "jobs", "random", "ranges", "stats"],
+    &["particles", "scene", "jobs", "random", "ranges", "stats", "subprocess"],
     &["formats", "view", "gpu"],
     &["machine", "render", "splat"],
     &["physics"],

@@ -10,16 +10,29 @@ use anyhow::{Context, Error, Result, anyhow, bail};
 
 use crate::formats::atomic::{AtomicFile, cannot_write};
 use crate::formats::extension;
+use crate::subprocess;
 
 /// Players want 4:2:0 colour, which needs even sides, and assume BT.709.
 const FILTERS: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p";
-const COLOR_TAGS: &str = "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+/// Newer versions of ffmpeg take the colour tags from the frames, and older ones from the options.
+const FRAME_TAGS: &str =
+    "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
+const COLOR_TAGS: &str =
+    "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
 /// Encoders and their options, best first, for MP4 and for WebM. Builds of ffmpeg differ in which
 /// they have.
 const MP4: &[&str] = &["libx264 -crf 17", "libopenh264 -b:v 20M", "mpeg4 -q:v 2"];
 const WEBM: &[&str] =
     &["libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1", "libvpx -crf 8 -b:v 20M"];
+
+const INSTALL: &str = if cfg!(windows) {
+    "winget install ffmpeg"
+} else if cfg!(target_os = "macos") {
+    "brew install ffmpeg"
+} else {
+    "on Debian: apt install ffmpeg"
+};
 
 pub struct Ffmpeg {
     process: Child,
@@ -47,7 +60,7 @@ impl Ffmpeg {
         let [width, height] = size;
         let options = format!(
             "-v error -y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -framerate {fps} -i pipe:0 \
-             -vf {FILTERS} {COLOR_TAGS} -c:v {encoder} {container}"
+             -vf {FILTERS},{FRAME_TAGS} {COLOR_TAGS} -c:v {encoder} {container}"
         );
         // With its protocol named, no character of the path means anything to ffmpeg.
         let mut target = OsString::from("file:");
@@ -56,10 +69,7 @@ impl Ffmpeg {
         let mut command = Command::new("ffmpeg");
         command.args(options.split_whitespace()).arg(target);
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?);
-        // Ctrl-C is for this program, which then closes the video properly.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let process = command.spawn().context("cannot start ffmpeg")?;
+        let process = subprocess::spawn(&mut command).context("cannot start ffmpeg")?;
         Ok((Self { process, log }, file))
     }
 
@@ -86,10 +96,13 @@ impl Ffmpeg {
 }
 
 fn choose_encoder(encoders: &[&'static str]) -> Result<&'static str> {
-    let listing = match Command::new("ffmpeg").args(["-v", "error", "-encoders"]).output() {
+    let mut command = Command::new("ffmpeg");
+    command.args(["-v", "error", "-encoders"]);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let listing = match subprocess::spawn(&mut command).and_then(Child::wait_with_output) {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!(
-            "MP4 and WebM need ffmpeg, which is not installed; install it (on Debian: apt install \
-             ffmpeg), or write a .gif or numbered PNGs such as frame%04d.png"
+            "MP4 and WebM need ffmpeg, which is not installed; install it ({INSTALL}), or \
+             write a .gif or numbered PNGs such as frame%04d.png"
         ),
         other => other.context("cannot start ffmpeg")?.stdout,
     };

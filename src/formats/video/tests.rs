@@ -65,6 +65,21 @@ fn videos_take_odd_sizes_and_odd_names() {
 }
 
 #[test]
+fn videos_are_tagged_with_their_colors() {
+    let folder = tempfile::tempdir().unwrap();
+    for path in ["a.mp4", "a.webm"].map(|name| folder.path().join(name)) {
+        record(&path, 24.0);
+        let mut ffprobe = Command::new("ffprobe");
+        let output = ffprobe.arg("-show_streams").arg(&path).output();
+        let output = output.expect("this test needs ffprobe; install ffmpeg").stdout;
+        let listing = String::from_utf8_lossy(&output);
+        for tag in ["range=tv", "space=bt709", "primaries=bt709", "transfer=iec61966-2-1"] {
+            assert!(listing.contains(&format!("color_{tag}")), "no {tag} in {listing}");
+        }
+    }
+}
+
+#[test]
 fn an_abandoned_recording_leaves_the_old_file() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["a.png", "a.gif", "a.mp4"] {
