@@ -3,6 +3,8 @@
 mod args;
 mod bench;
 mod doctor;
+#[cfg(windows)]
+mod explorer;
 mod interrupt;
 mod log;
 mod manual;
@@ -84,6 +86,16 @@ pub fn main() -> ExitCode {
         return status;
     }
     let result = match Cli::try_parse() {
+        #[cfg(windows)]
+        Ok(cli) if cli.command.is_none() && explorer::has_own_console() => {
+            explorer::without_console(|| run(cli))
+        }
+        // Such as several files dropped on the program's icon.
+        #[cfg(windows)]
+        Err(error) if error.use_stderr() && explorer::has_own_console() => {
+            explorer::show_error(&error.to_string());
+            return output::usage(&error);
+        }
         Ok(cli) => run(cli),
         Err(error) => return output::usage(&error),
     };

@@ -52,6 +52,9 @@ fn install(family: Family, need: Need) -> String {
         Other => {
             return match need {
                 Loader => "install an OpenCL loader (ocl-icd)".into(),
+                CpuDriver if cfg!(windows) => {
+                    "install the graphics driver from your GPU's maker, which has OpenCL".into()
+                }
                 CpuDriver => "install your GPU's OpenCL driver, or PoCL for the CPU".into(),
                 GpuDriver(vendor) => format!("install {}'s OpenCL driver", vendor.name()),
             };

@@ -76,6 +76,9 @@ pub struct Hardware {
 impl Hardware {
     /// This machine, or the one whose `sys`, `dev` and `etc` are in `SPARKFIELD_SYSROOT`.
     pub fn inspect() -> Self {
+        if cfg!(not(target_os = "linux")) {
+            return Self::default();
+        }
         let root = PathBuf::from(std::env::var_os("SPARKFIELD_SYSROOT").unwrap_or("/".into()));
         let release = text(&root.join("etc/os-release"));
         Self {
