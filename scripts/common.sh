@@ -11,7 +11,8 @@ profile=${SPARKFIELD_PROFILE:-release}
 target=${CARGO_TARGET_DIR:-$root/target}
 [[ $target == /* ]] || target=$PWD/$target
 export CARGO_TARGET_DIR=$target
-program=$target/${profile/#dev/debug}/sparkfield
+profile_folder=${profile/#dev/debug}
+program=$target/$profile_folder/sparkfield
 
 say() { printf '%s\n' "$*" >&2; }
 fail() { say "error: $*"; exit 1; }
