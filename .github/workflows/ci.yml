@@ -30,6 +30,19 @@ jobs:
       - run: scripts/check-readers
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
 
+  # On the system that these scripts' package names and paths are for.
+  other-systems:
+    runs-on: ubuntu-24.04
+    container: rust:1.95.0-bookworm
+    timeout-minutes: 75
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: rustup target add x86_64-pc-windows-gnu
+      - uses: Swatinem/rust-cache@v2
+      - run: scripts/check-compilers
+      - run: scripts/check-wine
+
   build:
     strategy:
       fail-fast: false
