@@ -40,6 +40,8 @@ pub struct View {
     pub clip_from_world: Mat4,
     /// Pixels covered by a unit length at unit depth.
     pub focal_pixels: f32,
+    /// The side, in pixels, of the square that each particle would have if they tiled the scene.
+    pub spacing: f32,
     /// The value of a pixel that holds all of the brightest particle's light.
     pub exposure: f32,
     /// A sprite's standard deviation in pixels at the target's depth; `None` for single pixels.
@@ -86,7 +88,6 @@ impl View {
             padding: [0; 2],
         };
         let focal_pixels = 0.5 * height as f32 * camera.focal_length();
-        // The side of the square that each particle would have if they tiled the scene.
         let spacing = look.extent / camera.distance * focal_pixels / (layer.count() as f32).sqrt();
         let radius = 0.2 * look.size * spacing;
         let is_sprite = layer.count() <= MOST_SPRITES || radius > 0.6 || look.binds_size();
@@ -100,6 +101,7 @@ impl View {
             projection,
             clip_from_world,
             focal_pixels,
+            spacing,
             exposure: (0.5 * look.brightness * (spacing * capped).powi(2)).min(1e12),
             sprite,
             spots: spots(layer),

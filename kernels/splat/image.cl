@@ -1,8 +1,9 @@
 // Splatting for models that publish vertices, and turning the counters into a picture.
 
-kernel void splat_vertices(global const Vertex *vertices, uint count, uint rounds, Projection projection,
+kernel void splat_vertices(global const Vertex *vertices, uint count, uint rounds, Dust dust,
+                           global const float4 *restrict dust_map, Projection projection,
                            global const float4 *restrict palette, global uint *counters,
-                         global const float4 *restrict occlusion) {
+                           global const float4 *restrict occlusion) {
     local Cache cache;
     Accumulator accumulator = begin_splatting(&cache, palette, counters, occlusion, &projection);
     uint place = get_group_id(0) * get_local_size(0) * rounds + get_local_id(0);
@@ -10,7 +11,9 @@ kernel void splat_vertices(global const Vertex *vertices, uint count, uint round
         float4 tint = convert_float4(as_uchar4(load_tint(&vertices[place]))) * (1.0f / 255.0f);
         Appearance appearance = {tint.xyz, vertices[place].position_level.w, tint.w, mix_bits(place)};
         Body body = body_of(&vertices[place]);
-        paint(&accumulator, &projection, body, appearance, emitted_light(&accumulator, &projection, body, appearance));
+        float3 light = emitted_light(&accumulator, &projection, body, appearance);
+        if (dust.columns > 0) light *= transmittance(dust, dust_map, &projection, body);
+        paint(&accumulator, &projection, body, appearance, light);
     }
     end_splatting(&accumulator);
 }

@@ -1,6 +1,7 @@
 //! The CPU reference for `kernels/splat/splat.cl` and `kernels/splat/image.cl`.
 
 use super::Appearance;
+use super::dust::DustMap;
 use crate::particles::Vertex;
 use crate::random::{mix_bits, unit_interval};
 use crate::scene::palette;
@@ -18,6 +19,8 @@ pub struct Splat {
     palette: [Vec4; palette::LEN],
     /// As in `kernels/splat/splat.cl`, or empty if nothing hides any light.
     pub occlusion: Vec<Vec4>,
+    /// It dims the vertices that are added.
+    pub dust: DustMap,
     /// RGBA16F, from the bottom row up.
     texels: Vec<[u16; 4]>,
 }
@@ -28,6 +31,7 @@ impl Splat {
             counters: std::iter::repeat_with(Default::default).take(view.pixels()).collect(),
             palette: view::colors(view.palette),
             occlusion: Vec::new(),
+            dust: DustMap::default(),
             texels: vec![[0; 4]; view.pixels()],
         }
     }
@@ -44,7 +48,10 @@ impl Splat {
             for (vertex, place) in vertices.iter().zip((task * TASK) as u32..) {
                 let tint = Vec4::from(vertex.tint.map(f32::from)) / 255.0;
                 let (level, noise) = (vertex.level, mix_bits(place));
-                let appearance = Appearance { tint: tint.truncate(), level, lag: tint.w, noise };
+                // A tint is squared to give light.
+                let dimming = self.dust.transmittance(&view.projection, vertex).map(f32::sqrt);
+                let appearance =
+                    Appearance { tint: tint.truncate() * dimming, level, lag: tint.w, noise };
                 accumulator.paint(vertex.position.into(), vertex.velocity.into(), appearance);
             }
         });

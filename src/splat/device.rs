@@ -1,5 +1,6 @@
-//! The host's side of `kernels/splat/splat.cl` and `kernels/splat/image.cl`.
+//! The host's side of the kernels in `kernels/splat`.
 
+use super::dust::Dust;
 use crate::gpu::{Gpu, sources};
 use crate::view::{self, Projection, View};
 use anyhow::Result;
@@ -76,11 +77,23 @@ pub struct Splat {
     palette: Option<usize>,
     add: Kernel,
     resolve: Kernel,
+    dust: Dust,
+    /// The dust's sums, and the map that is made of them. Both grow when there is dust.
+    dust_maps: [Buffer<u8>; 2],
+    gather_dust: Kernel,
+    smooth_dust: Kernel,
 }
 
 impl Splat {
     pub fn new(gpu: &Gpu, view: &View) -> Result<Self> {
-        let files = sources!("gpu/vertex", "gpu/random", "gpu/body", "splat/splat", "splat/image");
+        let files = sources!(
+            "gpu/vertex",
+            "gpu/random",
+            "gpu/body",
+            "splat/splat",
+            "splat/dust",
+            "splat/image"
+        );
         let variant = Variant::of(view);
         let program = gpu.program(&files, &variant.defines(gpu))?;
         let target = Target {
@@ -92,7 +105,17 @@ impl Splat {
         };
         gpu.clear(&target.counters)?;
         let (add, resolve) = (program.kernel("splat_vertices")?, program.kernel("splat_resolve")?);
-        Ok(Self { gpu: gpu.clone(), target, palette: view.palette, add, resolve })
+        Ok(Self {
+            gpu: gpu.clone(),
+            target,
+            palette: view.palette,
+            add,
+            resolve,
+            dust: Dust::default(),
+            dust_maps: [gpu.buffer::<[u32; 4]>(0)?, gpu.buffer::<[f32; 4]>(0)?],
+            gather_dust: program.kernel("dust_gather")?,
+            smooth_dust: program.kernel("dust_smooth")?,
+        })
     }
 
     /// Whether it can draw this view.
@@ -110,10 +133,32 @@ impl Splat {
         Ok(())
     }
 
+    /// Maps the dust among the vertices. It dims those that are added afterwards.
+    pub fn map_dust(&mut self, dust: Dust, vertices: &[(&Buffer<u8>, usize)]) -> Result<()> {
+        let (gpu, cells) = (&self.gpu, dust.cells());
+        self.dust = dust;
+        if cells == 0 {
+            return Ok(());
+        }
+        if self.dust_maps[0].len() < cells * size_of::<[u32; 4]>() {
+            self.dust_maps = [gpu.buffer::<[u32; 4]>(cells)?, gpu.buffer::<[f32; 4]>(cells)?];
+        }
+        gpu.clear(&self.dust_maps[0])?;
+        let [sums, map] = self.dust_maps.each_ref().map(Arg::buffer);
+        let (projection, dust) = (Arg::value(&self.target.projection), Arg::value(&dust));
+        for &(buffer, items) in vertices {
+            let count = items as u32;
+            let arguments = [Arg::buffer(buffer), Arg::value(&count), projection, dust, sums];
+            gpu.run(&self.gather_dust, items, &arguments)?;
+        }
+        gpu.run(&self.smooth_dust, cells, &[sums, dust, map])
+    }
+
     pub fn add_vertices(&self, vertices: &Buffer<u8>, count: usize) -> Result<()> {
         let (shares, count) = (Shares::new(&self.gpu, &self.add, count), count as u32);
         let own = [Arg::buffer(vertices), Arg::value(&count), Arg::value(&shares.rounds)];
-        let arguments = [&own[..], &self.target.arguments()].concat();
+        let dust = [Arg::value(&self.dust), Arg::buffer(&self.dust_maps[1])];
+        let arguments = [&own[..], &dust, &self.target.arguments()].concat();
         self.gpu.run_groups(&self.add, shares.groups, shares.group_size, &arguments)
     }
 
@@ -132,18 +177,28 @@ impl Splat {
 
 #[cfg(test)]
 mod tests {
+    use super::Dust;
     use crate::gpu::layout::{check, layout};
     use crate::gpu::sources;
     use crate::view::Projection;
 
     #[test]
-    fn a_projection_has_the_kernels_layout() {
-        let layouts = [layout!(Projection = "Projection" {
-            to_x, to_y, to_depth, width, height, near, lead, dt, streak, fade, tone_base,
-            tone_per_level, tone_per_speed, padding: "",
-        })];
-        let files =
-            sources!("gpu/vertex", "gpu/random", "physics/pointer", "gpu/body", "splat/splat");
+    fn the_structs_have_the_kernels_layout() {
+        let layouts = [
+            layout!(Projection = "Projection" {
+                to_x, to_y, to_depth, width, height, near, lead, dt, streak, fade, tone_base,
+                tone_per_level, tone_per_speed, padding: "",
+            }),
+            layout!(Dust = "Dust" { columns, rows, cells_per_pixel, opacity, nearest, levels_per_depth }),
+        ];
+        let files = sources!(
+            "gpu/vertex",
+            "gpu/random",
+            "physics/pointer",
+            "gpu/body",
+            "splat/splat",
+            "splat/dust"
+        );
         check(&files, &[("SLOTS", 2), ("SPOTS", 1), ("OCCLUDED", 0)], &layouts).unwrap();
     }
 }

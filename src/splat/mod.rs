@@ -4,6 +4,7 @@
 
 pub mod cpu;
 pub mod device;
+pub mod dust;
 #[cfg(test)]
 mod tests;
 

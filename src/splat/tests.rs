@@ -2,6 +2,7 @@
 
 use super::cpu;
 use super::device::{Splat, Variant};
+use super::dust::{Dust, DustMap};
 use crate::catalog::parse_layer;
 use crate::gpu::{Gpu, sources};
 use crate::particles::Vertex;
@@ -152,6 +153,44 @@ fn light_is_hidden_behind_a_surface_and_dimmed_by_the_smoke_in_front_of_it() {
         reference.add_vertices(&vertices, &view);
         for found in [resolved(&gpu, &splat, &view), floats(reference.resolve(&view))] {
             assert!((found[0][0] - expected).abs() < 2.0, "{found:?} behind {occlusion:?}");
+        }
+    }
+}
+
+#[test]
+fn dust_dims_and_reddens_only_the_stars_behind_it() {
+    let (gpu, camera, view) = (Gpu::for_tests(), Camera::default(), view((5, 5), 1e-5));
+    let at = |depth: f32, tint| Vertex {
+        position: (camera.eye() + camera.axes()[2] * depth * camera.distance).into(),
+        ..at_target(tint)
+    };
+    let (nearest, levels_per_depth) = (0.0, 256.0 / camera.distance);
+    // One cell covers the picture, and its 50 particles have an optical depth of 1.
+    let dust = Dust {
+        columns: 1,
+        rows: 1,
+        cells_per_pixel: 0.2,
+        opacity: 0.02,
+        nearest,
+        levels_per_depth,
+    };
+    for (depth, in_front) in [(0.8, 0.0), (1.0, 0.5), (1.2, 1.0_f32)] {
+        let mut vertices = vec![at(depth, [255, 255, 255, 0]); 1000];
+        vertices.extend((0..50).map(|index| at(0.951 + 0.002 * index as f32, [0; 4])));
+        let (mut splat, mut reference) = (Splat::new(&gpu, &view).unwrap(), cpu::Splat::new(&view));
+        let buffer = gpu.upload(&vertices).unwrap();
+        splat.map_dust(dust, &[(&buffer, vertices.len())]).unwrap();
+        splat.add_vertices(&buffer, vertices.len()).unwrap();
+        reference.dust = DustMap::new(dust, &vertices, &view.projection);
+        reference.add_vertices(&vertices, &view);
+        for picture in [resolved(&gpu, &splat, &view), floats(reference.resolve(&view))] {
+            let shares = picture[12].map(|light| light / (1e-2 * FULL_LIGHT));
+            for (share, absorption) in shares.into_iter().zip([0.75, 1.0, 1.32]) {
+                assert!(
+                    (share - (-in_front * absorption).exp()).abs() < 0.01,
+                    "{shares:?} at {depth}"
+                );
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Soft light that adds up: as sprites that OpenGL draws, or splatted by a kernel.
 
 mod image;
+mod settings;
 mod splatted;
 mod sprites;
 
@@ -9,13 +10,14 @@ use crate::bench::Case;
 use crate::machine::Renderer;
 use crate::scene::Layer;
 use crate::view::MOST_SPRITES;
+use settings::Glow;
 
 /// Without a GPU, `auto` splats from this count, since drawing sprites in software is slow.
 const MOST_SPRITES_ON_CPU: usize = 30_000;
 
 pub const STYLE: Style = Style {
     name: "glow",
-    settings: || Box::new(()),
+    settings: || Box::<Glow>::default(),
     input,
     drawer: |input| match input {
         Input::VertexBuffers => Box::<sprites::Sprites>::default(),
@@ -27,9 +29,13 @@ pub const BENCHMARKS: &[Case] = &[];
 
 fn input(layer: &Layer, renderer: Renderer, is_gpu: bool) -> Input {
     let most = if is_gpu { MOST_SPRITES } else { MOST_SPRITES_ON_CPU };
+    // Only the splat draws dust.
+    let is_dusty = layer.look.settings::<Glow>().dust > 0.0;
     match renderer {
         // Splatted particles all have one size.
-        Renderer::Auto if layer.count() > most && !layer.look.binds_size() => Input::Splat,
+        Renderer::Auto if (layer.count() > most || is_dusty) && !layer.look.binds_size() => {
+            Input::Splat
+        }
         Renderer::Auto | Renderer::Points => Input::VertexBuffers,
         Renderer::Splat => Input::Splat,
     }

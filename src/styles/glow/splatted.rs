@@ -1,6 +1,7 @@
 //! The `splat` renderer: a kernel adds up the light, and only its image reaches OpenGL.
 
 use super::image::LightImage;
+use super::settings::Glow;
 use crate::gpu::Gpu;
 use crate::gpu::texels::Access;
 use crate::jobs::{Boxed, Worker, offload};
@@ -8,6 +9,7 @@ use crate::machine::Costs;
 use crate::machine::texture::{self, SharedTexture};
 use crate::render::LazyTexture;
 use crate::render::pass::Pass;
+use crate::splat::dust::{Dust, DustMap};
 use crate::splat::{self, Target};
 use crate::styles::{Buffers, Drawer, GlVertices, LayerFrame, Stage};
 use anyhow::{Context, Result};
@@ -104,13 +106,19 @@ impl Splatted {
 
     async fn resolve(&mut self, frame: &LayerFrame<'_>, vertices: Buffers<'_>) -> Result<Costs> {
         let (backend, view) = (frame.backend, frame.view);
+        let thickness = frame.layer.look.settings::<Glow>().dust;
+        let dust = Dust::new(frame.layer, &frame.scene.camera, view, thickness);
         match vertices {
             Buffers::Device(vertices) => {
                 let OnDevice { splat, image, .. } =
-                    self.device.as_ref().context("the splat is not ready")?;
-                for (buffer, _, part) in vertices.parts(0..vertices.count) {
-                    splat.add_vertices(buffer, part.len())?;
+                    self.device.as_mut().context("the splat is not ready")?;
+                let parts = vertices.parts(0..vertices.count);
+                let parts: Vec<_> = parts.map(|(buffer, _, part)| (buffer, part.len())).collect();
+                splat.map_dust(dust, &parts)?;
+                for (buffer, count) in parts {
+                    splat.add_vertices(buffer, count)?;
                 }
+                let image = &*image;
                 // The hand-over gives OpenGL a turn, which must not break into a long kernel.
                 backend.finish().await?;
                 let textures = [image];
@@ -124,6 +132,7 @@ impl Splatted {
                 let (started, host, own_view) =
                     (Instant::now(), vertices.lock_owned().await, view.clone());
                 let resolve = splat.run(move |splat| {
+                    splat.dust = DustMap::new(dust, &host.vertices, &own_view.projection);
                     splat.add_vertices(&host.vertices, &own_view);
                     splat.resolve(&own_view);
                 });

@@ -31,8 +31,8 @@ const DOTS: Shaders = (
 pub struct Sprites {
     program: LazyProgram,
     palette: Palette,
-    /// White particles that wait to be coloured by how they pile up.
-    white: LazyTexture,
+    /// The layer's own light, where it waits to be graded.
+    light: LazyTexture,
     image: LightImage,
 }
 
@@ -78,7 +78,7 @@ impl Drawer for Sprites {
         };
         let (uniforms, parameters) =
             (ParticleUniforms::new(view, palette, own), pass.parameters(pass::add()));
-        if !view.colors_by_pile_up {
+        if !LightImage::is_graded(frame) {
             return points::draw(
                 &mut pass.onto(targets.color)?,
                 (buffers, primitive),
@@ -87,10 +87,10 @@ impl Drawer for Sprites {
                 &parameters,
             );
         }
-        let white = self.white.sized(gl, view.size())?;
-        let mut canvas = pass.onto(white)?;
+        let light = self.light.sized(gl, view.size())?;
+        let mut canvas = pass.onto(light)?;
         canvas.clear_color(0.0, 0.0, 0.0, 0.0);
         points::draw(&mut canvas, (buffers, primitive), program, &uniforms, &parameters)?;
-        self.image.draw(pass, frame, white, None)
+        self.image.draw(pass, frame, light, None)
     }
 }
