@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 const MOST_SAMPLES: usize = 400;
 const SHORTEST_GAP: Duration = Duration::from_millis(200);
-/// A measurement that takes longer than this would be felt as a pause in the simulation, so it is
-/// left to the user to ask.
+/// A measurement that takes longer than both of these would be felt as a pause in the simulation,
+/// so it is left to the user to ask.
 const LONGEST_MS: f64 = 100.0;
+const MOST_STEPS: f64 = 5.0;
 
 #[derive(Default)]
 pub struct Energy {
@@ -28,7 +29,7 @@ impl Energy {
 
     /// Whether to measure unasked. A measurement costs about as much as a step.
     pub fn is_due(&mut self, time: f64, step_ms: f64) -> bool {
-        self.drift.on_request = step_ms.max(self.cost_ms) > LONGEST_MS;
+        self.drift.on_request = self.cost_ms > LONGEST_MS.max(MOST_STEPS * step_ms);
         let is_new = self.drift.samples.last().is_none_or(|[last, _]| *last != time);
         is_new && !self.drift.on_request && self.next.is_none_or(|next| Instant::now() >= next)
     }
@@ -39,7 +40,7 @@ impl Energy {
         if self.next.is_some() {
             self.cost_ms = 1000.0 * cost.as_secs_f64();
         }
-        let gap = Duration::from_secs_f64(0.02 * self.cost_ms).max(SHORTEST_GAP);
+        let gap = Duration::from_secs_f64(0.05 * self.cost_ms).max(SHORTEST_GAP);
         self.next = Some(Instant::now() + gap);
         let first = *self.first.get_or_insert(energy);
         let samples = &mut self.drift.samples;
@@ -74,6 +75,8 @@ mod tests {
     fn a_slow_measurement_waits_to_be_asked() {
         let mut energy = Energy::default();
         assert!(energy.is_due(0.0, 5.0) && !energy.drift.on_request);
-        assert!(!energy.is_due(0.0, 500.0) && energy.drift.on_request);
+        energy.cost_ms = 900.0;
+        assert!(energy.is_due(0.0, 500.0) && !energy.drift.on_request);
+        assert!(!energy.is_due(0.0, 5.0) && energy.drift.on_request);
     }
 }

@@ -1,5 +1,6 @@
 //! The energy that a simulation should keep, and a warning for when it has not.
 
+use super::motion::Motion;
 use super::simulation::Simulation;
 use crate::jobs::Control;
 use anyhow::Result;
@@ -53,13 +54,24 @@ impl Simulation {
         let mut sum = None;
         for (index, layer) in self.scene().layers.iter().enumerate() {
             if layer.model.settings().conserves_energy() {
-                let totals = self.totals(Some(index), control).await?;
+                let energy = self.energy_of(index, control).await?;
                 let sum: &mut Energy = sum.get_or_insert_default();
-                sum.kinetic += totals.kinetic_energy;
-                sum.potential += totals.potential_energy.unwrap_or(0.0);
+                sum.kinetic += energy.kinetic;
+                sum.potential += energy.potential;
             }
         }
         Ok(sum)
+    }
+
+    async fn energy_of(&self, layer: usize, control: &Control) -> Result<Energy> {
+        let potential = self.potential_energy(Some(layer), control).await?.unwrap_or(0.0);
+        let in_place =
+            |motion: &mut Motion| motion.solver().map_or(Ok(None), |it| it.kinetic_energy());
+        let kinetic = match self.layer(layer)?.with_motion(in_place).await? {
+            Some(kinetic) => kinetic,
+            None => self.totals(Some(layer), control).await?.kinetic_energy,
+        };
+        Ok(Energy { kinetic, potential })
     }
 }
 

@@ -61,6 +61,11 @@ pub trait Solver: Send {
         Facts::default()
     }
 
+    /// The kinetic energy, if the solver can sum it without reading the particles back.
+    fn kinetic_energy(&mut self) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
     /// Brings up to date the facts that take work to find, such as an error measured on a sample.
     /// It is called for a command's final report, and when the overlay measures the energy.
     fn measure_facts(&mut self) -> Result<()> {

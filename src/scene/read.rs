@@ -24,7 +24,10 @@ pub fn parse(catalog: &'static Catalog, text: &str, overrides: &[String]) -> Res
         Some(span) => format!("line {}", line_at(text, span.start)),
         None => "scene".into(),
     };
-    let scene = read(catalog, &mut table, text, place)?;
+    let mut scene = read(catalog, &mut table, text, place)?;
+    if keep_defaults_of_version_1(&mut table, &scene) {
+        scene = read(catalog, &mut table, text, place)?;
+    }
     if overrides.is_empty() {
         return Ok(scene);
     }
@@ -34,6 +37,21 @@ pub fn parse(catalog: &'static Catalog, text: &str, overrides: &[String]) -> Res
         scene.set_count(total);
     }
     Ok(scene)
+}
+
+/// Writes out the keys whose default has changed since version 1, and says whether there were any.
+/// A scene with no `version` and no `layers` may have been written for version 1, so it counts.
+fn keep_defaults_of_version_1(table: &mut Table, scene: &Scene) -> bool {
+    let version = overrides::get(table, "version").and_then(|version| version.as_integer());
+    let defaults = scene.layers[0].model.settings().defaults_of_version_1();
+    let model = overrides::get(table, "model").and_then(Value::as_table_mut);
+    let Some(model) = model.filter(|_| version.unwrap_or(1) == 1) else { return false };
+    for &(key, word) in defaults {
+        if overrides::get(model, key).is_none() {
+            model.insert(key.into(), word.into());
+        }
+    }
+    !defaults.is_empty()
 }
 
 fn read(
@@ -59,7 +77,7 @@ fn read(
 
 /// A key beside `layers` that can only belong to one of them.
 fn misplaced_key(table: &Table) -> Option<Problem> {
-    let own = ["particles", "cpu_particles", "file", "model"];
+    let own = ["particles", "cpu_particles", "most_particles", "file", "model"];
     let key = table.keys().find(|key| own.iter().any(|name| key.eq_ignore_ascii_case(name)))?;
     Some((vec![key.clone()], "cannot stand beside `layers`; move it into one of them".into()))
 }

@@ -41,6 +41,11 @@ pub trait Settings: Describe + BoxedSettings {
         false
     }
 
+    /// The keys whose default was another word in version 1 of the scene format, with that word.
+    fn defaults_of_version_1(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
     /// A rule that involves the layer's own keys: the one to blame, and what is wrong.
     fn conflict_with(&self, _layer: &Layer) -> Option<(&'static str, String)> {
         None

@@ -10,7 +10,7 @@ pub mod reruns;
 mod sharing;
 
 pub use check::{Check, LeftOut};
-pub use context::VerifyContext;
+pub use context::{Run, VerifyContext};
 pub use sharing::free_flight;
 
 use crate::models;

@@ -117,6 +117,8 @@ fn no_kernel_has_a_finding() {
 
     // The least count at which gravity uses its mutual kernel.
     grinder.run_until("pull_mutually", false, "simulate cluster -n 1031 --steps 1");
+    // Enough leaves for a second level of the pyramid, and for walks that reach an expansion.
+    grinder.run("simulate cluster -n 301 --steps 1 --set model.method=tree --json");
     // Small work groups make small tiles, so a few hundred values fill several.
     grinder.run_on(&oclgrind(&grinder.sandbox, "work-group=32"), "verify blocks").ok();
     grinder.run_until("grid_neighbours", false, "verify grid");

@@ -49,6 +49,14 @@ kernel void energy_shares(global const float4 *bodies, global const float4 *fiel
     if (i < count) shares[i] = ldexp(bodies[i].w, exponents.x) * ldexp(fields[i].w, exponents.y);
 }
 
+// Each body's kinetic energy, with its mass multiplied by 2^exponent.
+kernel void kinetic_shares(global const float4 *bodies, global const float4 *velocities, uint count,
+                           int exponent, global float *shares) {
+    uint i = get_global_id(0);
+    if (i >= count) return;
+    shares[i] = ldexp(bodies[i].w, exponent) * 0.5f * dot(velocities[i].xyz, velocities[i].xyz);
+}
+
 // Sets the flag if any position or velocity is no longer finite.
 kernel void inspect(global const float4 *bodies, global const float4 *velocities, uint count,
                     global uint *flag) {

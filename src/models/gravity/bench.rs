@@ -1,15 +1,18 @@
-//! Whole steps of gravity by the wall clock, counted as N² interactions each.
+//! Whole steps of gravity by the wall clock.
 
-use super::checks::force_error;
+use super::checks::{TREE_ERROR, force_error, tree_scene};
 use crate::bench::{BenchContext, Measurement};
 use crate::catalog::builtin;
 use crate::engine::Simulation;
+use crate::jobs::block_on;
+use crate::physics::Fact;
 use anyhow::{Result, anyhow};
 
 /// The most by which forces may differ from sums in `f64`, beside their RMS.
 const TOLERANCE: f64 = 1e-4;
 
-pub fn run(bench: &mut BenchContext) -> Result<()> {
+/// A step counts as N² interactions.
+pub fn all_pairs(bench: &mut BenchContext) -> Result<()> {
     // A large GPU takes counts at which NVIDIA's CUDA `nbody` sample has been measured.
     let [small, large] = bench.sized([20_480, 540_672], [20_480, 65_536], [2048, 8192]);
     measure(bench, small)?;
@@ -17,7 +20,7 @@ pub fn run(bench: &mut BenchContext) -> Result<()> {
 }
 
 fn measure(bench: &mut BenchContext, count: u64) -> Result<()> {
-    let mut scene = builtin::scene("galaxy", &[])?;
+    let mut scene = builtin::scene("galaxy", &["model.method=direct"])?;
     scene.set_count(count);
     let mut simulation = Simulation::new(&bench.backend, scene.clone().into())?;
     let samples = bench.time(|| simulation.advance(1).map(drop))?;
@@ -35,6 +38,48 @@ fn measure(bench: &mut BenchContext, count: u64) -> Result<()> {
         .detail("simulated s/s", f64::from(scene.step()) * 1e3 / step_ms)
         .detail("force error ppm", error * 1e6)
         .checked((error <= TOLERANCE).then_some(()).ok_or_else(wrong));
+    bench.record(measurement);
+    Ok(())
+}
+
+/// A step is the sort, the build, the forces and the integration.
+pub fn tree(bench: &mut BenchContext) -> Result<()> {
+    if bench.backend.device().is_none() {
+        bench.skip("gravity-tree", "the built-in engine has no tree");
+        return Ok(());
+    }
+    let powers: &[u32] = bench.sized(&[20, 22, 24], &[18, 20, 22], &[15, 17]);
+    for (index, power) in powers.iter().enumerate() {
+        if index == 0 || bench.has_time() {
+            measure_tree(bench, 1 << power)?;
+        }
+    }
+    Ok(())
+}
+
+fn measure_tree(bench: &mut BenchContext, count: u64) -> Result<()> {
+    let scene = tree_scene(count, 0.005)?;
+    let mut simulation = Simulation::new(&bench.backend, scene.clone().into())?;
+    let samples = bench.time(|| simulation.advance(1).map(drop))?;
+    block_on(simulation.measure_facts())?;
+    let facts = simulation.facts(Some(0));
+    let [median, p99] = ["force_error_median", "force_error_p99"].map(|wanted| {
+        match facts.0.iter().find(|(name, _)| *name == wanted) {
+            Some(&(_, Fact::Number(error))) => error,
+            _ => f64::NAN,
+        }
+    });
+    let is_accurate = median < TREE_ERROR.median && p99 < TREE_ERROR.p99;
+    let wrong =
+        || anyhow!("the force error's median is {median:.1e}, and its 99th percentile {p99:.1e}");
+
+    let timed = Measurement::timed("gravity-tree", count, samples);
+    let step_ms = timed.median_ms();
+    let measurement = timed
+        .detail("simulated s/s", f64::from(scene.step()) * 1e3 / step_ms)
+        .detail("median force error ppm", median * 1e6)
+        .detail("p99 force error ppm", p99 * 1e6)
+        .checked(is_accurate.then_some(()).ok_or_else(wrong));
     bench.record(measurement);
     Ok(())
 }

@@ -4,15 +4,22 @@ use super::solar_system;
 use crate::catalog::{self, builtin};
 use crate::particles::Particles;
 use crate::scene::Scene;
-use crate::verify::{Check, VerifyContext};
+use crate::stats::Summary;
+use crate::verify::{Check, Run, VerifyContext};
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use std::f64::consts::{PI, TAU};
 
+/// The most by which the tree's forces may be off in a Plummer sphere, at the default tolerance.
+pub const TREE_ERROR: Summary = Summary { median: 6e-4, p99: 3e-3 };
+
 fn scene(dt: f64, softening: f32) -> Result<Scene> {
     let (dt, softening) = (format!("dt={dt}"), format!("model.softening={softening}"));
-    builtin::scene("cluster", &[&dt, &softening, "model.bodies={shape='plummer'}"])
+    builtin::scene(
+        "cluster",
+        &[&dt, &softening, "model.method=direct", "model.bodies={shape='plummer'}"],
+    )
 }
 
 fn wide(vector: [f32; 3]) -> DVec3 {
@@ -180,25 +187,72 @@ pub fn plummer(context: &VerifyContext) -> Result<Vec<Check>> {
 
 /// One step from rest, with enough bodies that the device sums them as it does a large scene's.
 pub fn forces(context: &VerifyContext) -> Result<Vec<Check>> {
-    let mut scene = builtin::scene("galaxy", &[])?;
+    let mut scene = builtin::scene("galaxy", &["model.method=direct"])?;
     scene.set_count(if context.is_gpu() { 100_003 } else { 4099 });
-    let start = Particles {
-        velocity: Vec::new(),
-        ..super::start::start(&scene.layers[0], scene.layers[0].model.require()?)
-    };
-    let mut run = context.start_from(&scene, &start)?;
+    let mut run = at_rest(context, &scene)?;
     let before = run.read()?;
     run.advance(1)?;
     let error = force_error(&scene, &before, &run.read()?);
     Ok(vec![Check::near("error / RMS, against f64", 0.0, error, 1e-5)])
 }
 
+fn at_rest(context: &VerifyContext, scene: &Scene) -> Result<Run> {
+    let start = super::start::start(&scene.layers[0], scene.layers[0].model.require()?);
+    context.start_from(scene, &Particles { velocity: Vec::new(), ..start })
+}
+
+/// A Plummer sphere of scale 1, so lightly softened that the tree gains nothing by it.
+pub fn tree_scene(count: u64, dt: f64) -> Result<Scene> {
+    let dt = format!("dt={dt}");
+    let set = ["model.method=tree", "model.softening=0.001", "model.bodies={shape='plummer'}", &dt];
+    let mut scene = builtin::scene("cluster", &set)?;
+    scene.set_count(count);
+    Ok(scene)
+}
+
+/// The tree's errors at its default tolerance. The step is too short to change the tree.
+pub fn tree(context: &VerifyContext) -> Result<Vec<Check>> {
+    // The built-in engine has no tree.
+    if context.0.device().is_none() {
+        return Ok(Vec::new());
+    }
+    let scene = tree_scene(if context.is_gpu() { 200_003 } else { 30_011 }, 1e-6)?;
+    let mut run = at_rest(context, &scene)?;
+    let before = run.read()?;
+    run.advance(1)?;
+    let sample = accelerations(&scene, &before, &run.read()?, 2000);
+    let errors = sample.iter().map(|[found, exact]| found.distance(*exact) / exact.length());
+    let Summary { median, p99 } = Summary::of(&errors.collect::<Vec<_>>());
+
+    let mut direct = builtin::scene("cluster", &["model.method=direct", "model.softening=0.001"])?;
+    direct.set_count(scene.particles());
+    let energy =
+        run.potential_energy()? / context.start_from(&direct, &before)?.potential_energy()?;
+    Ok(vec![
+        Check::near("median force error", 0.0, median, TREE_ERROR.median),
+        Check::near("99th percentile of the force error", 0.0, p99, TREE_ERROR.p99),
+        Check::near("potential energy / that of all pairs", 1.0, energy, 1e-4),
+    ])
+}
+
 /// How far the accelerations of one step were from sums in `f64`, beside their RMS, over a sample
-/// of the bodies. The step changes a velocity by the mean of the accelerations at its two ends.
+/// of the bodies.
 pub fn force_error(scene: &Scene, before: &Particles, after: &Particles) -> f64 {
-    const SAMPLES: usize = 128;
+    let sample = accelerations(scene, before, after, 128);
+    let error: f64 = sample.iter().map(|[found, exact]| found.distance_squared(*exact)).sum();
+    (error / sample.iter().map(|[_, exact]| exact.length_squared()).sum::<f64>()).sqrt()
+}
+
+/// For a sample of the bodies, the acceleration that one step gave and that from sums in `f64`.
+/// The step changes a velocity by the mean of the accelerations at its two ends.
+fn accelerations(
+    scene: &Scene,
+    before: &Particles,
+    after: &Particles,
+    samples: usize,
+) -> Vec<[DVec3; 2]> {
     let Some(gravity) = scene.layers[0].model.get::<super::settings::Gravity>() else {
-        return f64::NAN;
+        return Vec::new();
     };
     let softening = f64::from(gravity.softening);
     let acceleration = |state: &Particles, target: usize| -> DVec3 {
@@ -210,12 +264,11 @@ pub fn force_error(scene: &Scene, before: &Particles, after: &Particles) -> f64 
         let others = (0..state.len()).filter(|&source| source != target);
         f64::from(gravity.g) * others.map(pull).sum::<DVec3>()
     };
-    let sample = (0..before.len()).into_par_iter().step_by((before.len() / SAMPLES) | 1);
-    let squares = sample.map(|target| {
+    let sample = (0..before.len()).into_par_iter().step_by((before.len() / samples) | 1);
+    let both = sample.map(|target| {
         let exact = 0.5 * (acceleration(before, target) + acceleration(after, target));
         let change = wide(after.velocity[target]) - wide(before.velocity[target]);
-        (exact.distance_squared(change / f64::from(scene.step())), exact.length_squared())
+        [change / f64::from(scene.step()), exact]
     });
-    let (error, size) = squares.reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
-    (error / size).sqrt()
+    both.collect()
 }

@@ -41,7 +41,7 @@ impl Gravity {
         let settings: &settings::Gravity = layer.model.require()?;
         let units = Units::new(&bodies).with_g(settings.g);
         Ok(Self {
-            facts: settings.facts(),
+            facts: settings.facts(false),
             units,
             softening_squared: units
                 .softening_squared(layer)
@@ -190,7 +190,7 @@ impl Solver for Gravity {
             (self.primed, self.energy) = (false, (0, 0.0));
         }
         self.softening_squared = squared;
-        self.facts = layer.model.require::<settings::Gravity>()?.facts();
+        self.facts = layer.model.require::<settings::Gravity>()?.facts(false);
         Ok(true)
     }
 

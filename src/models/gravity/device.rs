@@ -6,12 +6,15 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
+use super::forces::{Forces, Quantity};
 use super::params::{self as gravity, Residuals, Units};
-use super::settings;
+use super::settings::{self, Method};
+use super::tree::Tree;
 use crate::gpu::{self, Gpu, Operation, Reduction, sources};
 use crate::particles::Particles;
 use crate::physics::{self, DeviceSolver, Facts, Progress, Solver, Step};
 use crate::scene::Layer;
+use crate::stats::Summary;
 use anyhow::{Context, Result, ensure};
 use glam::Vec4;
 use ocl::Buffer;
@@ -25,41 +28,11 @@ const MAX_COUNT: usize = 1 << 31;
 /// Follows the last source: it has no mass, and is far from every body.
 const PADDING: Vec4 = Vec4::new(1e12, 0.0, 0.0, 0.0);
 
-/// What [`Forces::work`] is to find.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quantity {
-    /// The first three lanes of each field.
-    Acceleration,
-    /// The fourth lane: Σ m/r over the other sources. Only its sum over the bodies, weighted by
-    /// their masses, has to be right. The accelerations must stay as they are, bit for bit.
-    Depth,
-}
-
-/// A way to find every body's field from the sources. Both are `float4`s in the bodies' order, and
-/// [`Units::source`] gives a source.
-pub trait Forces: Send {
-    /// How many sources it reads. Those beyond the bodies are padding.
-    fn padded_count(&self) -> usize;
-
-    /// Enqueues the next short slice of the work. After the last, it is ready to start again.
-    fn work(
-        &mut self,
-        quantity: Quantity,
-        sources: &Buffer<u8>,
-        fields: &Buffer<u8>,
-    ) -> Result<Progress>;
-
-    /// Gives up the work that is under way.
-    fn rewind(&mut self);
-
-    /// The square of the softening, in the sources' units. It never changes to or from 0.
-    fn set_softening(&mut self, squared: f32);
-}
-
 struct Kernels {
     kick_drift: Kernel,
     kick: Kernel,
     energy_shares: Kernel,
+    kinetic_shares: Kernel,
     inspect: Kernel,
     publish: Kernel,
 }
@@ -72,17 +45,35 @@ impl Kernels {
             kick_drift: program.kernel("kick_drift")?,
             kick: program.kernel("kick")?,
             energy_shares: program.kernel("energy_shares")?,
+            kinetic_shares: program.kernel("kinetic_shares")?,
             inspect: program.kernel("inspect")?,
             publish: program.kernel("publish")?,
         })
     }
 }
 
+fn uses_tree(gpu: &Gpu, method: Method, bodies: &[Vec4]) -> Result<bool> {
+    // Masses of both signs have no centre of mass to expand about.
+    let suits_tree = !bodies.is_empty() && bodies.iter().all(|body| body.w >= 0.0);
+    ensure!(
+        suits_tree || method != Method::Tree,
+        "the tree cannot take negative masses; use --set model.method=direct"
+    );
+    Ok(match method {
+        Method::Auto => suits_tree && bodies.len() >= Tree::faster_from(gpu.device()),
+        Method::Direct => false,
+        Method::Tree => true,
+    })
+}
+
 pub struct Gravity {
     gpu: Gpu,
     kernels: Kernels,
     forces: Box<dyn Forces>,
-    facts: Facts,
+    settings: settings::Gravity,
+    is_tree: bool,
+    /// The size of the error in the accelerations, beside their own, when it was last measured.
+    error: Option<Summary>,
     units: Units,
     softening_squared: f32,
     count: u32,
@@ -93,7 +84,7 @@ pub struct Gravity {
     fields: Buffer<u8>,
     tints: Buffer<u8>,
     flag: Buffer<u8>,
-    /// Each body's share of the potential energy, and their sum.
+    /// Each body's share of an energy, and their sum.
     shares: gpu::Buffer<f32>,
     sum: Reduction<f32>,
     /// What the forces are partway through.
@@ -125,8 +116,11 @@ impl Gravity {
         let units = Units::new(&bodies).with_g(settings.g);
         let softening_squared =
             units.softening_squared(layer).context("the scene's model is not gravity")?;
-        let forces: Box<dyn Forces> =
-            Box::new(AllPairs::new(gpu, count, softening_squared, limits)?);
+        let is_tree = uses_tree(gpu, settings.method, &bodies)?;
+        let forces: Box<dyn Forces> = match is_tree {
+            true => Box::new(Tree::new(gpu, count, units, softening_squared, settings.tolerance)?),
+            false => Box::new(AllPairs::new(gpu, count, softening_squared, limits)?),
+        };
         let mut sources: Vec<_> = bodies.iter().map(|&body| units.source(body)).collect();
         sources.resize(forces.padded_count(), PADDING);
         let tints: Vec<_> = (0..count).map(|index| physics::tint(particles, index)).collect();
@@ -134,7 +128,9 @@ impl Gravity {
             gpu: gpu.clone(),
             kernels: Kernels::new(gpu)?,
             forces,
-            facts: settings.facts(),
+            settings: settings.clone(),
+            is_tree,
+            error: None,
             units,
             softening_squared,
             count: count as u32,
@@ -222,12 +218,16 @@ impl Solver for Gravity {
         let Some(squared) = self.units.softening_squared(layer).filter(same_kernels) else {
             return Ok(false);
         };
+        let (old, new): (_, &settings::Gravity) = (&self.settings, layer.model.require()?);
+        if (new.method, new.tolerance) != (old.method, old.tolerance) {
+            return Ok(false);
+        }
         if squared != self.softening_squared {
             (self.primed, self.under_way, self.energy) = (false, None, None);
         }
         self.softening_squared = squared;
         self.forces.set_softening(squared);
-        self.facts = layer.model.require::<settings::Gravity>()?.facts();
+        self.settings = new.clone();
         Ok(true)
     }
 
@@ -250,7 +250,30 @@ impl Solver for Gravity {
     }
 
     fn facts(&self) -> Facts {
-        self.facts.clone()
+        let facts = self.settings.facts(self.is_tree);
+        let Some(Summary { median, p99 }) = self.error else { return facts };
+        facts.with("force_error_median", median).with("force_error_p99", p99)
+    }
+
+    fn measure_facts(&mut self) -> Result<()> {
+        while self.is_tree && !self.primed {
+            self.primed = self.find(Quantity::Acceleration)? == Progress::Done;
+        }
+        self.error = self.forces.error(&self.sources, &self.fields)?;
+        Ok(())
+    }
+
+    fn kinetic_energy(&mut self) -> Result<Option<f64>> {
+        let exponent = -self.units.mass_exponents()[0];
+        let arguments = [
+            Arg::buffer(&self.bodies),
+            Arg::buffer(&self.velocities),
+            Arg::value(&self.count),
+            Arg::value(&exponent),
+            self.shares.argument(),
+        ];
+        self.for_each_body(&self.kernels.kinetic_shares, &arguments)?;
+        Ok(Some(self.sum.compute(&self.shares, self.shares.len())? * 2.0_f64.powi(-exponent)))
     }
 
     fn work_on_energy(&mut self) -> Result<Progress> {

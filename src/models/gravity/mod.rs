@@ -4,10 +4,12 @@ mod bench;
 mod checks;
 mod cpu;
 mod device;
+mod forces;
 pub mod params;
 pub mod settings;
 mod solar_system;
 mod start;
+mod tree;
 
 use crate::bench::Case;
 use crate::physics::{Model, Motion, SolverKind};
@@ -36,7 +38,9 @@ pub const CHECKS: &[Suite] = &[
     ("figure-eight", checks::figure_eight),
     ("kepler", checks::kepler),
     ("plummer", checks::plummer),
+    ("tree", checks::tree),
     ("solar-system", checks::solar_system),
 ];
 
-pub const BENCHMARKS: &[Case] = &[Case::quick("gravity", bench::run)];
+pub const BENCHMARKS: &[Case] =
+    &[Case::quick("gravity", bench::all_pairs), Case::full("gravity-tree", bench::tree)];

@@ -72,6 +72,17 @@ impl Units {
         (body * self.scale).with_w(mass as f32)
     }
 
+    /// The scale is 2 to this power.
+    pub fn scale_exponent(&self) -> i32 {
+        (self.scale.to_bits() >> 23) as i32 - 127
+    }
+
+    /// A squared distance, in the scaled units, below which m/r³ might overflow.
+    pub fn least_squared(&self) -> f32 {
+        let heaviest = f64::from(self.source(Vec4::W * self.heaviest).w.max(1.0));
+        (heaviest / 1e37).powf(2.0 / 3.0) as f32
+    }
+
     /// The binary exponents of the heaviest mass: as it is, and as the pair sums see it.
     pub fn mass_exponents(&self) -> [i32; 2] {
         [self.heaviest, self.source(Vec4::W * self.heaviest).w]

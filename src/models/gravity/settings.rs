@@ -13,24 +13,36 @@ pub const G_RANGE: RangeInclusive<f32> = 1e-37..=1e37;
 
 /// The most star systems in a scene.
 const MAX_BODIES: usize = 16;
+/// It gives a Plummer sphere a median force error of about 4e-4.
+pub const DEFAULT_TOLERANCE: f32 = 2.5e-4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gravity {
     pub g: f32,
     pub softening: f32,
+    pub method: Method,
+    pub tolerance: f32,
     pub start: Start,
     pub bodies: Vec<Body>,
 }
 
 impl Default for Gravity {
     fn default() -> Self {
-        Self { g: 1.0, softening: 0.1, start: Start::Bodies, bodies: vec![Body::default()] }
+        Self {
+            g: 1.0,
+            softening: 0.1,
+            method: Method::Auto,
+            tolerance: DEFAULT_TOLERANCE,
+            start: Start::Bodies,
+            bodies: vec![Body::default()],
+        }
     }
 }
 
 impl Gravity {
-    pub fn facts(&self) -> Facts {
-        Facts::default().with("softening", self.softening).with("g", self.g)
+    pub fn facts(&self, is_tree: bool) -> Facts {
+        let method = if is_tree { "tree" } else { "direct" };
+        Facts::default().with("softening", self.softening).with("g", self.g).with("method", method)
     }
 }
 
@@ -40,6 +52,12 @@ impl Describe for Gravity {
         v.number(g, &mut self.g, G_RANGE);
         let softening = key("softening", "m", "The distance within which attraction eases off");
         v.number(softening, &mut self.softening, NOT_NEGATIVE);
+        let method =
+            "Sum all pairs, use a tree, or take the faster; version 1 scenes default to `direct`";
+        v.pick(key("method", "", method), &mut self.method);
+        let tolerance =
+            "The error that the tree allows a distant group, beside a body's acceleration";
+        v.number(key("tolerance", "", tolerance), &mut self.tolerance, 1e-7..=1e-2);
         let start = key("start", "", "What to start from, unless there is a `file`");
         v.pick(start.restarts(), &mut self.start);
         let bodies = key("bodies", "", "The star systems to start from, where `start` is `bodies`");
@@ -53,7 +71,21 @@ impl Settings for Gravity {
     }
 
     fn bytes_per_particle(&self) -> u64 {
-        124
+        if self.method == Method::Direct { 124 } else { 200 }
+    }
+
+    fn defaults_of_version_1(&self) -> &'static [(&'static str, &'static str)] {
+        &[("method", "direct")]
+    }
+}
+
+choices! {
+    /// How the forces are summed.
+    Method {
+        Auto = "auto",
+        /// Over all pairs.
+        Direct = "direct",
+        Tree = "tree",
     }
 }
 
@@ -74,6 +106,8 @@ choices! {
         Plummer = "plummer",
         /// A rotating disc with a bulge and a dark halo.
         Disc = "disc",
+        /// An even sphere with no random motion, and faint ripples in its density.
+        Cold = "cold",
     }
 }
 
@@ -93,6 +127,10 @@ pub struct Body {
     pub halo: f32,
     pub dispersion: f32,
     pub arms: u64,
+    pub dust: f32,
+    pub clouds: f32,
+    pub expansion: f32,
+    pub ripples: f32,
     pub color: Vec3,
     pub old_color: Vec3,
 }
@@ -113,6 +151,10 @@ impl Default for Body {
             halo: 0.72,
             dispersion: 0.13,
             arms: 2,
+            dust: 0.0,
+            clouds: 0.0,
+            expansion: 0.0,
+            ripples: 0.5,
             color: Vec3::new(0.48, 0.66, 1.0),
             old_color: Vec3::new(1.0, 0.76, 0.48),
         }
@@ -122,9 +164,16 @@ impl Default for Body {
 impl Describe for Body {
     fn describe(&mut self, v: &mut dyn Visitor) {
         let key = |name, unit, help| key(name, unit, help).restarts();
-        v.pick(key("shape", "", "A round cluster or a rotating disc"), &mut self.shape);
+        v.pick(
+            key("shape", "", "A round cluster, a rotating disc or a cold sphere"),
+            &mut self.shape,
+        );
         v.number(key("mass", "", "The whole mass"), &mut self.mass, POSITIVE);
-        let radius = key("radius", "m", "Plummer's radius, or a disc's scale length");
+        let radius = key(
+            "radius",
+            "m",
+            "A sphere's radius, Plummer's for a cluster, or a disc's scale length",
+        );
         v.number(radius, &mut self.radius, POSITIVE);
         let share = key("share", "", "Its part of the particles, beside the other bodies'");
         v.number(share, &mut self.share, 1e-6..=1e6);
@@ -156,6 +205,18 @@ impl Describe for Body {
             &mut self.arms,
             0..=8,
         );
+        let dust =
+            key("dust", "", "The share of a disc's particles that are black, for `look.dust`");
+        v.number(dust, &mut self.dust, FRACTION);
+        let clouds =
+            key("clouds", "", "The share of a disc's dust and young stars that start in clouds");
+        v.number(clouds, &mut self.clouds, FRACTION);
+        let expansion =
+            key("expansion", "", "How fast a cold sphere expands, beside its escape speed");
+        v.number(expansion, &mut self.expansion, 0.0..=2.0);
+        let ripples =
+            key("ripples", "", "How much a cold sphere's density varies, beside its mean");
+        v.number(ripples, &mut self.ripples, 0.0..=4.0);
         let color = key("color", "", "Red, green and blue of young stars: in arms, or heavy");
         v.vector(color, &mut self.color, FRACTION);
         let old_color = key("old_color", "", "The same of old stars: in the bulge, or light");

@@ -1,8 +1,8 @@
 //! Forces summed over all pairs: the host's side of `pairs.cl` and `mutual.cl`.
 
 use super::sweep::{LANES, LaunchLimits, Sweep};
-use super::{Forces, Quantity};
 use crate::gpu::{Gpu, sources};
+use crate::models::gravity::forces::{Forces, Quantity};
 use crate::physics::Progress;
 use anyhow::Result;
 use ocl::Buffer;
