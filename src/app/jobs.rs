@@ -104,7 +104,8 @@ impl Request {
             Ok(run) => Done::Opened(path, run),
             Err(error) => Done::NotStarted(path, source, error),
         };
-        let read = |path: PathBuf, overrides| offload(move || Source::open(&path, &overrides));
+        let read =
+            |path: PathBuf, overrides| offload(move || Source::open_to_play(&path, &overrides));
         Ok(match self {
             Self::Open(path) => {
                 start(Some(path.clone()), read(path, Overrides::default()).await?).await

@@ -40,7 +40,7 @@ use winit::window::WindowId;
 
 /// Opens the window, and returns when it has closed.
 pub fn run(launch: WindowOptions) -> Result<Outcome> {
-    let source = Source::open(&launch.scene, &launch.overrides)?;
+    let source = Source::open_to_play(&launch.scene, &launch.overrides)?;
     let mut event_loop = faults::contain(|| EventLoop::<Wake>::with_user_event().build())?
         .map_err(|error| faults::no_display(&error))?;
     let proxy = event_loop.create_proxy();

@@ -75,7 +75,7 @@ impl Viewer {
         let engine = match Engine::new(&screen.gl, source, &options, render_size) {
             Err(error) if options != launch.options || render_size != screen.size() => {
                 (preferences.render_scale, render_size) = (100, screen.size());
-                let source = Source::open(&launch.scene, &launch.overrides)?;
+                let source = Source::open_to_play(&launch.scene, &launch.overrides)?;
                 let engine = Engine::new(&screen.gl, source, &launch.options, render_size)?;
                 notes.push(format!("Last time's settings do not work here: {error:#}"));
                 engine

@@ -23,6 +23,7 @@ pub const ALL: &[(&str, &str)] = scenes![
     "grains",
     "flock",
     "campfire",
+    "collapse",
 ];
 
 /// The TOML of a built-in scene.

@@ -3,6 +3,7 @@
 //! Each makes a new [`Run`] beside the old one, which stays whole and can still be drawn. So a
 //! change that fails or is cancelled costs nothing.
 
+use super::capacity;
 use super::layer::{RunningLayer, StateSource};
 use super::memory;
 use super::simulation::{Simulation, input};
@@ -34,6 +35,7 @@ impl Run {
         options: &Options,
         control: &Control,
     ) -> Result<Self> {
+        let source = capacity::filled(backend, source, control).await;
         let simulation =
             Simulation::start(backend, source, Some(options.renderer), control).await?;
         Ok(Self { simulation, options: options.clone(), is_new: true })

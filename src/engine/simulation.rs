@@ -140,7 +140,7 @@ impl Simulation {
         block_on(self.run(&Frame::of_steps(steps)))
     }
 
-    async fn run(&mut self, frame: &Frame) -> Result<Costs> {
+    pub(super) async fn run(&mut self, frame: &Frame) -> Result<Costs> {
         let (target, mut costs) = (self.target(frame), Costs::default());
         self.backend.take_kernel_time();
         for index in 0..self.layers.len() {

@@ -85,6 +85,8 @@ pub struct Source {
     pub starts: Vec<Start>,
     /// The scene's steps and time at the start.
     pub moment: (u64, f64),
+    /// Whether counts rise towards `most_particles`, as they do in the window.
+    pub(super) fills_device: bool,
     pub(super) meshes: Meshes,
     /// What the readers of particle files assumed or left out.
     pub(super) file_notes: Vec<String>,
@@ -95,7 +97,15 @@ impl From<Scene> for Source {
     fn from(scene: Scene) -> Self {
         let starts = vec![Start::Fresh; scene.layers.len()];
         let (meshes, file_notes) = Default::default();
-        Self { scene, scene_file: None, starts, moment: (0, 0.0), meshes, file_notes }
+        Self {
+            scene,
+            scene_file: None,
+            starts,
+            moment: (0, 0.0),
+            fills_device: false,
+            meshes,
+            file_notes,
+        }
     }
 }
 
@@ -119,6 +129,11 @@ impl Source {
             Kind::Particles => Self::of_particles(name, overrides),
             Kind::Checkpoint => Self::of_checkpoint(name, overrides),
         }
+    }
+
+    /// Like [`Source::open`], with as many particles as the scene allows and the device can play.
+    pub fn open_to_play(name: &Path, overrides: &Overrides) -> Result<Self> {
+        Ok(Self { fills_device: true, ..Self::open(name, overrides)? })
     }
 
     fn of_text(text: &str, folder: &Path, overrides: &Overrides) -> Result<Self> {

@@ -13,6 +13,8 @@ pub struct Layer {
     pub particles: u64,
     /// The count on a device that is not a GPU; 0 means the same as `particles`.
     pub cpu_particles: u64,
+    /// The window may raise the count up to this; 0 means that it does not.
+    pub most_particles: u64,
     pub seed: u64,
     /// The longest step. Use [`Layer::step`] for the one that is taken.
     pub dt: f32,
@@ -28,6 +30,7 @@ impl Layer {
             name: String::new(),
             particles: 20_000,
             cpu_particles: 0,
+            most_particles: 0,
             seed: 1,
             dt: 0.01,
             file: String::new(),
@@ -42,7 +45,7 @@ impl Layer {
 
     /// Fixes the count, whatever the device.
     pub fn set_count(&mut self, particles: u64) {
-        (self.particles, self.cpu_particles) = (particles, 0);
+        (self.particles, self.cpu_particles, self.most_particles) = (particles, 0, 0);
     }
 
     /// The length of a step: `dt`, or less where the model is stable only with less.
@@ -74,6 +77,8 @@ impl Layer {
         v.integer(particles.restarts(), &mut self.particles, 1..=count::MAX);
         let on_cpu = key("cpu_particles", "", "The count where there is no GPU; 0 means the same");
         v.integer(on_cpu, &mut self.cpu_particles, 0..=count::MAX);
+        let most = "The window raises the count up to this, as far as the device keeps 60 fps";
+        v.integer(key("most_particles", "", most), &mut self.most_particles, 0..=count::MAX);
         self.describe_defaults(v);
         let file = key("file", "", "A particle file to start from, relative to the scene file");
         v.text(file.restarts(), &mut self.file);

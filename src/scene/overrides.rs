@@ -44,7 +44,7 @@ impl<'a> Override<'a> {
                 scene.find_layer(&path[1]).map_err(|error| anyhow!("--set {key}: {error}"))?;
             path.drain(..2);
             Some(index)
-        } else if ["model", "file", "cpu_particles"].into_iter().any(starts) {
+        } else if ["model", "file", "cpu_particles", "most_particles"].into_iter().any(starts) {
             ensure!(
                 scene.layers.len() == 1,
                 "--set {key}: say which layer, as in layers.{}.{key}; this scene has {}",
@@ -107,6 +107,7 @@ pub fn apply(table: &mut Table, scene: &Scene, assignments: &[String]) -> Result
         let root = it.root(table, scene)?;
         if it.is("particles") {
             remove(root, "cpu_particles");
+            remove(root, "most_particles");
         }
         assign(root, &it.path, it.text)?;
     }

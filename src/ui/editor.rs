@@ -12,7 +12,7 @@ use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 
 /// Keys of the scene itself that the card shows, or that mean nothing while it runs.
-const ELSEWHERE: [&str; 3] = ["version", "particles", "cpu_particles"];
+const ELSEWHERE: [&str; 4] = ["version", "particles", "cpu_particles", "most_particles"];
 const UNIT_WIDTH: f32 = 26.0;
 const DIGIT_WIDTH: f32 = 7.5;
 

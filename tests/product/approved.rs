@@ -23,6 +23,7 @@ const SCENES: &[(&str, &str)] = &[
     ("lorenz", "-n 8k --frames 300"),
     ("galaxy", "-n 1500 --frames 15"),
     ("cluster", "-n 1500 --frames 15"),
+    ("collapse", "-n 2k --frames 15"),
     ("dam-break", "-n 700 --frames 120"),
     ("grains", "-n 700 --frames 40"),
     ("flock", "-n 2k --frames 12"),
@@ -32,7 +33,7 @@ const SCENES: &[(&str, &str)] = &[
 /// Pictures of what the built-in scenes leave out, or show only faintly.
 const FEATURES: &[(&str, &str)] = &[
     ("splat", "fountain -n 20k --frames 60 --renderer splat"),
-    ("splat-solver", "galaxy -n 1500 --frames 15 --renderer splat"),
+    ("graded-points", "galaxy -n 1500 --frames 15 --renderer points"),
     ("splat-spheres", "dam-break -n 700 --frames 120 --renderer splat"),
     ("trails", "fountain -n 150 --frames 40 --renderer points --set look.trails=0.9"),
     ("sky", "cluster -n 100 --frames 1 --renderer points --set look.sky=2"),

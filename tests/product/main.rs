@@ -19,6 +19,7 @@ mod released_api;
 mod render;
 mod simulate;
 mod solids;
+mod tree;
 mod tutorial;
 mod usage;
 mod verify;
