@@ -29,8 +29,9 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// The thread reports through the waker when the file is whole, or has failed.
-    pub fn start(path: &Path, size: (u32, u32), waker: Waker) -> Result<(Self, JoinHandle<()>)> {
+    /// The thread reports through the waker when the file is whole, or has failed, and its
+    /// result says which.
+    pub fn start(path: &Path, size: (u32, u32), waker: Waker) -> Result<(Self, JoinHandle<bool>)> {
         let fps = if extension(path) == "gif" { 25.0 } else { 60.0 };
         let mut sink = Sink::create(path, size.into(), fps)?;
         let (pictures, queue) = sync_channel(4);
@@ -45,7 +46,9 @@ impl Recorder {
                 Ok(path) => say(format_args!("Saved {}", path.display())),
                 Err(error) => say(format_args!("error: {error:#}")),
             }
+            let is_whole = ended.is_ok();
             waker(Wake::RecordingEnded(ended));
+            is_whole
         });
         Ok((Self { fps, frames: 0, pictures, waiting: None }, thread))
     }
@@ -84,11 +87,21 @@ impl Drop for Recorder {
 
 /// The threads of recordings. Dropping this waits until each has finished its file.
 #[derive(Default)]
-pub struct Encoders(pub Vec<JoinHandle<()>>);
+pub struct Encoders(pub Vec<JoinHandle<bool>>);
+
+impl Encoders {
+    /// Ends a recording, waits for those that are still being written, and says whether all of
+    /// them were saved.
+    pub fn finish(&mut self, recorder: Option<Recorder>) -> bool {
+        self.0.retain(|encoder| !encoder.is_finished());
+        drop(recorder);
+        self.0.drain(..).fold(true, |all, encoder| all & encoder.join().unwrap_or(false))
+    }
+}
 
 impl Drop for Encoders {
     fn drop(&mut self) {
-        self.0.drain(..).for_each(|encoder| drop(encoder.join()));
+        self.finish(None);
     }
 }
 

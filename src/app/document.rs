@@ -3,7 +3,7 @@
 use super::wake::{Wake, Waker};
 use super::watch::Watch;
 use crate::engine::Overrides;
-use crate::scene::{Camera, Layer, Scene};
+use crate::scene::{self, Camera, Layer, Scene};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -14,8 +14,12 @@ pub struct Document {
     pub home: Camera,
     path: PathBuf,
     overrides: Overrides,
-    /// The scene as it was last read, before any live edit.
+    /// The scene as the running version of the file has it, before any live edit.
     as_read: Scene,
+    /// The scene as a file last had it: this one, or a checkpoint that was saved since.
+    saved: Scene,
+    /// A version of the file that is not running yet, and the scene that was made of it.
+    offered: Option<(Scene, Scene)>,
     scene_file: Option<PathBuf>,
     watch: Option<Watch>,
 }
@@ -28,8 +32,18 @@ impl Document {
         scene_file: Option<PathBuf>,
     ) -> Self {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let (home, as_read) = (scene.camera, scene.clone());
-        Self { name, home, path: path.into(), overrides, as_read, scene_file, watch: None }
+        let (home, as_read, saved) = (scene.camera, scene.clone(), scene.clone());
+        Self {
+            name,
+            home,
+            path: path.into(),
+            overrides,
+            as_read,
+            saved,
+            offered: None,
+            scene_file,
+            watch: None,
+        }
     }
 
     /// Starts to follow the scene file, if there is one.
@@ -46,11 +60,29 @@ impl Document {
         (self.path.clone(), self.overrides.clone())
     }
 
-    /// Takes a new version of the scene file, and gives the scene to run. The camera and count
-    /// that the user has set live stay, unless the file changes them.
-    pub fn merge(&mut self, new: Scene, running: &Scene) -> Scene {
-        let old = std::mem::replace(&mut self.as_read, new.clone());
-        let mut merged = new;
+    pub fn scene_file(&self) -> Option<&Path> {
+        self.scene_file.as_deref()
+    }
+
+    /// Whether the running scene has edits that no file has. Its camera and count are none.
+    pub fn is_edited(&self, running: &Scene) -> bool {
+        with_view_of(running, &self.saved) != self.saved
+    }
+
+    /// Says that a checkpoint holds this scene.
+    pub fn mark_saved(&mut self, scene: Scene) {
+        self.saved = scene;
+    }
+
+    /// Takes a new version of the scene file with its text, and gives the scene to run. What the
+    /// user has set live stays, unless the file changes it. `false` if the live edits had to go,
+    /// since they make no valid scene with the file's.
+    pub fn merge(&mut self, (new, text): (Scene, &str), running: &Scene) -> (Scene, bool) {
+        let old = self.as_read.clone();
+        let live = with_view_of(running, &old);
+        let edited = (live != old).then(|| scene::merge(&old, &new, &live, text)).transpose();
+        let keeps_edits = edited.is_ok();
+        let mut merged = edited.ok().flatten().unwrap_or_else(|| new.clone());
         if merged.camera == old.camera {
             merged.camera = running.camera;
         } else {
@@ -59,13 +91,34 @@ impl Document {
         for layer in &mut merged.layers {
             let [old, live] =
                 [&old, running].map(|scene| scene.layers.iter().find(|it| it.name == layer.name));
-            let counts = |layer: &Layer| (layer.particles, layer.cpu_particles);
-            if let Some(live) = live.filter(|_| old.map(counts) == Some(counts(layer))) {
+            if let Some(live) = live.filter(|_| old.map(Layer::counts) == Some(layer.counts())) {
                 layer.set_count(live.particles);
             }
         }
-        merged
+        self.offered = Some((new, merged.clone()));
+        (merged, keeps_edits)
     }
+
+    /// Takes in what runs now. A version of the file counts only once it has got that far, or else
+    /// the values that it failed to change would pass for live edits.
+    pub fn notice(&mut self, running: &Scene) {
+        let has_started =
+            |(_, merged): &mut (Scene, Scene)| with_view_of(running, merged) == *merged;
+        if let Some((file, _)) = self.offered.take_if(has_started) {
+            (self.as_read, self.saved) = (file.clone(), file);
+        }
+    }
+}
+
+/// A scene with the camera and the counts of another.
+fn with_view_of(scene: &Scene, other: &Scene) -> Scene {
+    let mut scene = Scene { camera: other.camera, ..scene.clone() };
+    for layer in &mut scene.layers {
+        if let Some(other) = other.layers.iter().find(|other| other.name == layer.name) {
+            layer.take_counts_of(other);
+        }
+    }
+    scene
 }
 
 #[cfg(test)]
@@ -81,11 +134,35 @@ mod tests {
         running.set_count(77);
 
         file.layers[0].dt = 0.5;
-        let merged = document.merge(file.clone(), &running);
+        let (merged, _) = document.merge((file.clone(), ""), &running);
         assert_eq!((merged.step(), merged.camera, merged.particles()), (0.5, running.camera, 77));
 
         (file.camera.fov, file.layers[0].particles) = (90.0, 5);
-        assert_eq!(document.merge(file.clone(), &running), file);
+        assert_eq!(document.merge((file.clone(), ""), &running), (file.clone(), true));
         assert_eq!((document.home, document.name.as_str()), (file.camera, "b"));
+    }
+
+    #[test]
+    fn a_reload_keeps_live_edits_unless_the_file_changes_the_same_key() {
+        let scene = |set: &[&str]| crate::catalog::builtin::scene("fireworks", set).unwrap();
+        let mut document = Document::new("a".as_ref(), Overrides::default(), &scene(&[]), None);
+        assert!(!document.is_edited(&scene(&["particles=7", "camera.yaw=1"])));
+        let live = scene(&["dt=0.002", "model.emitters.0.life=3", "model.emitters.1.rays=5"]);
+        assert!(document.is_edited(&live));
+
+        let file = ["dt=0.004", "model.emitters.0.blast=9"];
+        let (merged, is_whole) = document.merge((scene(&file), ""), &live);
+        let mut both =
+            scene(&[file[0], file[1], "model.emitters.0.life=3", "model.emitters.1.rays=5"]);
+        both.fit_count(true);
+        assert_eq!((&merged, is_whole, document.is_edited(&merged)), (&both, true, true));
+
+        document.notice(&merged);
+        let flow = scene(&["model.kind=flow"]);
+        let live = merged.with(&["model.drag=7".into()]).unwrap();
+        assert_eq!(
+            document.merge((flow.clone(), ""), &live).0.layers[0].model,
+            flow.layers[0].model
+        );
     }
 }

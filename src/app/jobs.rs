@@ -2,16 +2,15 @@
 
 use super::settings::Picks;
 use super::wake::{Wake, Waker};
-use crate::engine::{Engine, Overrides, Run, Source};
+use crate::engine::{Engine, LARGEST_SCENE, Overrides, Run, Source, needs_room, save_scene};
 use crate::formats::video::save_png;
-use crate::formats::{atomic, extension};
+use crate::formats::{extension, text};
 use crate::jobs::{Control, Task, offload};
 use crate::machine::Options;
 use crate::scene::{Scene, count};
 use anyhow::{Result, ensure};
 use image::RgbaImage;
 use std::collections::VecDeque;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -32,7 +31,8 @@ pub enum Request {
     Count(u64),
     Switch(Options, Picks),
     SaveParticles(PathBuf),
-    SaveScene(PathBuf, Box<Scene>),
+    /// With the scene file that is open, if one is.
+    SaveScene(PathBuf, Box<Scene>, Option<PathBuf>),
     SavePicture(PathBuf, RgbaImage),
     /// `true` if the user asked for it.
     MeasureEnergy(bool),
@@ -45,12 +45,13 @@ pub enum Done {
     NotStarted(Option<PathBuf>, Source, anyhow::Error),
     /// The old scene has started again, since the new one could not.
     Restored(Run, anyhow::Error),
-    Reloaded(PathBuf, Scene),
+    /// With the file's text.
+    Reloaded(PathBuf, Scene, String),
     Edited(Run, Option<String>),
     Switched(Run, Picks),
     /// The files, and notes on what their format could not hold.
     Saved(Vec<PathBuf>, Vec<String>),
-    SavedScene(PathBuf, Scene),
+    SavedScene(PathBuf, Scene, Option<String>),
     Energy {
         time: f64,
         energy: crate::engine::Energy,
@@ -73,7 +74,7 @@ impl Request {
             Self::Edit(..) => "Applying the edit".into(),
             Self::Count(particles) => format!("Making {} particles", count::short(*particles)),
             Self::Switch(..) => "Switching".into(),
-            Self::SaveParticles(path) | Self::SaveScene(path, _) | Self::SavePicture(path, _) => {
+            Self::SaveParticles(path) | Self::SaveScene(path, ..) | Self::SavePicture(path, _) => {
                 format!("Saving {}", file_name(path))
             }
             Self::MeasureEnergy(is_asked) => is_asked.then_some("Measuring the energy")?.into(),
@@ -83,7 +84,8 @@ impl Request {
     /// Whether it reads the particles, which a step that is under way leaves unreadable.
     pub fn needs_state(&self, run: &Run) -> bool {
         match self {
-            Self::Switch(..) | Self::SaveParticles(_) | Self::MeasureEnergy(_) => true,
+            Self::Switch(..) | Self::MeasureEnergy(_) => true,
+            Self::SaveParticles(_) => !run.simulation.can_be_saved(),
             Self::Edit(scene, _) => run.edit_needs_state(scene),
             _ => false,
         }
@@ -95,8 +97,11 @@ impl Request {
 
     /// Whether the simulation must stand still meanwhile.
     fn freezes(&self) -> bool {
-        use Request::{Count, Edit, MeasureEnergy, SaveParticles, Switch};
-        matches!(self, Edit(..) | Count(_) | Switch(..) | SaveParticles(_) | MeasureEnergy(_))
+        use Request::{Count, Edit, MeasureEnergy, Reset, SaveParticles, Switch};
+        matches!(
+            self,
+            Reset | Edit(..) | Count(_) | Switch(..) | SaveParticles(_) | MeasureEnergy(_)
+        )
     }
 
     async fn carry_out(self, run: Run, control: Control) -> Result<Done> {
@@ -111,7 +116,9 @@ impl Request {
                 start(Some(path.clone()), read(path, Overrides::default()).await?).await
             }
             Self::Reload(path, overrides) => {
-                Done::Reloaded(path.clone(), read(path, overrides).await?.scene)
+                let (file, scene) = (path.clone(), read(path.clone(), overrides).await?.scene);
+                let text = offload(move || text::read_to_string(&file, LARGEST_SCENE)).await?;
+                Done::Reloaded(path, scene, text)
             }
             Self::OpenAlone(path, sources) => {
                 let [new, old] = *sources;
@@ -132,15 +139,17 @@ impl Request {
             }
             Self::SaveParticles(path) => {
                 let layers = 0..run.simulation.scene().layers.len();
-                let notes =
+                let mut notes: Vec<_> =
                     layers.flat_map(|layer| run.simulation.export_notes(&path, layer)).collect();
+                let (source, output) = (run.source(), path.clone());
+                notes.extend(offload(move || source.keep_input(&output)).await?);
                 Done::Saved(save_particles(&run, path, &control).await?, notes)
             }
-            Self::SaveScene(path, scene) => {
-                let (text, file) = (scene.to_toml(), path.clone());
-                offload(move || atomic::write(&file, |file| Ok(file.write_all(text.as_bytes())?)))
-                    .await?;
-                Done::SavedScene(path, *scene)
+            Self::SaveScene(path, scene, origin) => {
+                let is_gpu = run.simulation.is_on_gpu();
+                let (saved, file) = (scene.clone(), path.clone());
+                let note = offload(move || save_scene(&saved, &file, origin.as_deref(), is_gpu));
+                Done::SavedScene(path, *scene, note.await?)
             }
             Self::SavePicture(path, picture) => {
                 let saved = offload(move || save_png(&path, &picture).map(|()| path)).await?;
@@ -155,11 +164,9 @@ async fn edit(run: &Run, scene: Scene, news: Option<String>, control: &Control) 
     match run.edited(scene.clone(), control).await {
         Ok(run) => Ok(Done::Edited(run, news)),
         // A new count may fit once the old particles have gone.
-        Err(error)
-            if scene.layers.iter().all(|layer| layer.file.is_empty())
-                && !run.simulation.scene().starts_like(&scene) =>
-        {
-            Ok(Done::NotStarted(None, run.source().edited(scene)?, error))
+        Err(error) if needs_room(&error) && !run.simulation.scene().starts_like(&scene) => {
+            let old = run.source();
+            Ok(Done::NotStarted(None, offload(move || old.edited(scene)).await?, error))
         }
         Err(error) => Err(error),
     }
@@ -298,9 +305,10 @@ impl Jobs {
         running.done.is_some()
     }
 
-    /// The outcome of a job that has ended.
-    pub fn take_done(&mut self) -> Option<Result<Done>> {
-        self.running.take_if(|it| it.done.is_some())?.done
+    /// The outcome of a job that has ended, and whether that was a save.
+    pub fn take_done(&mut self) -> Option<(Result<Done>, bool)> {
+        let ended = self.running.take_if(|it| it.done.is_some())?;
+        Some((ended.done?, ended.is_save))
     }
 
     /// The label of what the user is waiting for, and how much of it is done.
@@ -335,12 +343,11 @@ impl Jobs {
         }
     }
 
-    /// Gives up all but saving. It returns the labels of the saves that are left.
-    pub fn keep_only_saves(&mut self) -> Vec<String> {
+    /// Gives up all but saving.
+    pub fn keep_only_saves(&mut self) {
         if let Some(running) = self.running.take_if(|it| !it.is_save) {
             running.control.cancel();
         }
         self.waiting.retain(Request::is_save);
-        self.waiting.iter().filter_map(Request::label).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! The window: the winit loop, input and the clock.
 
+mod backup;
 mod capture;
 mod clock;
 mod devices;
@@ -53,7 +54,10 @@ pub fn run(launch: WindowOptions) -> Result<Outcome> {
     let outcome = match (handler.failure.map_or(ended, Err), handler.viewer) {
         (Ok(()), Some(viewer)) => viewer.finish(),
         (Ok(()), None) => Err(anyhow!("the display closed before the window opened")),
-        (Err(error), _viewer) => Err(error),
+        (Err(error), viewer) => {
+            viewer.into_iter().for_each(Viewer::abandon);
+            Err(error)
+        }
     };
     crate::jobs::wait_for_workers();
     outcome

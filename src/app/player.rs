@@ -44,6 +44,8 @@ pub struct Player {
     pub steps: u64,
     pub time: f64,
     pub is_mid_step: bool,
+    /// Saving the particles need not wait for a step.
+    pub can_be_saved: bool,
     pub facts: Facts,
     pub meter: Meter,
     pub energy: Energy,
@@ -75,6 +77,7 @@ impl Player {
             steps: engine.steps(),
             time: engine.time(),
             is_mid_step: false,
+            can_be_saved: true,
             facts: engine.run().simulation.facts(None),
             engine: Some(Box::new(engine)),
             task: None,
@@ -180,9 +183,17 @@ impl Player {
     pub fn reset(&mut self, run: Run) {
         self.adopt(run);
         self.paused &= !std::mem::take(&mut self.blown_up);
+        // Single steps that were asked for meanwhile count from the new start.
+        let asked = if self.paused { self.clock.due() } else { 0 };
         self.clock.clear();
+        self.clock.owe(asked.into());
         self.energy.restart();
         self.interrupt();
+    }
+
+    /// Drops the steps that are due, since the scene is about to start again.
+    pub fn forget_steps(&mut self) {
+        self.clock.clear();
     }
 
     /// Stops after the engine has said that the simulation blew up.
@@ -196,6 +207,7 @@ impl Player {
         if let Some(engine) = &self.engine {
             (self.steps, self.time) = (engine.steps(), engine.time());
             self.is_mid_step = engine.run().simulation.is_mid_step();
+            self.can_be_saved = engine.run().simulation.can_be_saved();
             self.facts = engine.run().simulation.facts(None);
         }
     }

@@ -1,6 +1,7 @@
 //! What is open in the window, and what the user's commands do to it. A failure is shown, and what
 //! was running carries on.
 
+use super::backup::Backup;
 use super::capture::{Encoders, Recorder, fresh_path};
 use super::devices::{self, Devices};
 use super::document::Document;
@@ -18,7 +19,7 @@ use crate::physics::Pointer;
 use crate::scene::Scene;
 use crate::ui::state::{JobState, MachineState};
 use crate::ui::{Command, Overlay};
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -47,6 +48,11 @@ pub struct Session {
     is_machine_stale: bool,
     /// Nobody is there to act on a failure.
     is_unattended: bool,
+    /// The error of the last save, if that failed.
+    failed_save: Option<String>,
+    /// How many of the running simulation's notes have been told.
+    notes_told: usize,
+    pub backup: Backup,
     encoders: Encoders,
     waker: Waker,
 }
@@ -67,6 +73,9 @@ impl Session {
             options: engine.run().options.clone(),
             player: Player::new(engine, is_unattended, waker.clone()),
             is_machine_stale: true,
+            failed_save: None,
+            notes_told: 0,
+            backup: if is_unattended { Backup::default() } else { Backup::new() },
             encoders: Encoders::default(),
             overlay,
             document,
@@ -75,7 +84,14 @@ impl Session {
             is_unattended,
             waker,
         };
-        session.machine.notes.clone().into_iter().for_each(|note| session.tell(note));
+        let earlier = session.backup.note_on_earlier(&session.document.name);
+        session
+            .machine
+            .notes
+            .clone()
+            .into_iter()
+            .chain(earlier)
+            .for_each(|note| session.tell(note));
         session
     }
 
@@ -85,7 +101,10 @@ impl Session {
         match command {
             Command::TogglePause => player.set_paused(!player.is_paused()),
             Command::Step => player.single_step(),
-            Command::Reset => self.request(Request::Reset),
+            Command::Reset => {
+                player.forget_steps();
+                self.request(Request::Reset);
+            }
             Command::Camera(change) => {
                 input::move_camera(&mut player.scene.camera, change, self.document.home);
                 player.stale = true;
@@ -116,18 +135,36 @@ impl Session {
         }
     }
 
+    /// Whether the running scene has edits that no file has.
+    pub fn is_edited(&self) -> bool {
+        self.document.is_edited(&self.player.scene)
+    }
+
+    /// Keeps a copy of the scene for as long as it has such edits.
+    fn update_backup(&mut self) {
+        match self.is_edited() {
+            true => self.backup.keep(&self.document.name, &self.player.scene),
+            false => self.backup.remove(),
+        }
+    }
+
     /// Reads the scene file again, now that it has been saved.
     pub fn reload(&mut self) {
-        let (path, overrides) = self.document.origin();
-        self.request(Request::Reload(path, overrides));
+        if self.document.scene_file().is_some() {
+            let (path, overrides) = self.document.origin();
+            self.request(Request::Reload(path, overrides));
+        }
     }
 
     fn request(&mut self, request: Request) {
-        let waits = matches!(
-            request,
-            Request::SaveParticles(_) | Request::Switch(..) | Request::MeasureEnergy(true)
-        );
-        if waits && (self.player.is_mid_step || self.is_frame_slow()) {
+        let waits = match request {
+            Request::SaveParticles(_) => !self.player.can_be_saved || self.is_frame_slow(),
+            Request::Switch(..) | Request::MeasureEnergy(true) => {
+                self.player.is_mid_step || self.is_frame_slow()
+            }
+            _ => false,
+        };
+        if waits {
             say(format_args!("{} at the end of this step", request.label().unwrap_or_default()));
         }
         self.jobs.push(request);
@@ -151,7 +188,12 @@ impl Session {
             "mp4" | "webm" | "gif" => return self.record(path),
             "png" if Pattern::parse(path).is_some() => return self.record(path),
             "png" => Request::SavePicture(path.into(), self.player.picture()?),
-            "toml" => Request::SaveScene(path.into(), Box::new(self.player.scene.clone())),
+            "toml" => {
+                // An edit that waits for a step to end is saved as well.
+                let scene = self.overlay.draft().unwrap_or(&self.player.scene).clone();
+                let scene = Box::new(Scene { camera: self.player.scene.camera, ..scene });
+                Request::SaveScene(path.into(), scene, self.document.scene_file().map(Into::into))
+            }
             _ => Request::SaveParticles(path.into()),
         };
         self.request(request);
@@ -256,6 +298,10 @@ impl Session {
         self.player.drawing().is_some() || self.jobs.freezes() && !self.player.stale
     }
 
+    pub fn has_save(&self) -> bool {
+        self.jobs.has_save()
+    }
+
     pub fn has_jobs(&self) -> bool {
         !self.jobs.is_empty()
     }
@@ -284,12 +330,24 @@ impl Session {
                 self.describe_machine();
                 has_changed = true;
             }
+            has_changed |= self.tell_new_notes();
             if self.overlay.shows_plots() && self.player.is_energy_due() {
                 self.jobs.push(Request::MeasureEnergy(false));
                 has_changed |= self.run_jobs();
             }
         }
         Ok(has_changed)
+    }
+
+    /// Says whether the simulation had any.
+    fn tell_new_notes(&mut self) -> bool {
+        let Some(engine) = self.player.engine() else { return false };
+        let notes = engine.run().simulation.notes();
+        let are_new = notes.len() > std::mem::replace(&mut self.notes_told, notes.len());
+        if are_new {
+            notes.into_iter().for_each(|note| self.tell(note));
+        }
+        are_new
     }
 
     /// A blow-up pauses the simulation, and an edit that cannot be drawn is undone, unless nobody
@@ -324,7 +382,10 @@ impl Session {
         let (mut has_ended, deadline) = (false, Instant::now() + QUICK_JOB);
         self.continue_job();
         while self.player.engine().is_some() {
-            if let Some(done) = self.jobs.take_done() {
+            if let Some((done, is_save)) = self.jobs.take_done() {
+                if is_save {
+                    self.failed_save = done.as_ref().err().map(|error| format!("{error:#}"));
+                }
                 if let Err(error) = done.and_then(|done| self.finish(done)) {
                     self.complain(&error);
                     self.player.interrupt();
@@ -348,13 +409,10 @@ impl Session {
             Done::Opened(Some(path), run) => {
                 let source = run.source();
                 self.player.open(run);
+                let (scene, file) = (&source.scene, source.scene_file.clone());
+                let followed = self.adopt(Document::new(&path, Overrides::default(), scene, file));
                 self.changed();
-                self.adopt(Document::new(
-                    &path,
-                    Overrides::default(),
-                    &source.scene,
-                    source.scene_file,
-                ))?;
+                followed?;
             }
             Done::Opened(None, run) => {
                 self.player.reset(run);
@@ -362,7 +420,7 @@ impl Session {
             }
             Done::NotStarted(path, source, error) => {
                 let Some(engine) = self.player.engine() else { return Err(error) };
-                if !engine.make_room(&error) {
+                if !engine.make_room(&error, &source) {
                     return Err(error);
                 }
                 let sources = Box::new([source, engine.run().source()]);
@@ -372,8 +430,16 @@ impl Session {
                 self.player.reset(run);
                 return Err(error);
             }
-            Done::Reloaded(path, scene) => {
-                let scene = self.document.merge(scene, &self.player.scene);
+            // Another scene has been opened meanwhile.
+            Done::Reloaded(path, ..) if self.document.scene_file() != Some(&path) => {}
+            Done::Reloaded(path, scene, text) => {
+                let (scene, keeps_edits) = self.document.merge((scene, &text), &self.player.scene);
+                if let Some(copy) = (!keeps_edits).then(|| self.backup.leave()).flatten() {
+                    let copy = copy.display();
+                    self.tell(format!(
+                        "Your edits do not fit the changed file, and are kept in {copy}"
+                    ));
+                }
                 self.edit(scene, Some(format!("Reloaded {}", file_name(&path))));
             }
             Done::Edited(run, news) => {
@@ -395,11 +461,22 @@ impl Session {
             Done::Saved(paths, notes) => {
                 notes.into_iter().for_each(|note| self.tell(note));
                 paths.iter().for_each(|path| self.tell(format!("Saved {}", path.display())));
+                if paths.iter().any(|path| extension(path) == "spark") {
+                    self.document.mark_saved(self.player.scene.clone());
+                    self.update_backup();
+                }
                 self.player.interrupt();
             }
-            Done::SavedScene(path, scene) => {
-                self.adopt(Document::new(&path, Overrides::default(), &scene, Some(path.clone())))?;
+            Done::SavedScene(path, scene, note) => {
+                note.into_iter().for_each(|note| self.tell(note));
                 self.tell(format!("Saved {}", path.display()));
+                // The file now has the other overrides, but it has no keys for these.
+                let overrides =
+                    Overrides { read: self.document.origin().1.read, ..Overrides::default() };
+                let followed =
+                    self.adopt(Document::new(&path, overrides, &scene, Some(path.clone())));
+                self.update_backup();
+                followed?;
             }
             Done::Energy { time, energy, cost } => {
                 self.player.read_clock();
@@ -418,6 +495,8 @@ impl Session {
         }
         self.describe_machine();
         self.is_machine_stale = true;
+        self.document.notice(&self.player.scene);
+        self.update_backup();
         if !self.jobs.has_edit_waiting() {
             self.overlay.discard_draft();
         }
@@ -438,22 +517,34 @@ impl Session {
     }
 
     /// Ends the frame that is under way, finishes what is being saved, and gives up other jobs.
+    /// It fails if something was not saved, and the user has not dismissed that error.
     pub fn wind_down(&mut self) -> Result<()> {
         self.jobs.keep_only_saves();
         self.player.abandon_frame();
-        while self.player.resume()? {
+        let mut ended = Ok(());
+        while self.player.drawing().is_some() {
+            ended = self.player.resume().map(drop);
             self.continue_job();
         }
-        while self.jobs.has_save() && (self.run_jobs() || self.jobs.is_running()) {
-            self.jobs.run_until(Instant::now() + Duration::from_secs(1));
+        while self.jobs.has_save() && ended.is_ok() {
+            if self.run_jobs() || self.jobs.is_running() {
+                self.jobs.run_until(Instant::now() + Duration::from_secs(1));
+            } else if let Some(engine) = self.player.engine() {
+                say("Finishing this step, to save it");
+                ended = engine.simulation().settle();
+            }
         }
-        for label in self.jobs.keep_only_saves() {
-            say(format_args!(
-                "note: not done before quitting, since a step had not ended: {label}"
-            ));
-        }
+        let is_recorded = self.encoders.finish(self.player.recorder.take());
         // They may hold OpenCL objects, which must go before OpenGL does.
         crate::jobs::wait_for_workers();
+        match (ended, self.jobs.next_label()) {
+            (Err(error), Some(label)) => bail!("{label} failed: {error:#}"),
+            (Err(error), None) if self.is_unattended || !error.is::<BlewUp>() => return Err(error),
+            _ => {}
+        }
+        let is_saved = self.failed_save.is_none()
+            || self.failed_save.as_deref() != self.overlay.notices.error();
+        ensure!(is_saved && is_recorded, "the window has closed with a file not saved");
         Ok(())
     }
 }

@@ -30,6 +30,8 @@ const MINIMISED_POLL: Duration = Duration::from_millis(500);
 /// The fields are dropped in this order: the engine before the context that it draws with.
 pub struct Viewer {
     pub done: bool,
+    /// The user has quit, and has been asked about any edits.
+    has_quit: bool,
     session: Session,
     screen: Screen,
     /// When to read the scene file again.
@@ -93,6 +95,7 @@ impl Viewer {
         let parts = (Overlay::new(preferences), document, store, devices);
         let mut viewer = Self {
             done: false,
+            has_quit: false,
             session: Session::new(engine, parts, launch.frames.is_some(), waker),
             reload_at: None,
             schedule: Schedule::default(),
@@ -113,12 +116,18 @@ impl Viewer {
     pub fn window_event(&mut self, event: &WindowEvent) -> Result<()> {
         match event {
             WindowEvent::RedrawRequested => return self.frame(),
-            WindowEvent::CloseRequested => self.done = true,
+            // With no way to ask, or when asked twice, it closes and leaves the copy of the edits.
+            WindowEvent::CloseRequested if self.session.overlay.is_asking() || !self.is_seen() => {
+                self.done = true;
+            }
+            WindowEvent::CloseRequested => self.done = self.ask_first(Command::Quit).is_some(),
             WindowEvent::Destroyed => return Err(faults::destroyed()),
             WindowEvent::Occluded(occluded) => self.occluded = *occluded,
             WindowEvent::Focused(true) => self.refresh = self.screen.refresh_period(),
             WindowEvent::DroppedFile(path) => {
-                self.session.handle(Command::Open(path.clone()), &mut Pointer::default());
+                if let Some(open) = self.ask_first(Command::Open(path.clone())) {
+                    self.session.handle(open, &mut Pointer::default());
+                }
             }
             _ => {}
         }
@@ -126,6 +135,13 @@ impl Viewer {
             self.schedule.draw_in(Duration::ZERO);
         }
         Ok(())
+    }
+
+    /// Gives the command back, unless it would lose edits and the overlay now asks about those.
+    fn ask_first(&mut self, command: Command) -> Option<Command> {
+        self.schedule.draw_in(Duration::ZERO);
+        let is_edited = self.session.is_edited();
+        self.session.overlay.ask_first(command, is_edited)
     }
 
     pub fn wake(&mut self, wake: Wake) {
@@ -158,7 +174,10 @@ impl Viewer {
 
     /// Saves what is to be saved, and sums the run up.
     pub fn finish(mut self) -> Result<Outcome> {
-        self.session.wind_down()?;
+        let wound_down = self.session.wind_down();
+        if self.has_quit && wound_down.is_ok() {
+            self.session.backup.remove();
+        }
         faults::contain(|| {
             self.remember_window();
             self.lay_out();
@@ -166,6 +185,7 @@ impl Viewer {
         if let Err(error) = self.session.store.save() {
             say(format_args!("note: {error:#}"));
         }
+        wound_down?;
         let player = &mut self.session.player;
         if let Some(path) = &self.launch.screenshot {
             save_png(path, &self.screen.picture(&mut player.display.borrow_mut())?)?;
@@ -177,6 +197,15 @@ impl Viewer {
         }
         let report = engine.report();
         Ok(Outcome { report, frames: player.meter.frames, frame_ms: player.meter.frame_ms() })
+    }
+
+    /// Finishes the saves that can still be finished after a fatal error.
+    pub fn abandon(mut self) {
+        if self.session.has_save()
+            && let Err(error) = self.session.wind_down()
+        {
+            say(format_args!("note: {error:#}"));
+        }
     }
 
     fn frame(&mut self) -> Result<()> {
@@ -197,7 +226,7 @@ impl Viewer {
         let (mut again, mut pointer) = (!commands.is_empty(), Pointer::default());
         for command in commands {
             match command {
-                Command::Quit => self.done = true,
+                Command::Quit => (self.done, self.has_quit) = (true, true),
                 Command::ToggleFullscreen => {
                     let window = &self.screen.window;
                     window.set_fullscreen(
@@ -236,11 +265,12 @@ impl Viewer {
 
     /// Gives the user's commands, and how long the overlay can do without a frame.
     fn lay_out(&mut self) -> (Vec<Command>, Duration) {
-        let job = self.session.job_state();
+        let (job, is_edited) = (self.session.job_state(), self.session.is_edited());
         let Session { player, overlay, document, machine, columns, .. } = &mut self.session;
         let state = State {
             scene: &player.scene,
             name: &document.name,
+            is_edited,
             machine,
             plots: &player.meter.plots,
             energy: player.conserves_energy().then_some(&player.energy.drift),

@@ -1,7 +1,7 @@
 //! The scenes that ship inside the program.
 
 use super::parse;
-use crate::scene::{Scene, schema::nearest};
+use crate::scene::{Scene, schema::near};
 use anyhow::{Result, anyhow};
 
 macro_rules! scenes {
@@ -30,8 +30,9 @@ pub const ALL: &[(&str, &str)] = scenes![
 pub fn text(name: &str) -> Result<&'static str> {
     let found = ALL.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     found.map(|&(_, text)| text).ok_or_else(|| {
-        let guess = nearest(name, ALL.iter().map(|&(known, _)| known)).unwrap_or_default();
-        anyhow!("there is no built-in scene `{name}`; did you mean `{guess}`? `sparkfield scenes` lists them")
+        let guess = near(name, ALL.iter().map(|&(known, _)| known));
+        let guess = guess.map(|guess| format!("did you mean `{guess}`? ")).unwrap_or_default();
+        anyhow!("there is no built-in scene `{name}`; {guess}`sparkfield scenes` lists them")
     })
 }
 

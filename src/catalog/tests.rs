@@ -1,3 +1,5 @@
+mod rewriting;
+
 use super::{blank, builtin, parse};
 use crate::models::{emitter::settings::Emitters, flow::settings::Flow};
 use crate::scene::schema::Choice;
@@ -34,10 +36,41 @@ fn a_misspelt_key_names_its_line_and_the_nearest_key() {
 }
 
 #[test]
+fn a_key_of_another_table_is_told_where_it_belongs_and_a_stray_one_gets_no_guess() {
+    let advice = |scene, set| builtin::scene(scene, &[set]).unwrap_err().to_string();
+    for (scene, set, expected) in [
+        ("fountain", "model.wind=1", r#"it is a value, as in [[forces]] kind = "wind""#),
+        ("dam-break", "model.colliders=[]", r#"it belongs in [model] with kind = "emitter""#),
+        ("fountain", "bloom=1", "it belongs in [look]"),
+        ("fountain", "model.dt=1", "it belongs at the top level"),
+        ("fountain", "model.life=1", "it belongs in [[model.emitters]] with kind"),
+        ("fountain", "model.mind=1", "the keys here are kind, gravity, drag"),
+        ("fountain", "camera.position=1", "the keys here are target, distance"),
+        ("fountain", "look.colour_by=x", "did you mean `color_by`?"),
+        ("fountain", "camera.dist=1", "did you mean `distance`?"),
+    ] {
+        assert!(advice(scene, set).contains(expected), "{}", advice(scene, set));
+    }
+    assert!(!builtin::text("volcano").unwrap_err().to_string().contains("did you mean"));
+}
+
+#[test]
+fn another_field_starts_from_its_own_parameters_unless_they_are_set_too() {
+    let parameters = |set: &[&str]| {
+        builtin::layer("lorenz", set).unwrap().model.get::<Flow>().unwrap().parameters.to_array()
+    };
+    assert_eq!(parameters(&["model.field=rossler"]), [0.2, 0.2, 5.7]);
+    assert_eq!(parameters(&["model.parameters=[1,2,3]", "Model.Field=rossler"]), [1.0, 2.0, 3.0]);
+    let own = "[model]\nkind = 'flow'\nparameters = [1, 2, 3]";
+    assert_eq!(parse(own, &["model.field=Lorenz".into()]).unwrap(), parse(own, &[]).unwrap());
+}
+
+#[test]
 fn impossible_values_are_refused_with_their_limits() {
     for (text, expected) in [
         ("dt = nan", "line 1: `dt` must be above 0"),
         ("\ndt = 0", "line 2: `dt` must be above 0"),
+        ("dt = 1e-30", "`dt` must be at least 1e-18, not 1e-30"),
         ("dt = 1e-9", "`dt` cuts a life of 1 s into over 1000000 steps"),
         ("particles = 1e15", "a whole number from 1 to 4000000000"),
         ("particles = -3", "a whole number from 1"),
@@ -61,6 +94,9 @@ fn impossible_values_are_refused_with_their_limits() {
 
 #[test]
 fn letter_case_and_count_forms_do_not_matter() {
+    let mut counted = builtin::scene("galaxy", &["Particles=500"]).unwrap();
+    counted.fit_count(false);
+    assert_eq!(counted.particles(), 500);
     let plain = parse("particles = 1500000\n[look]\npalette = \"ocean\"", &[]).unwrap();
     assert_eq!(parse("Particles = \"1.5M\"\n[LOOK]\nPalette = \"Ocean\"", &[]).unwrap(), plain);
     assert_eq!(

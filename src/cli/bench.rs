@@ -1,11 +1,11 @@
 //! `sparkfield bench`.
 
 use super::args::DeviceArgs;
-use super::output::{print, print_json, say};
+use super::output::{print, print_json, say, say_notes};
 use crate::bench::compare::{self, Saved};
 use crate::bench::{self, html, table};
 use crate::engine::BadOverride;
-use crate::formats::{atomic, extension};
+use crate::formats::{atomic, extension, names};
 use crate::machine::Renderer;
 use anyhow::{Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -70,6 +70,16 @@ pub fn run(args: &Args) -> Result<()> {
     if !saved.is_empty() {
         json["comparisons"] = serde_json::to_value(compare::differences(&run, &saved))?;
     }
+    // No failure, of a file or of the terminal, should cost the other copies of a long run.
+    let write = |path: &PathBuf| {
+        if args.compare.iter().any(|compared| names::is_same_file(path, compared)) {
+            say_notes(&[names::keep_original(path)?]);
+        }
+        let text =
+            if extension(path) == "json" { json.to_string() } else { html::page(&run, &saved) };
+        atomic::write(path, |file| Ok(writeln!(file, "{text}")?))
+    };
+    let written: Vec<_> = args.output.iter().map(write).collect();
     if args.json {
         print_json(&json)?;
     } else if saved.is_empty() {
@@ -81,11 +91,7 @@ pub fn run(args: &Args) -> Result<()> {
             table::align(&compare::rows(&run, &saved)).trim_end()
         ))?;
     }
-    for path in &args.output {
-        let text =
-            if extension(path) == "json" { json.to_string() } else { html::page(&run, &saved) };
-        atomic::write(path, |file| Ok(writeln!(file, "{text}")?))?;
-    }
+    written.into_iter().collect::<Result<()>>()?;
     if let Some(wrong) = run.results.iter().find(|result| !result.valid) {
         let problem = wrong.problem.as_deref().unwrap_or_default();
         bail!(

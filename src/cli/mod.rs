@@ -57,6 +57,7 @@ enum Command {
 
 fn run(cli: Cli) -> Result<()> {
     crate::machine::stdout::reserve();
+    interrupt::survive_size_limit();
     let _drivers = match cli.command {
         Some(Command::Scenes(_) | Command::Completions { .. } | Command::Manual { .. }) => None,
         ref command => {

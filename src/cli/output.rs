@@ -5,6 +5,7 @@ use clap::error::ErrorKind;
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 /// Prints a result.
@@ -36,4 +37,23 @@ pub fn usage(error: &clap::Error) -> ExitCode {
         _ = error.print();
     }
     ExitCode::from(error.exit_code() as u8)
+}
+
+/// A path as one word of a command line, which is not taken for an option.
+pub fn shell_word(path: &Path) -> String {
+    match path.to_string_lossy() {
+        name if name.starts_with('-') => quoted(&format!("./{name}")),
+        name => quoted(&name),
+    }
+}
+
+/// One word for a POSIX shell or PowerShell.
+pub fn quoted(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "%+-./:_".contains(c);
+    let inner_quote = if cfg!(windows) { "''" } else { r"'\''" };
+    if word.chars().all(is_plain) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', inner_quote))
+    }
 }

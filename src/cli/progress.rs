@@ -25,6 +25,8 @@ pub struct Stepper<'a> {
 
 impl<'a> Stepper<'a> {
     const BATCH_TIME: Duration = Duration::from_millis(50);
+    /// A batch that takes longer than this is cut short, even inside a step.
+    const LONGEST_BATCH: Duration = Duration::from_millis(200);
 
     /// `steps` is how many will be taken in all.
     pub fn new(interrupt: &'a Interrupt, steps: u64) -> Self {
@@ -36,20 +38,21 @@ impl<'a> Stepper<'a> {
         Self { interrupt, bar: ProgressBar::hidden(), batch: 1 }
     }
 
-    /// Steps until `last` steps have been taken. `false` if it was interrupted before that.
+    /// Steps until `last` steps have been taken. `false` if it was interrupted before that,
+    /// which may leave a step under way.
     pub fn reach(&mut self, simulation: &mut Simulation, last: u64) -> Result<bool> {
         while simulation.steps() < last {
             if self.interrupt.is_asked() {
                 return Ok(false);
             }
             let steps = (last - simulation.steps()).min(self.batch.into());
-            let started = Instant::now();
-            simulation.advance(steps as u32)?;
+            let (started, before) = (Instant::now(), simulation.steps());
+            simulation.advance_until(steps as u32, started + Self::LONGEST_BATCH)?;
             self.batch = match started.elapsed() < Self::BATCH_TIME {
                 true => self.batch.max((2 * steps as u32).min(1 << 16)),
                 false => self.batch.div_ceil(2),
             };
-            self.bar.inc(steps);
+            self.bar.inc(simulation.steps() - before);
         }
         Ok(true)
     }

@@ -1,18 +1,21 @@
 //! `sparkfield render`.
 
+mod parts;
+
 use super::args::{DeviceArgs, PictureArgs, SceneArgs};
 use super::interrupt::Interrupt;
 use super::output::{print_json, say, say_notes};
 use super::progress::{self, Stepper};
 use crate::engine::{BadOverride, Engine, Frame};
-use crate::formats::{self, video::Sink};
+use crate::formats::{self, names, video::Sink};
+use crate::jobs::Cancelled;
 use crate::render::Canvas;
 use crate::scene::schema::widen;
 use crate::stats::Summary;
 use crate::ui;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, anyhow, ensure};
 use ocl_share::Gl;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// Trails are built up from frames before the first, back to those that keep this share of light.
@@ -107,11 +110,17 @@ pub fn run(args: &Args) -> Result<()> {
     let fps =
         args.fps.unwrap_or(if formats::extension(&args.output) == "gif" { 50.0 } else { 60.0 });
     let source = args.scene.open(args.picture.filter)?;
-    let replaces = args.output.exists();
+    if fps > 50.0 && formats::extension(&args.output) == "gif" {
+        let slower = fps / 50.0;
+        say(format_args!(
+            "note: a GIF plays at most 50 frames a second, so this one will be {slower:.2} times \
+             too slow; use --fps 50, or an .mp4"
+        ));
+    }
     let mut sink = Sink::create(&args.output, size.into(), fps)?;
     let interrupt = Interrupt::watch()?;
     let gl = Gl::headless()
-        .map_err(|error| anyhow::anyhow!("{error}; `sparkfield simulate` needs no OpenGL"))?;
+        .map_err(|error| anyhow!("{error}; `sparkfield simulate` needs no OpenGL"))?;
     let mut engine = Engine::new(&gl, source, &args.device.options(), size)?;
     say_notes(&engine.report().notes);
     let canvas = Canvas::new(&gl, size)?;
@@ -127,34 +136,35 @@ pub fn run(args: &Args) -> Result<()> {
     let (before, _) = timeline.moment(first_drawn.saturating_sub(1));
     Stepper::new(&interrupt, before - engine.steps()).reach(engine.simulation(), before)?;
 
-    let bar = progress::bar(u64::from(last - first_drawn) + 1, "frames");
     let mut milliseconds = Vec::new();
-    for number in first_drawn..=last {
-        let started = Instant::now();
-        let (steps, between) = timeline.moment(number);
-        engine.camera_mut().yaw = timeline.yaw(number);
-        if !draw(&mut engine, &canvas, steps, between, &interrupt)? {
-            drop(bar);
-            // A part is worth keeping, but not at the cost of an earlier file.
-            if number <= first_kept || replaces {
-                bail!("interrupted; nothing was written");
+    let mut next = first_drawn;
+    let mut render = || -> Result<()> {
+        let bar = progress::bar(u64::from(last - first_drawn) + 1, "frames");
+        for number in first_drawn..=last {
+            let started = Instant::now();
+            let (steps, between) = timeline.moment(number);
+            engine.camera_mut().yaw = timeline.yaw(number);
+            draw(&mut engine, &canvas, steps, between, &interrupt)?;
+            let elapsed = started.elapsed().as_secs_f64() * 1e3;
+            milliseconds.extend((number >= first_timed).then_some(elapsed));
+            if number >= first_kept {
+                let mut picture = canvas.read()?;
+                ui::draw_legends(&mut picture, &legends);
+                sink.push(number.into(), &picture)?;
             }
-            sink.finish()?;
-            bail!(
-                "interrupted; frames {start} to {} are saved, and --start {number} renders the rest",
-                number - 1
-            );
+            next = number.saturating_add(1);
+            bar.inc(1);
         }
-        milliseconds.extend((number >= first_timed).then(|| started.elapsed().as_secs_f64() * 1e3));
-        if number >= first_kept {
-            let mut picture = canvas.read()?;
-            ui::draw_legends(&mut picture, &legends);
-            sink.push(number.into(), &picture)?;
-        }
-        bar.inc(1);
+        engine.simulation().check()
+    };
+    if let Err(error) = render() {
+        return Err(keep_part(args, sink, next, error));
     }
-    drop(bar);
-    engine.simulation().check()?;
+    say_notes(&engine.simulation().notes());
+    // What is there may be the part before this one.
+    if start > 1 && is_video(&args.output) && args.output.exists() {
+        say_notes(&[names::keep_original(&args.output)?]);
+    }
     sink.finish()?;
 
     if args.json {
@@ -168,23 +178,52 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Steps until `steps` have been taken, and draws. `false` if it was interrupted.
+fn is_video(path: &Path) -> bool {
+    formats::extension(path) != "png"
+}
+
+/// Saves the frames before `next` of a render that `error` has ended, and adds that to the error.
+fn keep_part(args: &Args, sink: Sink, next: u32, error: Error) -> Error {
+    let is_interrupted = error.is::<Cancelled>();
+    if next <= args.start || !sink.takes_every_frame() {
+        return if is_interrupted { anyhow!("interrupted; nothing was written") } else { error };
+    }
+    let cause = if is_interrupted { "interrupted".into() } else { format!("{error:#}") };
+    let saved = format!("{cause}; frames {} to {} are saved", args.start, next - 1);
+    if !is_video(&args.output) {
+        let rest = format!(", and --start {next} renders the rest");
+        return anyhow!("{saved}{}", if is_interrupted { &rest } else { "" });
+    }
+    // A part is worth keeping, but not at the cost of an earlier file.
+    let path = match is_interrupted && !args.output.exists() {
+        true => args.output.clone(),
+        false => names::unused(&args.output, "-part"),
+    };
+    if let Err(failure) = sink.finish_as(&path) {
+        return if is_interrupted { failure } else { error };
+    }
+    let advice = is_interrupted.then(|| match parts::advice(&args.output, &path, next) {
+        Ok(advice) => format!("; {advice}"),
+        Err(error) => format!("; render the rest to another file with --start {next} ({error:#})"),
+    });
+    anyhow!("{saved} in {}{}", path.display(), advice.unwrap_or_default())
+}
+
+/// Steps until `steps` have been taken, and draws. It fails with [`Cancelled`] if interrupted.
 fn draw(
     engine: &mut Engine,
     canvas: &Canvas,
     steps: u64,
     between: f32,
     interrupt: &Interrupt,
-) -> Result<bool> {
+) -> Result<()> {
     // A frame's own steps cannot be interrupted, so it gets only the last of a great many.
     const MOST_IN_A_FRAME: u64 = 64;
     let due = steps.saturating_sub(engine.steps());
     if due > MOST_IN_A_FRAME {
         Stepper::unseen(interrupt).reach(engine.simulation(), steps - 1)?;
     }
-    if interrupt.is_asked() {
-        return Ok(false);
-    }
+    interrupt.control().check()?;
     let frame = Frame { between, ..Frame::of_steps((steps - engine.steps()) as u32) };
-    engine.frame_onto(canvas, &frame).map(|()| true)
+    engine.frame_onto(canvas, &frame)
 }

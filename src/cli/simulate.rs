@@ -3,11 +3,11 @@
 use super::args::{DeviceArgs, SceneArgs};
 use super::interrupt::Interrupt;
 use super::log::Log;
-use super::output::{print, print_json, say, say_notes};
+use super::output::{print, print_json, quoted, say, say_notes, shell_word};
 use super::progress::Stepper;
 use crate::engine::{BadOverride, Simulation, Totals, which_layer};
-use crate::formats::{Format, Series, extension};
-use crate::jobs::{Control, block_on};
+use crate::formats::{Format, Series, extension, names};
+use crate::jobs::{Cancelled, Control, block_on};
 use crate::machine;
 use crate::physics::Facts;
 use crate::scene::{Layer, schema::widen};
@@ -76,6 +76,9 @@ struct Outcome {
     /// Over this run, in the layers that conserve energy.
     #[serde(skip_serializing_if = "Option::is_none")]
     energy_drift: Option<f64>,
+    /// How often a flow's particles escaped in this run, and were restarted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    restarted: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     layers: Vec<LayerOutcome>,
 }
@@ -106,6 +109,9 @@ pub fn run(args: &Args) -> Result<()> {
     let log = args.log.as_deref().map(|path| Log::new(path, others)).transpose()?;
     let backend = machine::connect(None, &args.device.options())?;
     say_notes(&[&backend.notes[..], &source.notes()].concat());
+    if args.device.route.is_some() || args.device.renderer.is_some() {
+        say("note: `simulate` draws nothing, so --route and --renderer have no effect");
+    }
     let is_tipsy =
         args.output.as_deref().is_some_and(|path| matches!(Format::of(path), Ok(Format::Tipsy)));
     if is_tipsy && source.starts[layer.unwrap_or(0)].origin() != [0.0; 3] {
@@ -127,15 +133,26 @@ pub fn run(args: &Args) -> Result<()> {
         None => args.steps.unwrap_or(0),
     };
     let last = first.checked_add(steps).context("that is too many steps; try fewer")?;
+    let interrupt = Interrupt::watch()?;
     let energy = |simulation: &Simulation| match steps {
         0 => Ok(None),
-        _ => block_on(simulation.conserved_energy(&Control::default())),
+        _ => block_on(simulation.conserved_energy(interrupt.control())),
     };
-    let first_energy = energy(&simulation)?;
-    let finished = advance(args, &mut simulation, (series.as_mut(), log), layer, last);
+    let finished = energy(&simulation).and_then(|first_energy| {
+        advance(args, &mut simulation, (series.as_mut(), log), layer, last, &interrupt)?;
+        Ok(first_energy)
+    });
     // What was written is listed, however the run ended.
     let listed = series.as_mut().and_then(Series::collection).map_or(Ok(()), |list| list.save());
-    finished.and(listed)?;
+    if finished.as_ref().is_err_and(|error| error.is::<Cancelled>()) {
+        let (saved, now) = (rescue(args, &mut simulation, series.as_ref())?, simulation.steps());
+        say_notes(&simulation.notes());
+        let command = resume_command(args, &saved, last.saturating_sub(now));
+        bail!("interrupted at step {now}, which is saved; resume with: {command}");
+    }
+    let first_energy = finished?;
+    listed?;
+    say_notes(&simulation.notes());
 
     if let Some(series) = &mut series {
         let list = series.collection().map(|list| format!(", listed in {}", list.path().display()));
@@ -145,7 +162,9 @@ pub fn run(args: &Args) -> Result<()> {
             return Ok(());
         }
     }
-    let energies = energy(&simulation)?.zip(first_energy);
+    let energies = energy(&simulation).context("the totals were not finished")?.zip(first_energy);
+    // Nothing is left to save, so a signal may now end the program at once.
+    drop(interrupt);
     if let Some(warning) = energies.and_then(|(end, start)| end.warning_since(start)) {
         say(format_args!("warning: {warning}"));
     }
@@ -163,6 +182,7 @@ pub fn run(args: &Args) -> Result<()> {
     let outcome = Outcome {
         totals: block_on(simulation.totals(layer, &Control::default()))?,
         energy_drift: energies.map(|(end, start)| end.drift_since(start)),
+        restarted: Some(simulation.restarts()).filter(|&count| count > 0),
         facts: simulation.facts(layer),
         layers: named.map(of_layer).collect(),
         dt: widen(scene.step()),
@@ -201,41 +221,35 @@ fn steps_until(until: f64, now: f64, dt: f64) -> Result<u64> {
 }
 
 /// Runs to step `last`, saving on the way. Steps count from the scene's start, so a resumed run
-/// carries on the same series.
+/// carries on the same series. It fails with [`Cancelled`] if it is interrupted.
 fn advance(
     args: &Args,
     simulation: &mut Simulation,
     (mut series, mut log): (Option<&mut Series>, Option<Log>),
     layer: Option<usize>,
     last: u64,
+    interrupt: &Interrupt,
 ) -> Result<()> {
-    let interrupt = Interrupt::watch()?;
-    let mut stepper = Stepper::new(&interrupt, last - simulation.steps());
+    let mut stepper = Stepper::new(interrupt, last - simulation.steps());
     let every = args.every.or(log.is_some().then_some(1));
     let mut add_row = |simulation: &Simulation| {
         let Some(log) = &mut log else { return Ok(()) };
-        let totals = block_on(simulation.totals(layer, &Control::default()))?;
+        let totals = block_on(simulation.totals(layer, interrupt.control()))?;
         log.add(simulation.steps(), simulation.time(), &totals)
     };
     add_row(simulation)?;
     loop {
         let now = simulation.steps();
         let next = every.map_or(last, |every| (now - now % every).saturating_add(every).min(last));
-        if !stepper.reach(simulation, next)? {
-            drop(stepper);
-            let saved = rescue(args, simulation, series.as_deref())?;
-            let (now, command) =
-                (simulation.steps(), resume_command(args, &saved, last - simulation.steps()));
-            bail!("interrupted at step {now}, which is saved; resume with: {command}");
-        }
+        ensure!(stepper.reach(simulation, next)?, Cancelled);
         simulation.check()?;
+        if let Some(series) = series.as_mut().filter(|_| args.every.is_some() || next == last) {
+            say_notes(simulation.keep_input(&series.path(next))?.as_slice());
+            let save = |path: &Path| block_on(simulation.save(path, layer, &Control::default()));
+            series.save(next, simulation.time(), save)?;
+        }
         if next > now {
             add_row(simulation)?;
-        }
-        if let Some(series) = series.as_mut().filter(|_| args.every.is_some() || next == last) {
-            let path = series.path(next);
-            block_on(simulation.save(&path, layer, &Control::default()))?;
-            series.collection().map_or(Ok(()), |list| list.add(simulation.time(), &path))?;
         }
         if next == last {
             return Ok(());
@@ -245,18 +259,18 @@ fn advance(
 
 /// Saves a checkpoint: the one that was asked for, or else a new file beside the output.
 fn rescue(args: &Args, simulation: &mut Simulation, series: Option<&Series>) -> Result<PathBuf> {
+    // A slow step is given up. Any other is finished, and must not replace a sounder checkpoint.
+    if !(simulation.is_mid_step() && simulation.can_be_saved()) {
+        simulation.check()?;
+    }
     if let Some(path) = series.and_then(Series::checkpoint) {
+        say_notes(simulation.keep_input(path)?.as_slice());
         return block_on(simulation.save(path, None, &Control::default()))
             .map(|()| path.to_owned());
     }
     let step = simulation.steps();
     let save_in = |folder: &Path| {
-        let mut path = folder.join(format!("interrupted-{step}.spark"));
-        let mut copy = 1;
-        while path.exists() {
-            copy += 1;
-            path.set_file_name(format!("interrupted-{step}-{copy}.spark"));
-        }
+        let path = names::unused(&folder.join(format!("interrupted-{step}.spark")), "");
         block_on(simulation.save(&path, None, &Control::default())).map(|()| path)
     };
     let beside = args.output.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
@@ -264,28 +278,12 @@ fn rescue(args: &Args, simulation: &mut Simulation, series: Option<&Series>) -> 
 }
 
 fn resume_command(args: &Args, checkpoint: &Path, steps: u64) -> String {
-    // So that no name is taken for an option.
-    let path = |path: &Path| match path.to_string_lossy() {
-        name if name.starts_with('-') => quoted(&format!("./{name}")),
-        name => quoted(&name),
-    };
-    let mut words = vec![format!("sparkfield simulate {} --steps {steps}", path(checkpoint))];
-    words.extend(args.output.as_deref().map(|output| format!("-o {}", path(output))));
-    words.extend(args.log.as_deref().map(|log| format!("--log {}", path(log))));
+    let mut words = vec![format!("sparkfield simulate {} --steps {steps}", shell_word(checkpoint))];
+    words.extend(args.output.as_deref().map(|output| format!("-o {}", shell_word(output))));
+    words.extend(args.log.as_deref().map(|log| format!("--log {}", shell_word(log))));
     words.extend(args.layer.as_deref().map(|layer| format!("--layer {}", quoted(layer))));
     words.extend(args.every.map(|every| format!("--every {every}")));
     words
         .extend(args.device.device.as_deref().map(|device| format!("--device {}", quoted(device))));
     words.join(" ")
-}
-
-/// One word for a POSIX shell or PowerShell.
-fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "%+-./:_".contains(c);
-    let inner_quote = if cfg!(windows) { "''" } else { r"'\''" };
-    if word.chars().all(is_plain) {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', inner_quote))
-    }
 }

@@ -13,11 +13,28 @@ use crate::machine::{self, Backend, Options};
 use crate::physics::Setup;
 use crate::scene::Scene;
 use crate::styles::Input;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 /// An edit that changes how particles are stored carries over up to this many. More would take
 /// seconds to move through the host, so they start again.
 const MOST_CARRIED: usize = 1 << 24;
+
+/// The new particles would fit in memory once the running ones have gone.
+#[derive(Debug)]
+pub struct NoRoomForBoth;
+
+impl std::fmt::Display for NoRoomForBoth {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("there is no room for the new particles beside the running ones")
+    }
+}
+
+impl std::error::Error for NoRoomForBoth {}
+
+/// Whether a change that failed like this might succeed without the running particles.
+pub fn needs_room(error: &anyhow::Error) -> bool {
+    error.is::<NoRoomForBoth>() || machine::is_out_of_memory(error)
+}
 
 /// A simulation, and the options that it runs under.
 #[derive(Clone)]
@@ -43,7 +60,12 @@ impl Run {
 
     /// Another scene on the same device.
     pub async fn opened(&self, source: Source, control: &Control) -> Result<Self> {
-        Self::start(&self.simulation.backend, source, &self.options, control).await
+        let backend = &self.simulation.backend;
+        // Where memory is the host's, running out of it ends the program with no error to act on.
+        let (held, budget) = (self.simulation.bytes(), memory::budget(backend));
+        let needed = Simulation::bytes_for(backend, &source, self.simulation.renderer).await?;
+        ensure!(needed > budget || held + needed <= budget, NoRoomForBoth);
+        Self::start(backend, source, &self.options, control).await
     }
 
     /// What it would start from again, edits included.
@@ -148,7 +170,8 @@ impl Run {
             });
         }
         let (clock, renderer) = (old.clock.with_dt(source.scene.step()), Some(options.renderer));
-        let simulation = Simulation { layers, source, clock, renderer, backend: backend.clone() };
+        let (restarts, backend) = (old.restarts.clone(), backend.clone());
+        let simulation = Simulation { layers, source, clock, restarts, renderer, backend };
         Ok(Some(Self { simulation, options: options.clone(), is_new: false }))
     }
 }

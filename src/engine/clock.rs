@@ -37,6 +37,8 @@ pub struct Clock {
     exact_dt: f64,
     /// A step that a solver is partway through.
     pub pending: Option<Step>,
+    /// The state from before that step can still be read.
+    pub has_snapshot: bool,
 }
 
 impl Clock {
@@ -44,7 +46,7 @@ impl Clock {
         let exact_dt = widen(dt);
         // A resumed run then gets the very same times as an unbroken one.
         let since = if time == steps as f64 * exact_dt { (0, 0.0) } else { (steps, time) };
-        Self { steps, since, dt, exact_dt, pending: None }
+        Self { steps, since, dt, exact_dt, pending: None, has_snapshot: false }
     }
 
     /// The same moment, with steps of this length from now on.

@@ -1,14 +1,16 @@
-//! A simulation's state as sums and as files. No step may be under way.
+//! A simulation's state as sums and as files. Neither is made of numbers that are not finite.
 
+use super::health::ensure_finite;
 use super::layer::RunningLayer;
+use super::scene_file::with_paths_from;
 use super::simulation::Simulation;
 use super::source::BadOverride;
-use crate::formats::{self, Columns, checkpoint};
+use crate::formats::{self, Columns, checkpoint, names};
 use crate::jobs::{Control, Worker, offload};
 use crate::particles::{CHUNK, Particles};
 use crate::physics::Progress;
 use crate::ranges::pieces;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use glam::{DVec3, Vec3};
 use serde::Serialize;
 use std::path::Path;
@@ -57,7 +59,11 @@ async fn for_each_chunk<T: Send + 'static>(
         for range in pieces(0..layer.layer().count(), CHUNK) {
             done += range.len();
             let chunk = layer.read(range).await?;
-            taker.run(move |taker| take(taker, &chunk)).await?;
+            let (setup, step) = (layer.rules.setup.clone(), layer.clock.steps);
+            let taken = taker.run(move |taker| {
+                ensure_finite(&chunk, &setup.layer, step).and_then(|()| take(taker, &chunk))
+            });
+            taken.await?;
             control.progress(done, total)?;
         }
     }
@@ -82,7 +88,7 @@ async fn write<W: Send + 'static>(
 
 impl Simulation {
     fn chosen(&self, layer: Option<usize>) -> Result<&[RunningLayer]> {
-        self.ensure_settled()?;
+        ensure!(self.can_be_saved(), "a step is under way; wait for it to end");
         self.layer(layer.unwrap_or(0))?;
         Ok(layer.map_or(&self.layers, |index| &self.layers[index..=index]))
     }
@@ -95,6 +101,7 @@ impl Simulation {
     ) -> Result<Option<f64>> {
         let mut total = None;
         for layer in self.chosen(layer)? {
+            ensure!(layer.clock.pending.is_none(), "a step is under way; wait for it to end");
             let (control, gpu) = (control.clone(), self.backend.gpu.clone());
             let energy = layer.with_motion(move |motion| {
                 let Some(solver) = motion.solver() else { return Ok(None) };
@@ -126,6 +133,12 @@ impl Simulation {
         Ok(totals)
     }
 
+    /// If writing `output` would replace a file that the scene reads, keeps that file under
+    /// another name, and gives a note.
+    pub fn keep_input(&self, output: &Path) -> Result<Option<String>> {
+        self.source.keep_input(output)
+    }
+
     /// What the file's format would rename or leave out of a layer's attributes.
     pub fn export_notes(&self, path: &Path, layer: usize) -> Vec<String> {
         let both = formats::Format::of(path).ok().zip(self.layers.get(layer));
@@ -142,8 +155,8 @@ impl Simulation {
                 time: it.clock.time(),
                 origin: it.origin,
             };
-            let (scene, layers) =
-                (self.scene().to_toml(), self.layers.iter().map(header).collect());
+            let scene = with_paths_from(self.scene(), names::folder_of(&path));
+            let (scene, layers) = (scene.to_toml(), self.layers.iter().map(header).collect());
             let header = checkpoint::Header { scene, step: self.steps(), time, layers };
             let create = move || checkpoint::Writer::create(&path, &header);
             return write(

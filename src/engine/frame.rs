@@ -1,6 +1,6 @@
 //! The engine: what is running, and the order in which a frame steps and draws it.
 
-use super::change::Run;
+use super::change::{NoRoomForBoth, Run};
 use super::clock::Frame;
 use super::compositor::{Compositor, Textures};
 use super::filter::Filtering;
@@ -8,7 +8,7 @@ use super::handover::Store;
 use super::memory;
 use super::simulation::{Simulation, input};
 use super::sky::Sky;
-use super::source::{Source, Start};
+use super::source::Source;
 use super::step::Drawing;
 use crate::catalog;
 use crate::jobs::{self, Control, block_on};
@@ -140,14 +140,15 @@ impl Engine {
         }
     }
 
-    /// Drops the running particles if they may be why an allocation failed, and says whether it did.
-    /// Only streams that made their own state are dropped, since those can be made again.
-    pub fn make_room(&mut self, error: &anyhow::Error) -> bool {
+    /// Drops the running particles if they may be why `new` could not start, and says whether it
+    /// did. They can be started again from their source.
+    pub fn make_room(&mut self, error: &anyhow::Error, new: &Source) -> bool {
         let simulation = &mut self.run.simulation;
-        let is_in_the_way = is_out_of_memory(error)
-            && simulation.bytes() > memory::budget(&simulation.backend) / 4
-            && simulation.source.starts.iter().all(|start| matches!(start, Start::Fresh))
-            && simulation.layers.iter().all(|layer| layer.rules.stream.is_some());
+        let is_large = || {
+            let needed = Simulation::bytes_for(&simulation.backend, new, simulation.renderer);
+            block_on(needed).is_ok_and(|needed| simulation.bytes() > needed / 4)
+        };
+        let is_in_the_way = error.is::<NoRoomForBoth>() || is_out_of_memory(error) && is_large();
         if is_in_the_way {
             simulation.layers.clear();
             self.drawers.clear();

@@ -51,7 +51,12 @@ pub fn bytes_per_particle(backend: &Backend, setup: &Setup, input: Input) -> u64
             storage.bytes_per_particle() as u64
         }
         (Motion::Stream(_), None) => Storage::Full.bytes_per_particle() as u64,
-        (Motion::Solver(_), _) => layer.model.settings().bytes_per_particle(),
+        (Motion::Solver(_), _) => {
+            // Loading and saving hold the state twice more on the host: in columns, and in records.
+            let is_on_host = !backend.is_gpu() || backend.is_integrated_gpu();
+            let settings = layer.model.settings();
+            settings.bytes_per_particle() + if is_on_host { 2 * settings.state_bytes() } else { 0 }
+        }
     };
     vertex + state + if vertex > 0 { channels } else { 0 }
 }

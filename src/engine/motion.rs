@@ -1,6 +1,7 @@
 //! A layer's model where it runs, in a form that can be passed to a worker thread.
 
 use super::clock::{Clock, Frame};
+use super::snapshot::Snapshot;
 use crate::gpu::Gpu;
 use crate::particles::Particles;
 use crate::physics::stream::cpu::{OnCpu, Target};
@@ -13,6 +14,7 @@ use crate::splat;
 use anyhow::{Result, bail};
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 /// From this count a stream waits for each step of a frame, to see how long it took.
 pub const SLOW_COUNT: usize = 1 << 20;
@@ -42,18 +44,35 @@ pub struct Motion {
     pub is_warm: bool,
     setup: Arc<Setup>,
     gpu: Option<Gpu>,
+    snapshot: Snapshot,
+}
+
+impl State {
+    fn solver(&mut self) -> Option<&mut dyn Solver> {
+        match self {
+            Self::Solver(solver) => Some(solver.as_mut()),
+            Self::CpuSolver(solver) => Some(solver.as_mut()),
+            _ => None,
+        }
+    }
 }
 
 impl Motion {
     pub fn new(state: State, setup: Arc<Setup>, gpu: Option<Gpu>) -> Self {
-        Self { state, is_warm: false, setup, gpu }
+        Self { state, is_warm: false, setup, gpu, snapshot: Snapshot::default() }
     }
 
     pub fn solver(&mut self) -> Option<&mut dyn Solver> {
-        match &mut self.state {
-            State::Solver(solver) => Some(solver.as_mut()),
-            State::CpuSolver(solver) => Some(solver.as_mut()),
-            _ => None,
+        self.state.solver()
+    }
+
+    /// How many particles have escaped and been restarted since this was last called.
+    pub fn take_restarts(&self) -> Result<u64> {
+        match &self.state {
+            State::InPlace(stream) => stream.take_restarts(),
+            State::Fused(stream) => stream.take_restarts(),
+            State::CpuStream(stream) => Ok(stream.take_restarts()),
+            State::Solver(_) | State::CpuSolver(_) => Ok(0),
         }
     }
 
@@ -88,8 +107,8 @@ impl Motion {
 
     /// Runs a solver, and says whether it has a new state to show.
     pub fn solve(&mut self, clock: &mut Clock, frame: &Frame) -> Result<bool> {
-        let gpu = self.gpu.clone();
-        let Some(solver) = self.solver() else { bail!("this model has no solver") };
+        let Self { state, snapshot, setup, gpu, .. } = self;
+        let Some(solver) = state.solver() else { bail!("this model has no solver") };
         let is_late = || gpu.as_ref().map_or(Ok(()), Gpu::finish).map(|()| frame.is_late());
         // A step that has outlasted one frame gets this one to itself.
         let steps = if clock.pending.is_some() { frame.steps.min(1) } else { frame.steps };
@@ -97,14 +116,22 @@ impl Motion {
             if done > 0 && is_late()? {
                 break;
             }
+            if done == 0 && clock.pending.is_none() && frame.deadline.is_some() {
+                snapshot.begin_step(solver, &setup.layer)?;
+            }
             let step = clock.pending.take().unwrap_or_else(|| clock.next(frame.pointer));
+            let started = Instant::now();
             while solver.work(&step)? == Progress::Partway {
                 // Stopping inside a later step would hide the ones before it.
                 if done == 0 && is_late()? {
-                    clock.pending = Some(step);
+                    snapshot.add_work(started.elapsed());
+                    (clock.pending, clock.has_snapshot) =
+                        (Some(step), snapshot.particles.is_some());
                     return Ok(false);
                 }
             }
+            snapshot.add_work(started.elapsed());
+            snapshot.end_step();
             clock.steps += 1;
         }
         Ok(steps > 0)
@@ -153,6 +180,9 @@ impl Motion {
 
     /// Some particles, as they are before the step `next`, of any state but one in place.
     pub fn read(&mut self, range: Range<usize>, next: &Step) -> Result<Particles> {
+        if let Some(before) = &self.snapshot.particles {
+            return Ok(before.slice(range));
+        }
         match &mut self.state {
             State::InPlace(_) => bail!("these particles are in the vertex buffers"),
             State::Fused(stream) => stream.read(range, next),

@@ -1,6 +1,7 @@
 //! A scene in motion: its layers, and the clock that they share.
 
 use super::clock::{Clock, Frame};
+use super::health::{self, CHECK_EVERY, Restarts};
 use super::layer::{RunningLayer, StateSource};
 use super::memory;
 use super::source::Source;
@@ -13,30 +14,7 @@ use crate::scene::Scene;
 use crate::styles::Input;
 use anyhow::{Context, Result, ensure};
 use std::ops::Range;
-
-/// Steps between checks that the simulation has not blown up.
-const CHECK_EVERY: u64 = 32;
-/// The particles of a stream that such a check looks at.
-const CHECK_SAMPLE: usize = 256;
-
-/// The numbers have stopped being finite, or have run far out of bounds.
-#[derive(Debug)]
-pub struct BlewUp {
-    step: u64,
-    dt: f32,
-}
-
-impl std::fmt::Display for BlewUp {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (step, smaller) = (self.step, self.dt / 4.0);
-        write!(
-            formatter,
-            "the simulation blew up by step {step}; try a smaller dt, as with --set dt={smaller}"
-        )
-    }
-}
-
-impl std::error::Error for BlewUp {}
+use std::time::Instant;
 
 /// Its clones share the particles, so only one of them may take steps.
 ///
@@ -49,6 +27,8 @@ pub struct Simulation {
     /// Its scene is the one in force, edits included.
     pub(super) source: Source,
     pub(super) clock: Clock,
+    /// One for each layer.
+    pub(super) restarts: Vec<Restarts>,
     /// `None` if nothing is drawn.
     pub(super) renderer: Option<Renderer>,
     pub(super) backend: Backend,
@@ -72,6 +52,18 @@ pub(super) fn input(
     }
 }
 
+async fn setups_and_inputs(
+    backend: &Backend,
+    source: &Source,
+    renderer: Option<Renderer>,
+) -> Result<(Vec<Setup>, Vec<Input>)> {
+    let (setups, mut inputs) = (source.setups()?, Vec::new());
+    for (setup, start) in setups.iter().zip(&source.starts) {
+        inputs.push(input(backend, setup, renderer, !start.read(0..1).await?.color.is_empty()));
+    }
+    Ok((setups, inputs))
+}
+
 impl Simulation {
     /// A simulation that draws nothing.
     pub fn new(backend: &Backend, source: Source) -> Result<Self> {
@@ -85,10 +77,7 @@ impl Simulation {
         control: &Control,
     ) -> Result<Self> {
         source.scene.fit_count(backend.is_gpu());
-        let (setups, mut inputs) = (source.setups()?, Vec::new());
-        for (setup, start) in setups.iter().zip(&source.starts) {
-            inputs.push(input(backend, setup, renderer, !start.read(0..1).await?.color.is_empty()));
-        }
+        let (setups, inputs) = setups_and_inputs(backend, &source, renderer).await?;
         memory::check(backend, &setups, &inputs)?;
         let (step, time) = source.moment;
         let mut layers = Vec::new();
@@ -100,11 +89,16 @@ impl Simulation {
             layers.push(started.map_err(|error| layer.blame(error))?);
         }
         let clock = Clock::new(step, time, source.scene.step());
-        Ok(Self { layers, source, clock, renderer, backend: backend.clone() })
+        let restarts = layers.iter().map(|it| Restarts::from_step(it.clock.steps)).collect();
+        Ok(Self { layers, source, clock, restarts, renderer, backend: backend.clone() })
     }
 
     pub fn scene(&self) -> &Scene {
         &self.source.scene
+    }
+
+    pub fn is_on_gpu(&self) -> bool {
+        self.backend.is_gpu()
     }
 
     pub fn steps(&self) -> u64 {
@@ -129,15 +123,32 @@ impl Simulation {
         self.layers.iter().map(bytes).sum()
     }
 
+    /// The same for a simulation that has not started.
+    pub(super) async fn bytes_for(
+        backend: &Backend,
+        source: &Source,
+        renderer: Option<Renderer>,
+    ) -> Result<u64> {
+        let mut source = source.clone();
+        source.scene.fit_count(backend.is_gpu());
+        let (setups, inputs) = setups_and_inputs(backend, &source, renderer).await?;
+        Ok(memory::needed(backend, &setups, &inputs))
+    }
+
     /// The mean over all the layers.
     pub fn bytes_per_particle(&self) -> u64 {
         self.bytes() / self.scene().particles()
     }
 
-    /// Takes whole steps, and waits for them. It fails with [`BlewUp`] soon after a blow-up.
+    /// Takes whole steps, and waits for them. It fails with [`health::BlewUp`] soon after a blow-up.
     pub fn advance(&mut self, steps: u32) -> Result<Costs> {
         self.settle()?;
         block_on(self.run(&Frame::of_steps(steps)))
+    }
+
+    /// Works on up to this many steps until the deadline. It may stop inside one.
+    pub fn advance_until(&mut self, steps: u32, deadline: Instant) -> Result<()> {
+        block_on(self.run(&Frame { deadline: Some(deadline), ..Frame::of_steps(steps) })).map(drop)
     }
 
     pub(super) async fn run(&mut self, frame: &Frame) -> Result<Costs> {
@@ -182,33 +193,36 @@ impl Simulation {
             |&step: &u64| self.layers.iter().all(|it| it.clock.steps_due(&self.clock, step) <= 0);
         self.clock.steps = (before..=target).rfind(is_reached).unwrap_or(before);
         if before / CHECK_EVERY != self.steps() / CHECK_EVERY {
-            for layer in
-                self.layers.iter().filter(|it| !it.has_rebirths() && it.clock.pending.is_none())
-            {
-                self.check_layer(layer).await?;
+            for (layer, restarts) in self.layers.iter().zip(&mut self.restarts) {
+                if !layer.has_rebirths() && layer.clock.pending.is_none() {
+                    health::check(layer, restarts, self.clock.steps).await?;
+                }
             }
         }
         Ok(())
     }
 
-    /// Fails with [`BlewUp`] if the simulation has.
+    /// Fails with [`health::BlewUp`] if the simulation has.
     pub fn check(&mut self) -> Result<()> {
         self.settle()?;
-        self.layers.iter().try_for_each(|layer| block_on(self.check_layer(layer)))
+        let mut layers = self.layers.iter().zip(&mut self.restarts);
+        layers
+            .try_for_each(|(it, restarts)| block_on(health::check(it, restarts, self.clock.steps)))
     }
 
-    async fn check_layer(&self, layer: &RunningLayer) -> Result<()> {
-        let is_sound =
-            layer.with_motion(|motion| motion.solver().map(|it| it.is_sound()).transpose());
-        let is_sound = match is_sound.await? {
-            Some(is_sound) => is_sound,
-            None => {
-                let sample = layer.read(0..layer.layer().count().min(CHECK_SAMPLE)).await?;
-                sample.position.as_flattened().iter().all(|x| x.is_finite())
-            }
-        };
-        let blew_up = BlewUp { step: self.steps(), dt: layer.layer().step() };
-        if is_sound { Ok(()) } else { Err(layer.layer().blame(blew_up.into())) }
+    /// How often particles have escaped and been restarted, as of the last check.
+    pub fn restarts(&self) -> u64 {
+        self.restarts.iter().map(|restarts| restarts.total).sum()
+    }
+
+    /// What a user should know of the run so far.
+    pub fn notes(&self) -> Vec<String> {
+        health::notes(self.scene(), &self.restarts, self.time())
+    }
+
+    /// Whether the particles can be saved now. While a step is under way, that takes a snapshot.
+    pub fn can_be_saved(&self) -> bool {
+        self.layers.iter().all(|it| it.clock.pending.is_none() || it.clock.has_snapshot)
     }
 
     /// Whether a frame was cut short inside a step, or with some layers ahead of the others.
@@ -218,7 +232,7 @@ impl Simulation {
     }
 
     /// Finishes a step that is under way.
-    pub(super) fn settle(&mut self) -> Result<()> {
+    pub fn settle(&mut self) -> Result<()> {
         while self.is_mid_step() {
             block_on(self.run(&Frame::default()))?;
         }

@@ -1,7 +1,10 @@
 //! What a user opens: a built-in scene, a scene file, a particle file or a checkpoint.
 
 use super::meshes::Meshes;
+use super::resume;
+use super::scene_file::LARGEST_SCENE;
 use crate::catalog::{self, builtin, framing};
+use crate::formats::names::{folder_of, is_same_file, keep_original};
 use crate::formats::{self, Kind, Loaded, ReadOptions, checkpoint};
 use crate::jobs::{Worker, offload};
 use crate::particles::Particles;
@@ -13,9 +16,6 @@ use anyhow::{Context, Result, bail, ensure};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// The largest scene file, in bytes.
-const LARGEST_SCENE: u64 = 1 << 20;
 
 /// Changes to a scene that come from the command line.
 #[derive(Clone, Debug, Default)]
@@ -81,6 +81,8 @@ pub struct Source {
     pub scene: Scene,
     /// The TOML file that the scene came from, if it did.
     pub scene_file: Option<PathBuf>,
+    /// The checkpoint that it came from, if it did.
+    checkpoint: Option<PathBuf>,
     /// One for each layer.
     pub starts: Vec<Start>,
     /// The scene's steps and time at the start.
@@ -100,6 +102,7 @@ impl From<Scene> for Source {
         Self {
             scene,
             scene_file: None,
+            checkpoint: None,
             starts,
             moment: (0, 0.0),
             fills_device: false,
@@ -112,17 +115,27 @@ impl From<Scene> for Source {
 impl Source {
     /// A built-in scene's name wins over a file of the same name; `./name` means the file.
     pub fn open(name: &Path, overrides: &Overrides) -> Result<Self> {
+        let mut source = Self::of_name(name, overrides)?;
+        let reads_a_file = source.starts.iter().any(|start| matches!(start, Start::File(_)));
+        if overrides.read != ReadOptions::default() && !reads_a_file {
+            let note =
+                "the options for reading CSV, TSV and XYZ do nothing, since no such file is read";
+            source.file_notes.push(note.into());
+        }
+        Ok(source)
+    }
+
+    fn of_name(name: &Path, overrides: &Overrides) -> Result<Self> {
         let word = name.to_str().filter(|word| !word.contains(['.', '/', '\\']));
         match word.map(builtin::text) {
             Some(Ok(text)) => return Self::of_text(text, Path::new(""), overrides),
             Some(Err(error)) if !name.exists() => return Err(error),
             _ => {}
         }
-        let folder = name.parent().unwrap_or(Path::new(""));
         match formats::sniff(name)? {
             Kind::Scene => {
                 let text = formats::text::read_to_string(name, LARGEST_SCENE)?;
-                let source = Self::of_text(&text, folder, overrides);
+                let source = Self::of_text(&text, folder_of(name), overrides);
                 let source = source.with_context(|| name.display().to_string())?;
                 Ok(Self { scene_file: Some(name.to_owned()), ..source })
             }
@@ -139,6 +152,7 @@ impl Source {
     fn of_text(text: &str, folder: &Path, overrides: &Overrides) -> Result<Self> {
         let mut source = Self::from(apply(text, overrides)?);
         source.load_files(folder, &overrides.read, &[])?;
+        source.check_set_counts(overrides)?;
         source.with_count(overrides.particles)
     }
 
@@ -146,9 +160,17 @@ impl Source {
         let loaded = formats::read(name, &overrides.read)?;
         let mut scene = framing::scene_for(&loaded.particles)?;
         scene.title = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        scene.layers[0].file = std::path::absolute(name)?.to_string_lossy().into_owned();
+        scene.layers[0].file = whole_path(Path::new(""), name)?;
         let mut source = Self::from(apply(&scene.to_toml(), overrides)?);
+        ensure!(
+            matches!(&source.scene.layers[..], [only] if only.file == scene.layers[0].file),
+            BadOverride(format!(
+                "{} is the file to start from; leave out --set file",
+                name.display()
+            ))
+        );
         source.start_from(0, loaded);
+        source.check_set_counts(overrides)?;
         source.load_meshes(Path::new(""))?;
         source.with_count(overrides.particles)
     }
@@ -157,9 +179,9 @@ impl Source {
         let reader = checkpoint::Reader::open(name)?;
         let checkpoint::Header { scene: text, step, time, layers } = reader.header.clone();
         let mut scene = apply(&text, overrides).with_context(|| name.display().to_string())?;
-        let kinds = |scene: &Scene| Vec::from_iter(scene.layers.iter().map(|it| it.model.kind()));
-        let same_models = kinds(&catalog::parse(&text, &[])?) == kinds(&scene);
-        ensure!(same_models, "a checkpoint's model cannot be changed; open a scene instead");
+        if let Some(reason) = resume::refusal(&catalog::parse(&text, &[])?, &scene) {
+            bail!(BadOverride(reason));
+        }
         ensure!(
             layers.len() == scene.layers.len(),
             "{} is damaged: it holds {} layers, and its scene has {}",
@@ -170,10 +192,14 @@ impl Source {
         let (reader, mut starts) = (Worker::new(reader), Vec::new());
         for (index, (layer, header)) in scene.layers.iter_mut().zip(layers).enumerate() {
             layer.set_count(header.count as u64);
+            if !layer.file.is_empty() {
+                layer.file = whole_path(folder_of(name), &layer.file)?;
+            }
             starts.push(Start::Checkpoint(reader.clone(), index, header));
         }
-        let mut source = Self { starts, moment: (step, time), ..scene.into() };
-        source.load_meshes(Path::new(""))?;
+        let checkpoint = Some(name.to_owned());
+        let mut source = Self { starts, checkpoint, moment: (step, time), ..scene.into() };
+        source.load_meshes(folder_of(name))?;
         source.with_count(overrides.particles)
     }
 
@@ -189,9 +215,8 @@ impl Source {
             if layer.file.is_empty() {
                 continue;
             }
-            // The whole path, so that the scene can be saved anywhere.
-            let file = std::path::absolute(folder.join(&layer.file))?;
-            layer.file = file.to_string_lossy().into_owned();
+            layer.file = whole_path(folder, &layer.file)?;
+            let file = PathBuf::from(&layer.file);
             let same = known
                 .iter()
                 .find(|(it, start)| it.file == layer.file && matches!(start, Start::File(_)));
@@ -246,6 +271,37 @@ impl Source {
         Ok(self)
     }
 
+    /// Refuses a count that `--set` gave to a layer whose file holds another.
+    fn check_set_counts(&self, overrides: &Overrides) -> Result<()> {
+        let is_count = |set: &&String| {
+            let key = set.split('=').next().unwrap_or_default().trim().to_lowercase();
+            key == "particles" || key.ends_with(".particles")
+        };
+        let counts: Vec<_> = overrides.set.iter().filter(is_count).cloned().collect();
+        if counts.is_empty() || self.scene.layers.iter().all(|layer| layer.file.is_empty()) {
+            return Ok(());
+        }
+        let recounted = self.scene.with(&counts).map_err(|error| BadOverride(error.to_string()))?;
+        let mut layers = self.scene.layers.iter().zip(&recounted.layers);
+        match layers.find(|(own, set)| !own.file.is_empty() && own.particles != set.particles) {
+            None => Ok(()),
+            Some((layer, _)) => bail!(BadOverride(format!(
+                "the file holds {} particles, and that sets the count; leave out --set particles",
+                count::grouped(layer.particles)
+            ))),
+        }
+    }
+
+    /// If writing `output` would replace a file that this was read from, keeps that file under
+    /// another name, and gives a note. A checkpoint that replaces itself loses nothing.
+    pub fn keep_input(&self, output: &Path) -> Result<Option<String>> {
+        let checkpoint =
+            self.checkpoint.as_deref().filter(|_| formats::extension(output) != "spark");
+        let own = self.scene_file.as_deref().into_iter().chain(checkpoint);
+        let mut inputs = self.scene.files().map(Path::new).chain(own);
+        inputs.any(|input| is_same_file(output, input)).then(|| keep_original(output)).transpose()
+    }
+
     /// The source of an edited scene that has to start again. It may have to read files.
     pub fn edited(&self, scene: Scene) -> Result<Self> {
         let asked = Some(scene.particles()).filter(|&asked| asked != self.scene.particles());
@@ -297,6 +353,16 @@ impl Source {
         });
         self.file_notes.iter().cloned().chain(self.meshes.notes()).chain(ignored).collect()
     }
+}
+
+/// A running scene has whole paths, so that it can be saved anywhere.
+fn whole_path(folder: &Path, file: impl AsRef<Path>) -> Result<String> {
+    let mut path = std::path::absolute(folder.join(file))?;
+    // One file should have one path, whichever folder the scene is saved in.
+    if let (true, Some(name)) = (cfg!(unix), path.file_name()) {
+        path = folder_of(&path).canonicalize().map_or(path.clone(), |real| real.join(name));
+    }
+    Ok(path.to_string_lossy().into_owned())
 }
 
 fn apply(text: &str, overrides: &Overrides) -> Result<Scene> {

@@ -1,5 +1,6 @@
 //! Writing a file so that a crash or a full disk leaves the old one whole.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -42,9 +43,26 @@ pub struct AtomicFile {
 
 impl AtomicFile {
     pub fn create(path: &Path) -> Result<Self> {
+        Self::with_temporary(path, None)
+    }
+
+    /// For a file of which a part is worth having. Its temporary name is one that the user will
+    /// find if the program is killed, such as `video-unfinished.mp4`.
+    pub(super) fn create_visible(path: &Path) -> Result<Self> {
+        let name = super::names::unused(path, "-unfinished");
+        // The real name may be as long as names can be.
+        Self::with_temporary(path, name.file_name()).or_else(|_| Self::create(path))
+    }
+
+    /// Has `commit` give it another name, in the same folder.
+    pub(super) fn retarget(&mut self, path: &Path) {
+        (self.path, self.target) = (path.to_owned(), path.to_owned());
+    }
+
+    fn with_temporary(path: &Path, name: Option<&OsStr>) -> Result<Self> {
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let (file, temporary) =
-            temporary_beside(&target).with_context(|| cannot_write(path))?.into_parts();
+            temporary_beside(&target, name).with_context(|| cannot_write(path))?.into_parts();
         let file = BufWriter::with_capacity(1 << 16, file);
         Ok(Self { file, temporary, path: path.to_owned(), target })
     }
@@ -105,7 +123,8 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn temporary_beside(target: &Path) -> Result<NamedTempFile> {
+/// With no `name`, it gets a hidden and random one.
+fn temporary_beside(target: &Path, name: Option<&OsStr>) -> Result<NamedTempFile> {
     let old = match fs::metadata(target) {
         Ok(old) if old.is_dir() => bail!("it is a folder; name a file"),
         Ok(old) if !old.is_file() => bail!("it is a device or a pipe; name a regular file"),
@@ -115,9 +134,12 @@ fn temporary_beside(target: &Path) -> Result<NamedTempFile> {
         Err(error) => bail!("{error}; choose another path"),
     };
     let folder = folder_of(target);
-    let file = tempfile::Builder::new()
-        .prefix(".sparkfield-")
-        .suffix(".tmp")
+    let mut builder = tempfile::Builder::new();
+    match name {
+        Some(name) => builder.prefix(name).rand_bytes(0),
+        None => builder.prefix(".sparkfield-").suffix(".tmp"),
+    };
+    let file = builder
         // Opened as any new file is, so that it gets the usual permissions.
         .make_in(std::path::absolute(folder)?, |name| fs::File::create_new(name))
         .map_err(|error| match error.kind() {

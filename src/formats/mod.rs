@@ -7,6 +7,7 @@ pub mod checkpoint;
 mod columns;
 mod field;
 pub mod mesh;
+pub mod names;
 mod options;
 pub mod pattern;
 mod ply;

@@ -52,6 +52,19 @@ impl Pattern {
         self.folder.join(name)
     }
 
+    /// The file with the lowest number, of those that exist already.
+    pub fn first_existing(&self) -> Option<PathBuf> {
+        let (before, after) = (self.before.as_encoded_bytes(), self.after.as_encoded_bytes());
+        let number = |entry: std::fs::DirEntry| {
+            let name = entry.file_name();
+            let digits = name.as_encoded_bytes().strip_prefix(before)?.strip_suffix(after)?;
+            let number = std::str::from_utf8(digits).ok()?.parse().ok()?;
+            (self.path(number).file_name() == Some(&name)).then_some(number)
+        };
+        let entries = Path::new(".").join(&self.folder).read_dir().ok()?;
+        entries.flatten().filter_map(number).min().map(|number| self.path(number))
+    }
+
     pub fn path(&self, number: u64) -> PathBuf {
         let mut name = self.before.clone();
         name.push(format!("{number:0digits$}", digits = self.digits));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::pattern::Pattern;
 use super::vtk::Collection;
@@ -42,6 +42,27 @@ impl Series {
 
     pub fn path(&self, step: u64) -> PathBuf {
         self.pattern.as_ref().map_or_else(|| self.path.clone(), |pattern| pattern.path(step))
+    }
+
+    /// Has `write` make the file of a step, at the path that it is given, and lists that file.
+    pub fn save(
+        &mut self,
+        step: u64,
+        time: f64,
+        write: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
+        let path = self.path(step);
+        let Some(collection) = &mut self.collection else { return write(&path) };
+        // Finishing a file waits for the disk. Under its real name it would be unlisted meanwhile.
+        let mut hidden = std::ffi::OsString::from(".");
+        hidden.push(path.file_name().unwrap_or_default());
+        let hidden = path.with_file_name(hidden);
+        write(&hidden).map_err(|error| match error.downcast::<std::io::Error>() {
+            Ok(cause) => anyhow::Error::from(cause).context(atomic::cannot_write(&path)),
+            Err(error) => error,
+        })?;
+        std::fs::rename(&hidden, &path).with_context(|| atomic::cannot_write(&path))?;
+        collection.add(time, &path)
     }
 
     /// The one file that a checkpoint of any step would go to, if there is one.

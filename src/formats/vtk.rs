@@ -3,7 +3,6 @@
 use std::fmt::Write as _;
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 
@@ -97,16 +96,17 @@ pub struct Collection {
     path: PathBuf,
     /// Each member's time and line.
     members: Vec<(f64, String)>,
-    saved_at: Option<Instant>,
+    is_on_disk: bool,
 }
 
 impl Collection {
     const MEMBER: &str = r#"<DataSet timestep=""#;
+    const END: &str = "</Collection>\n</VTKFile>\n";
 
     pub(super) fn new(path: &Path) -> Result<Self> {
         atomic::check(path)?;
         attribute(path)?;
-        Ok(Self { path: path.to_owned(), members: Vec::new(), saved_at: None })
+        Ok(Self { path: path.to_owned(), members: Vec::new(), is_on_disk: false })
     }
 
     pub fn path(&self) -> &Path {
@@ -123,27 +123,40 @@ impl Collection {
         self.members = old.lines().filter_map(member).collect();
     }
 
-    /// Saves the list now and then, so that a run can be watched. Call `save` at the end.
+    /// Lists one more file. The list on disk is whole after each, however the program then ends.
     pub fn add(&mut self, time: f64, member: &Path) -> Result<()> {
         let line = format!(r#"{}{time}" part="0" file="{}"/>"#, Self::MEMBER, attribute(member)?);
-        self.members.pop_if(|(last, _)| *last == time);
+        let replaces = self.members.pop_if(|(last, _)| *last == time).is_some();
+        let is_appended = self.is_on_disk && !replaces && self.append(&line).is_ok();
         self.members.push((time, line));
-        let is_due = self.saved_at.is_none_or(|at| at.elapsed().as_secs() >= 1);
-        if is_due { self.save() } else { Ok(()) }
+        if is_appended { Ok(()) } else { self.save() }
     }
 
-    /// An empty list is not written.
+    /// Writes over the closing tags, since writing the whole list each time would take N² work.
+    fn append(&self, line: &str) -> std::io::Result<()> {
+        let mut file = std::fs::File::options().write(true).open(&self.path)?;
+        let start = file.seek(SeekFrom::End(-(Self::END.len() as i64)))?;
+        file.write_all(format!("{line}\n{}", Self::END).as_bytes()).or_else(|error| {
+            // The disk is full, but there is room for what was there before.
+            file.seek(SeekFrom::Start(start))?;
+            file.write_all(Self::END.as_bytes())?;
+            file.set_len(start + Self::END.len() as u64).and(Err(error))
+        })
+    }
+
+    /// Writes the whole list, and makes it outlast a power cut. An empty one is not written.
     pub fn save(&mut self) -> Result<()> {
         if self.members.is_empty() {
             return Ok(());
         }
-        self.saved_at = Some(Instant::now());
         atomic::write(&self.path, |file| {
             writeln!(file, "<?xml version=\"1.0\"?>")?;
             writeln!(file, "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>")?;
             self.members.iter().try_for_each(|(_, line)| writeln!(file, "{line}"))?;
-            Ok(writeln!(file, "</Collection>\n</VTKFile>")?)
-        })
+            Ok(file.write_all(Self::END.as_bytes())?)
+        })?;
+        self.is_on_disk = true;
+        Ok(())
     }
 }
 

@@ -89,7 +89,8 @@ impl Backend {
     pub fn memory(&self) -> u64 {
         match self.device() {
             Some(device) if self.is_integrated_gpu() => device.memory.min(ram::free()),
-            Some(device) => device.memory,
+            Some(device) if device.is_gpu => device.memory,
+            Some(device) => device.memory.min(ram::total()),
             None => ram::total(),
         }
     }

@@ -4,7 +4,7 @@
 //! end the program. A child process tries that first. If it dies, further children find the drivers
 //! that do load, and the library is pointed at a folder that lists only those.
 
-use super::{probe, verdicts};
+use super::{cache, probe, verdicts};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -25,13 +25,13 @@ struct Excluded {
     is_everything: bool,
 }
 
-/// Holds the folder of the drivers that load. Keep it until the program ends.
+/// Holds the folder of the drivers that load, and any spare cache. Keep it until the program ends.
 #[must_use]
 pub struct WorkingDrivers {
-    _folder: Option<TempDir>,
+    _folders: [Option<TempDir>; 2],
 }
 
-/// One line for each driver that was kept out.
+/// One line for each driver that was kept out, and for a cache that was replaced.
 pub(super) fn notes() -> &'static [String] {
     EXCLUDED.get().map_or(&[], |excluded| &excluded.notes)
 }
@@ -48,10 +48,17 @@ pub(super) fn is_everything_excluded() -> bool {
 /// It may set environment variables, so no other thread may be using the environment.
 pub unsafe fn exclude_broken_drivers(afresh: bool) -> WorkingDrivers {
     let installed = icd_files();
+    let has_pocl = installed.iter().any(|file| name(file).contains("pocl"));
+    // SAFETY: the caller vouches that no other thread reads or writes the environment.
+    let replaced = has_pocl.then(|| unsafe { cache::replace_if_unusable() }).flatten();
+    let (cache, cache_note) = replaced.map_or((None, None), |(folder, note)| (folder, Some(note)));
     let verdict = |files: &[PathBuf], folder: Option<&Path>| {
         verdicts::death(setup(files), afresh, || probe::load(folder))
     };
-    let Some(death) = verdict(&installed, None) else { return WorkingDrivers { _folder: None } };
+    let Some(death) = verdict(&installed, None) else {
+        _ = EXCLUDED.set(Excluded { notes: Vec::from_iter(cache_note), is_everything: false });
+        return WorkingDrivers { _folders: [None, cache] };
+    };
 
     // Drivers are added one at a time, which also catches two that cannot be loaded together.
     let (mut working, mut folder, mut notes) = (Vec::new(), None, Vec::new());
@@ -73,8 +80,9 @@ pub unsafe fn exclude_broken_drivers(afresh: bool) -> WorkingDrivers {
             None => std::env::set_var(LIBRARY, "/no OpenCL driver loads"),
         }
     }
+    notes.extend(cache_note);
     _ = EXCLUDED.set(Excluded { notes, is_everything: folder.is_none() });
-    WorkingDrivers { _folder: folder }
+    WorkingDrivers { _folders: [folder, cache] }
 }
 
 fn note(driver: &str, death: &str) -> String {

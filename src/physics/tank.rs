@@ -34,6 +34,10 @@ impl Tank {
         for (name, help, corner) in [
             ("tank_low", "The tank's corner with the least x, y and z", &mut self.low),
             ("tank_high", "Its opposite corner", &mut self.high),
+        ] {
+            v.vector(key(name, "m", help).restarts_and_acts_later(), corner, PLACE);
+        }
+        for (name, help, corner) in [
             (
                 "block_low",
                 "The low corner of the block that the particles fill",
@@ -44,7 +48,7 @@ impl Tank {
             v.vector(key(name, "m", help).restarts(), corner, PLACE);
         }
         let radius = "The size of a file's particles; at 0, so many of them would fill the block";
-        v.number(key("radius", "m", radius).restarts(), &mut self.radius, 0.0..=1e6);
+        v.number(key("radius", "m", radius).restarts_and_acts_later(), &mut self.radius, 0.0..=1e6);
     }
 
     pub fn conflict(&self) -> Option<(&'static str, String)> {

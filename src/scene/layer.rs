@@ -43,6 +43,15 @@ impl Layer {
         self.particles as usize
     }
 
+    /// All the keys that decide the count.
+    pub fn counts(&self) -> [u64; 3] {
+        [self.particles, self.cpu_particles, self.most_particles]
+    }
+
+    pub fn take_counts_of(&mut self, other: &Self) {
+        [self.particles, self.cpu_particles, self.most_particles] = other.counts();
+    }
+
     /// Fixes the count, whatever the device.
     pub fn set_count(&mut self, particles: u64) {
         (self.particles, self.cpu_particles, self.most_particles) = (particles, 0, 0);

@@ -2,6 +2,7 @@
 
 pub mod camera;
 mod catalog;
+mod compare;
 pub mod count;
 pub mod force;
 mod keys;
@@ -12,18 +13,22 @@ mod model;
 mod overrides;
 pub mod palette;
 mod read;
+mod rewrite;
 mod scene_look;
 pub mod schema;
 mod settings;
 pub mod solid;
+mod suggest;
 mod write;
 
 pub use camera::Camera;
 pub use catalog::{Catalog, Kind};
+pub use compare::{changed_start_key, merge};
 pub use layer::Layer;
 pub use look::Look;
 pub use model::Model;
 pub use read::parse;
+pub use rewrite::rewrite;
 pub use scene_look::{Filter, SceneLook};
 pub use settings::{Settings, StyleSettings};
 
@@ -132,7 +137,23 @@ impl Scene {
     }
 
     pub fn to_toml(&self) -> String {
-        write::table(&mut self.clone(), |_| true).to_string()
+        self.to_table().to_string()
+    }
+
+    fn to_table(&self) -> toml::Table {
+        write::table(&mut self.clone(), |_| true)
+    }
+
+    /// The paths of its particle files and meshes.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        let meshes = self.solids.iter().filter_map(solid::Solid::mesh_file);
+        self.layers.iter().map(|layer| &*layer.file).chain(meshes).filter(|file| !file.is_empty())
+    }
+
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let meshes = self.solids.iter_mut().map(|solid| &mut solid.file);
+        let files = self.layers.iter_mut().map(|layer| &mut layer.file);
+        files.chain(meshes).filter(|file| !file.is_empty())
     }
 
     /// Whether a simulation of `self` can carry on as one of `other`, keeping its particles.

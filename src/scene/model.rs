@@ -4,18 +4,26 @@ use super::catalog::{self, Catalog};
 use super::schema::{Describe, Visitor, key};
 use super::settings::Settings;
 use std::any::Any;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(super) catalog: &'static Catalog,
     index: usize,
     settings: Box<dyn Settings>,
+    /// Those of the kinds that it has been, so that changing the kind and back loses nothing.
+    earlier: BTreeMap<usize, Box<dyn Settings>>,
 }
 
 impl Model {
     /// The model at this place in the catalog, with default settings.
     pub fn new(catalog: &'static Catalog, index: usize) -> Self {
-        Self { catalog, index, settings: (catalog.models[index].settings)() }
+        Self {
+            catalog,
+            index,
+            settings: (catalog.models[index].settings)(),
+            earlier: BTreeMap::new(),
+        }
     }
 
     /// Its place in the catalog.
@@ -58,7 +66,10 @@ impl Describe for Model {
         let (mut chosen, kinds) = (self.index, catalog::names(&self.catalog.models));
         v.choice(key("kind", "", "The model").restarts(), &mut chosen, &kinds);
         if chosen != self.index {
-            *self = Self::new(self.catalog, chosen);
+            let settings = self.earlier.remove(&chosen);
+            let settings = settings.unwrap_or_else(self.catalog.models[chosen].settings);
+            self.earlier.insert(self.index, std::mem::replace(&mut self.settings, settings));
+            self.index = chosen;
         }
         self.settings.describe(v);
     }

@@ -85,6 +85,9 @@ pub fn apply(table: &mut Table, scene: &Scene, assignments: &[String]) -> Result
             remove(it.root(table, scene)?, "model");
         }
     }
+    for it in &overrides {
+        untie(table, scene, it)?;
+    }
     let mut total = None;
     for it in &overrides {
         if it.layer.is_none() && it.is("particles") {
@@ -112,6 +115,21 @@ pub fn apply(table: &mut Table, scene: &Scene, assignments: &[String]) -> Result
         assign(root, &it.path, it.text)?;
     }
     Ok(total)
+}
+
+/// Removes the keys that suit only the old value of a model's choice, if the override changes that.
+fn untie(table: &mut Table, scene: &Scene, it: &Override) -> Result<()> {
+    let mut model = scene.layers[it.layer.unwrap_or(0)].model.clone();
+    let tied = model.settings().tied_keys().filter(|(key, _)| it.is(&format!("model.{key}")));
+    let Some((key, tied)) = tied else { return Ok(()) };
+    let old = super::write::table(&mut model, |_| true);
+    let is_same = |old: &str| it.text.trim_matches([' ', '"', '\'']).eq_ignore_ascii_case(old);
+    if !old[key].as_str().is_some_and(is_same)
+        && let Some(Value::Table(model)) = get(it.root(table, scene)?, "model")
+    {
+        tied.iter().for_each(|key| remove(model, key));
+    }
+    Ok(())
 }
 
 fn assign(table: &mut Table, parts: &[String], text: &str) -> Result<()> {

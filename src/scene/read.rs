@@ -1,8 +1,8 @@
 //! Scene files to scenes, with errors that name the line.
 
 use super::keys::WithLayers;
-use super::schema::{Code, Describe, Key, List, Visitor, nearest};
-use super::{Catalog, Scene, SceneLook, VERSION, count, overrides};
+use super::schema::{Code, Describe, Key, List, Visitor};
+use super::{Catalog, Scene, SceneLook, VERSION, count, overrides, suggest};
 use anyhow::{Result, anyhow, bail};
 use glam::{Vec2, Vec3};
 use std::ops::{Range, RangeInclusive};
@@ -24,9 +24,9 @@ pub fn parse(catalog: &'static Catalog, text: &str, overrides: &[String]) -> Res
         Some(span) => format!("line {}", line_at(text, span.start)),
         None => "scene".into(),
     };
-    let mut scene = read(catalog, &mut table, text, place)?;
+    let mut scene = read(catalog, &mut table.clone(), text, place)?;
     if keep_defaults_of_version_1(&mut table, &scene) {
-        scene = read(catalog, &mut table, text, place)?;
+        scene = read(catalog, &mut table.clone(), text, place)?;
     }
     if overrides.is_empty() {
         return Ok(scene);
@@ -54,6 +54,11 @@ fn keep_defaults_of_version_1(table: &mut Table, scene: &Scene) -> bool {
     !defaults.is_empty()
 }
 
+/// Reads a table that was made from the scene in `text`.
+pub fn from_table(catalog: &'static Catalog, table: &mut Table, text: &str) -> Result<Scene> {
+    read(catalog, table, text, |_| "scene".into())
+}
+
 fn read(
     catalog: &'static Catalog,
     table: &mut Table,
@@ -63,9 +68,11 @@ fn read(
     let mut scene = Scene::new(catalog);
     let problem = if overrides::get(table, "layers").is_some() {
         let problem = misplaced_key(table).or_else(|| lift_scene_keys(table));
-        problem.or_else(|| Reader::fill(&mut WithLayers(&mut scene), table, Vec::new(), text))
+        problem.or_else(|| {
+            Reader::fill(&mut WithLayers(&mut scene), table, Vec::new(), (catalog, text))
+        })
     } else {
-        Reader::fill(&mut scene, table, Vec::new(), text)
+        Reader::fill(&mut scene, table, Vec::new(), (catalog, text))
     };
     match problem {
         None => Ok(scene),
@@ -137,6 +144,7 @@ type Problem = (Vec<String>, String);
 struct Reader<'a> {
     table: &'a Table,
     path: Vec<String>,
+    catalog: &'static Catalog,
     text: &'a str,
     known: Vec<&'static str>,
     problem: Option<Problem>,
@@ -147,14 +155,14 @@ impl<'a> Reader<'a> {
         target: &mut dyn Describe,
         table: &'a Table,
         path: Vec<String>,
-        text: &'a str,
+        (catalog, text): (&'static Catalog, &'a str),
     ) -> Option<Problem> {
-        let mut reader = Self { table, path, text, known: Vec::new(), problem: None };
+        let mut reader = Self { table, path, catalog, text, known: Vec::new(), problem: None };
         target.describe(&mut reader);
         for (index, name) in table.keys().enumerate() {
             if !reader.known.iter().any(|known| known.eq_ignore_ascii_case(name)) {
-                let guess = nearest(name, reader.known.iter().copied()).unwrap_or_default();
-                reader.refuse(name, format!("is not a key here; did you mean `{guess}`?"));
+                let advice = suggest::for_unknown_key(catalog, name, &reader.known);
+                reader.refuse(name, format!("is not a key here; {advice}"));
             } else if table.keys().take(index).any(|other| other.eq_ignore_ascii_case(name)) {
                 reader.refuse(name, "is given twice; keep one".into());
             }
@@ -191,21 +199,24 @@ impl<'a> Reader<'a> {
     }
 
     fn descend(&mut self, target: &mut dyn Describe, table: &'a Table, path: Vec<String>) {
-        let problem = Self::fill(target, table, path, self.text);
+        let problem = Self::fill(target, table, path, (self.catalog, self.text));
         self.problem = self.problem.take().or(problem);
     }
 }
 
 fn expected(what: &str, value: &Value) -> String {
-    let found: String = value.to_string().replace('\n', " ").chars().take(40).collect();
+    let found = value.as_float().map_or_else(|| value.to_string(), |real| format!("{real:?}"));
+    let found: String = found.replace('\n', " ").chars().take(40).collect();
     format!("must be {what}, not {found}")
 }
 
 fn number(value: &Value, range: &RangeInclusive<f32>) -> Result<f32, String> {
     let found = value.as_float().or(value.as_integer().map(|whole| whole as f64));
-    let found = found.ok_or_else(|| expected("a number", value))? as f32;
-    if range.contains(&found) {
-        return Ok(found);
+    let found = found.ok_or_else(|| expected("a number", value))?;
+    if range.contains(&(found as f32)) {
+        return Ok(found as f32);
+    } else if 0.0 < found && found < f64::from(*range.start()) {
+        return Err(expected(&format!("at least {:?}", range.start()), value));
     }
     Err(expected(&super::write::limits(range), value))
 }

@@ -22,15 +22,22 @@ pub struct Key {
     pub help: &'static str,
     /// The key shapes the starting state, so changing it restarts the simulation.
     pub restarts: bool,
+    /// It restarts, but also acts in every step, as a tank's walls do.
+    pub acts_later: bool,
 }
 
 pub const fn key(name: &'static str, unit: &'static str, help: &'static str) -> Key {
-    Key { name, unit, help, restarts: false }
+    Key { name, unit, help, restarts: false, acts_later: false }
 }
 
 impl Key {
     pub const fn restarts(self) -> Self {
         Self { restarts: true, ..self }
+    }
+
+    /// For a key that restarts the simulation, but that a resumed checkpoint can obey.
+    pub const fn restarts_and_acts_later(self) -> Self {
+        Self { restarts: true, acts_later: true, ..self }
     }
 }
 
@@ -96,6 +103,17 @@ pub struct Code {
 impl PartialEq for Code {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text
+    }
+}
+
+/// Values that are kept only so that the editor can go back to them. They are no part of the scene,
+/// so any two are equal.
+#[derive(Clone, Debug, Default)]
+pub struct Remembered<T>(pub T);
+
+impl<T> PartialEq for Remembered<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
     }
 }
 
@@ -170,6 +188,20 @@ pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Opti
         strsim::normalized_damerau_levenshtein(&word, name) + strsim::jaro_winkler(&word, name)
     };
     names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// The name that `word` is likely a misspelling or a part of, if there is one.
+pub fn near<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let lower = word.to_lowercase();
+    let is_near = |name: &&str| {
+        let is_part =
+            lower.len().min(name.len()) >= 3 && (name.contains(&lower) || lower.starts_with(name));
+        // With another first letter, a short word is more likely another word.
+        let same_start = name.chars().next() == lower.chars().next();
+        let slips = if same_start { name.len().div_ceil(3) } else { name.len() / 5 };
+        is_part || lower.len() <= 64 && strsim::damerau_levenshtein(&lower, name) <= slips
+    };
+    nearest(word, names.into_iter().filter(is_near))
 }
 
 /// The `f64` that is written like this `f32`, so that 0.01 stays 0.01.

@@ -11,6 +11,11 @@ pub trait Settings: Describe + BoxedSettings {
     /// The most memory that the model holds for a particle, its vertex aside.
     fn bytes_per_particle(&self) -> u64;
 
+    /// What a particle's state takes on the host, as it is loaded or saved.
+    fn state_bytes(&self) -> u64 {
+        32
+    }
+
     /// The longest stable step with this many particles, where the model knows one.
     fn longest_step(&self, _count: usize) -> f32 {
         f32::INFINITY
@@ -44,6 +49,27 @@ pub trait Settings: Describe + BoxedSettings {
     /// The keys whose default was another word in version 1 of the scene format, with that word.
     fn defaults_of_version_1(&self) -> &'static [(&'static str, &'static str)] {
         &[]
+    }
+
+    /// A key that makes a choice, and the keys whose values suit only that choice. `--set` puts
+    /// those back to their defaults when it changes the choice.
+    fn tied_keys(&self) -> Option<(&'static str, &'static [&'static str])> {
+        None
+    }
+
+    /// What to check besides `dt` when the particles fly off, if the settings show a likely cause.
+    fn likely_fault(&self) -> Option<String> {
+        None
+    }
+
+    /// The OpenCL C that the scene gives the model, if any.
+    fn code(&self) -> Option<&str> {
+        None
+    }
+
+    /// Whether the particles of a checkpoint of `before` would keep their ages in `layer`.
+    fn keeps_ages(&self, _layer: &Layer, _before: &Layer) -> bool {
+        true
     }
 
     /// A rule that involves the layer's own keys: the one to blame, and what is wrong.

@@ -167,7 +167,11 @@ fn panel(ui: &mut Ui, overlay: &mut Overlay, state: &State, out: &mut Vec<Comman
             |ui| {
                 ui.set_width(WIDTH);
                 match overlay.preferences.panel {
-                    Panel::Scene => editor::show(ui, &mut overlay.draft, state, out),
+                    Panel::Scene => {
+                        let is_leaving = overlay.is_saving_or_asking();
+                        overlay.has_unbuilt_code =
+                            editor::show(ui, &mut overlay.draft, is_leaving, state, out);
+                    }
                     Panel::Device => device::show(ui, &mut overlay.preferences, state.machine, out),
                     Panel::Plots => plots::show(ui, state, out),
                     Panel::None => {}

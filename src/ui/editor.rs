@@ -9,6 +9,7 @@ use egui::collapsing_header::{CollapsingState, paint_default_icon};
 use egui::{Align, Checkbox, Label, Response, RichText, Sense, Slider, TextEdit, Ui};
 use egui::{Role, WidgetInfo};
 use glam::{Vec2, Vec3};
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 /// Keys of the scene itself that the card shows, or that mean nothing while it runs.
@@ -16,7 +17,14 @@ const ELSEWHERE: [&str; 4] = ["version", "particles", "cpu_particles", "most_par
 const UNIT_WIDTH: f32 = 26.0;
 const DIGIT_WIDTH: f32 = 7.5;
 
-pub fn show(ui: &mut Ui, draft: &mut Option<Scene>, state: &State, out: &mut Vec<Command>) {
+/// Says whether code has been typed that is not in the scene yet. `takes_code` puts it there.
+pub fn show(
+    ui: &mut Ui,
+    draft: &mut Option<Scene>,
+    takes_code: bool,
+    state: &State,
+    out: &mut Vec<Command>,
+) -> bool {
     let running = state.scene;
     let mut scene = draft.clone().unwrap_or_else(|| running.clone());
     scene.camera = running.camera;
@@ -25,7 +33,9 @@ pub fn show(ui: &mut Ui, draft: &mut Option<Scene>, state: &State, out: &mut Vec
     }
     let before = scene.clone();
     ui.add_space(2.0);
-    let mut editor = Editor { ui, columns: state.columns, depth: 0, restart: Restart::default() };
+    let (columns, restart, has_unbuilt_code) =
+        (state.columns, Restart::default(), &Cell::new(false));
+    let mut editor = Editor { ui, columns, depth: 0, restart, takes_code, has_unbuilt_code };
     scene.describe(&mut editor);
     let Restart { held, let_go } = editor.restart;
     if scene != before || (let_go && draft.is_some()) {
@@ -34,6 +44,7 @@ pub fn show(ui: &mut Ui, draft: &mut Option<Scene>, state: &State, out: &mut Vec
         }
         *draft = Some(scene);
     }
+    has_unbuilt_code.get()
 }
 
 /// A key that restarts the simulation takes effect when the drag ends, not at each pixel of it.
@@ -48,6 +59,8 @@ struct Editor<'a> {
     columns: &'a [String],
     depth: usize,
     restart: Restart,
+    takes_code: bool,
+    has_unbuilt_code: &'a Cell<bool>,
 }
 
 impl Editor<'_> {
@@ -109,6 +122,8 @@ impl Editor<'_> {
                     columns: self.columns,
                     depth: self.depth + 1,
                     restart: self.restart,
+                    takes_code: self.takes_code,
+                    has_unbuilt_code: self.has_unbuilt_code,
                 };
                 body(&mut inner);
                 self.restart = inner.restart;
@@ -215,20 +230,24 @@ impl Visitor for Editor<'_> {
     }
 
     fn code(&mut self, key: Key, value: &mut Code) {
-        // What is typed is kept with the text that it started from, and dropped if that changes.
+        // What is typed is kept with the scene's code from before it and since, so that it outlasts
+        // a build that fails. Any other code, as from another scene, replaces it.
         let id = self.ui.make_persistent_id("typed code");
-        let kept = self.ui.data(|data| data.get_temp::<(String, String)>(id));
-        let kept = kept.filter(|(start, _)| *start == value.text);
-        let mut typed = kept.map_or_else(|| value.text.clone(), |(_, typed)| typed);
+        let kept = self.ui.data(|data| data.get_temp::<([String; 2], String)>(id));
+        let kept = kept.filter(|(known, _)| known.contains(&value.text));
+        let (mut known, mut typed) =
+            kept.unwrap_or_else(|| ([value.text.clone(), value.text.clone()], value.text.clone()));
         let apply = widgets::row(self.ui, &spaced(key), &help(key), |ui| {
             ui.add_enabled(typed != value.text, egui::Button::new("Build and run")).clicked()
         });
         let field = TextEdit::multiline(&mut typed).code_editor().desired_rows(3);
         self.ui.add(field.desired_width(f32::INFINITY)).accessible_name(key.name);
-        if apply {
+        if apply || self.takes_code && typed != value.text {
+            known = [value.text.clone(), typed.clone()];
             *value = Code { text: typed.clone(), line: 1 };
         }
-        self.ui.data_mut(|data| data.insert_temp(id, (value.text.clone(), typed)));
+        self.has_unbuilt_code.set(self.has_unbuilt_code.get() || typed != value.text);
+        self.ui.data_mut(|data| data.insert_temp(id, (known, typed)));
     }
 
     fn table(&mut self, key: Key, value: &mut dyn Describe) {

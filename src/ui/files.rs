@@ -5,6 +5,7 @@
 
 use super::theme::{self, ACCENT, BRIGHT, DIM, ERROR, TEXT};
 use super::{Command, widgets};
+use crate::formats::pattern::Pattern;
 use egui::{
     Align, Button, Context, Id, Key, Label, Modal, RichText, ScrollArea, TextEdit, Ui, vec2,
 };
@@ -68,6 +69,16 @@ impl Dialog {
 
     pub fn into_folder(self) -> PathBuf {
         self.folder
+    }
+
+    /// Whether it would save a file that holds the scene.
+    pub fn saves_scene(&self) -> bool {
+        self.saving && matches!(self.format(), Some((_, "toml" | "spark", _)))
+    }
+
+    /// Whether its name field can take what is typed.
+    pub fn has_keyboard(&self) -> bool {
+        !self.wants_focus
     }
 
     /// Says whether the dialog stays open.
@@ -203,6 +214,9 @@ impl Dialog {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => self.folder.join(typed),
         };
+        let frames = Pattern::parse(&path).and_then(|pattern| pattern.first_existing());
+        let old = frames.or(path.exists().then(|| path.clone()));
+        let unconfirmed = old.filter(|_| self.saving && self.replacing.as_ref() != Some(&path));
         if path.is_dir() {
             self.name.clear();
             self.enter(&path);
@@ -210,8 +224,10 @@ impl Dialog {
             self.problem = Some(format!("There is no {}", path.display()));
         } else if self.saving && path.extension().is_none() {
             self.problem = Some("Add an extension, or pick a format above".into());
-        } else if self.saving && path.exists() && self.replacing.as_ref() != Some(&path) {
-            self.problem = Some(format!("{} exists already. Replace it?", typed.display()));
+        } else if let Some(old) = unconfirmed {
+            let name = old.file_name().unwrap_or_default().display();
+            let rest = if old == path { "" } else { " and any frames after it" };
+            self.problem = Some(format!("{name} exists already. Replace it{rest}?"));
             self.replacing = Some(path);
         } else {
             return Some(path);

@@ -101,7 +101,7 @@ pub fn read(context: &Context, free: bool, out: &mut Vec<Command>) -> Vec<Action
     actions
 }
 
-fn bound(key: Key, modifiers: Modifiers) -> Option<Action> {
+pub fn bound(key: Key, modifiers: Modifiers) -> Option<Action> {
     let fits = |binding: &&Binding| {
         binding.keys.contains(&key) && binding.command == modifiers.command && !modifiers.alt
     };

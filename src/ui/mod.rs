@@ -20,6 +20,8 @@ pub mod state;
 mod tests;
 mod theme;
 mod ticks;
+mod type_ahead;
+mod unsaved;
 mod widgets;
 
 pub use command::{Command, Move, Tool, ToolInput};
@@ -27,10 +29,12 @@ pub use legend::{Legend, draw_legends};
 pub use state::{Panel, Preferences, State};
 pub use theme::install;
 
+use crate::formats::extension;
 use crate::scene::Scene;
 use egui::{Key, Modifiers, Ui};
 use keys::Action;
 use std::path::PathBuf;
+use unsaved::Answer;
 
 /// What the overlay keeps from frame to frame.
 #[derive(Default)]
@@ -45,6 +49,12 @@ pub struct Overlay {
     folder: Option<PathBuf>,
     /// Edits that are not running yet: refused ones, or ones still under the mouse.
     draft: Option<Scene>,
+    has_unbuilt_code: bool,
+    /// A command that would lose edits, while the user is asked about it.
+    question: Option<Command>,
+    /// The same once the user has chosen to save them, until that is done.
+    after_saving: Option<Command>,
+    type_ahead: type_ahead::TypeAhead,
     /// The count under the slider's handle, until it is let go.
     sliding_count: Option<u64>,
     /// A field or a menu had the keyboard in the last frame.
@@ -59,7 +69,9 @@ impl Overlay {
     /// Lays the overlay out for one frame, and says what the user asked for.
     pub fn show(&mut self, ui: &mut Ui, state: &State) -> Vec<Command> {
         let mut out = Vec::new();
-        let keyboard_free = !self.keyboard_taken && self.dialog.is_none();
+        self.type_ahead.pace(ui, self.dialog.as_ref().is_none_or(files::Dialog::has_keyboard));
+        let keyboard_free =
+            !self.keyboard_taken && self.dialog.is_none() && self.question.is_none();
         let mut actions = keys::read(ui, keyboard_free, &mut out);
         gestures::read(ui, self.tool, state, &mut out);
         if !self.hidden {
@@ -86,6 +98,7 @@ impl Overlay {
             self.act(action, state, &mut out);
             ui.request_repaint();
         }
+        self.guard_edits(ui, state, &mut out);
         self.keyboard_taken = ui.egui_wants_keyboard_input() || ui.any_popup_open();
         out
     }
@@ -96,6 +109,62 @@ impl Overlay {
         self.notices.clear_error();
     }
 
+    /// Edits that are valid, but not running yet.
+    pub fn draft(&self) -> Option<&Scene> {
+        self.draft.as_ref().filter(|draft| draft.check().is_ok())
+    }
+
+    /// Asks the user about a command that opens or quits, if there are edits that it would lose.
+    /// Otherwise it gives the command back. `is_edited` is as in [`State`].
+    pub fn ask_first(&mut self, command: Command, is_edited: bool) -> Option<Command> {
+        let has_edits = is_edited || self.draft.is_some() || self.has_unbuilt_code;
+        if !(has_edits && matches!(command, Command::Open(_) | Command::Quit)) {
+            return Some(command);
+        }
+        (self.question, self.after_saving, self.dialog) = (Some(command), None, None);
+        None
+    }
+
+    pub fn is_asking(&self) -> bool {
+        self.question.is_some()
+    }
+
+    fn is_saving_or_asking(&self) -> bool {
+        self.is_asking() || self.dialog.as_ref().is_some_and(files::Dialog::saves_scene)
+    }
+
+    /// Holds back the commands that would lose edits, until those are saved or given up.
+    fn guard_edits(&mut self, ui: &Ui, state: &State, out: &mut Vec<Command>) {
+        let answer = self.question.as_ref().and_then(|_| unsaved::ask(ui, state.name));
+        let was_asking = self.is_asking();
+        *out = out.drain(..).filter_map(|it| self.ask_first(it, state.is_edited)).collect();
+        let is_called_off = |command: &Command| match command {
+            Command::Save(path) => !["toml", "spark"].contains(&&*extension(path)),
+            other => *other == Command::Cancel,
+        };
+        let is_saving = |command: &Command| matches!(command, Command::Save(_));
+        if out.iter().any(is_called_off) || self.dialog.is_none() && self.notices.error().is_some()
+        {
+            self.after_saving = None;
+        } else if self.dialog.is_none() && !state.is_edited && !out.iter().any(is_saving) {
+            out.extend(self.after_saving.take());
+        }
+        match answer {
+            Some(Answer::Save) => {
+                self.after_saving = self.question.take();
+                self.notices.clear_error();
+                self.act(Action::Save, state, out);
+            }
+            Some(Answer::Discard) => out.extend(self.question.take()),
+            Some(Answer::Cancel) => self.question = None,
+            None => {}
+        }
+        if was_asking != self.is_asking() {
+            ui.memory_mut(egui::Memory::stop_text_input);
+            ui.request_repaint();
+        }
+    }
+
     pub fn shows_plots(&self) -> bool {
         !self.hidden && self.preferences.panel == Panel::Plots
     }
@@ -103,6 +172,9 @@ impl Overlay {
     fn show_dialog(&mut self, ui: &Ui, out: &mut Vec<Command>) {
         let Some(dialog) = &mut self.dialog else { return };
         if !dialog.show(ui, out) {
+            if !matches!(out.last(), Some(Command::Save(_))) {
+                self.after_saving = None;
+            }
             self.folder = self.dialog.take().map(files::Dialog::into_folder);
             ui.memory_mut(egui::Memory::stop_text_input);
             ui.request_repaint();

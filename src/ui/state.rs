@@ -11,6 +11,8 @@ pub struct State<'a> {
     pub scene: &'a Scene,
     /// The built-in scene's name, or the stem of the open file's.
     pub name: &'a str,
+    /// The scene has edits that no file has.
+    pub is_edited: bool,
     pub machine: &'a MachineState,
     pub plots: &'a Plots,
     /// Given for models that conserve energy.

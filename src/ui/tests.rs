@@ -1,3 +1,5 @@
+mod edits;
+
 use super::keys::BINDINGS;
 use super::legend::Legend;
 use super::state::{Device, Drift, JobState, MachineState, PassTime, Picker, Plots};
@@ -21,6 +23,7 @@ struct FakeApp {
     legends: Vec<Legend>,
     passes: Vec<PassTime>,
     job: Option<JobState>,
+    is_edited: bool,
     commands: Vec<Command>,
 }
 
@@ -61,6 +64,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
         legends: Vec::new(),
         passes: Vec::new(),
         job: None,
+        is_edited: false,
         commands: Vec::new(),
     };
     let show = |ui: &mut egui::Ui, app: &mut FakeApp| {
@@ -68,6 +72,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
             scene: &app.scene,
             columns: &[],
             name: "fountain",
+            is_edited: app.is_edited,
             machine: &app.machine,
             plots: &app.plots,
             energy: app.energy.as_ref(),

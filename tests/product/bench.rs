@@ -31,7 +31,9 @@ fn a_run_is_checked_saved_and_set_beside_another() {
 
     let page = std::fs::read_to_string(sandbox.path("report.html")).unwrap();
     assert!(page.contains("<td>handover") && !page.contains("http") && !page.contains("<script"));
-    let table = sandbox.run("bench copy --quick --compare run.json").ok().stdout;
+    let first = sandbox.text("run.json");
+    let table = sandbox.run("bench copy --quick --compare run.json -o run.json").ok().stdout;
+    assert!(sandbox.text("run-original.json") == first && sandbox.text("run.json") != first);
     assert!(
         table.contains("run.json (")
             && ["noise", "better", "worse"].iter().any(|it| table.contains(it))

@@ -11,6 +11,7 @@ mod harness;
 mod interface;
 mod layers;
 mod logs;
+mod lost_work;
 #[cfg(target_os = "linux")]
 mod oclgrind;
 mod pictures;
@@ -25,4 +26,5 @@ mod usage;
 mod verify;
 mod window;
 mod window_controls;
+mod window_lost_work;
 mod xvfb;

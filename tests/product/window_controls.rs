@@ -11,20 +11,20 @@ use std::process::Command;
 use test_driver::Driver;
 
 /// The program in a 900x400 window. Its pictures and videos go into the sandbox.
-fn program(sandbox: &Sandbox, arguments: &str) -> Command {
+pub fn program(sandbox: &Sandbox, arguments: &str) -> Command {
     let mut command = sandbox.command(&format!("{arguments} --size 900x400 --json"));
     command.env("HOME", sandbox.path(""));
     command
 }
 
 /// Pauses at the start of the simulation.
-fn rewind(window: &mut Window) {
+pub fn rewind(window: &mut Window) {
     window.keys("space r");
     window.titled("paused at step 0)");
 }
 
 /// For a step that takes minutes. The first frames take none, so this waits for some hard work.
-fn pause_in_first_step(window: &mut Window) {
+pub fn pause_in_first_step(window: &mut Window) {
     let before = window.ticks();
     window.until("the step to begin", |window| (window.ticks() > before + 400).then_some(()));
     window.keys("space");
@@ -32,7 +32,7 @@ fn pause_in_first_step(window: &mut Window) {
 }
 
 /// Types a name into the dialog that the keys open.
-fn dialog(xvfb: &Xvfb, window: &mut Window, keys: &str, name: &str) {
+pub fn dialog(xvfb: &Xvfb, window: &mut Window, keys: &str, name: &str) {
     window.keys(keys);
     window.idle();
     window.keys("ctrl+a");
@@ -259,13 +259,11 @@ fn the_controls_work_in_the_middle_of_a_step_that_takes_minutes() {
     let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
     let mut window = xvfb.open(program(&sandbox, "cluster --device cpu -n 1M"));
     pause_in_first_step(&mut window);
-    // Saving has to wait for the end of the step, and the window does not wait with it.
-    dialog(&xvfb, &mut window, "ctrl+s", "late.csv");
-    window.says("end of this step");
+    // What is saved is the state from before the step.
+    save(&xvfb, &mut window, &sandbox, "early.ply");
     window.keys("space");
     window.titled("Cluster - ");
     window.quit().ok();
-    assert!(!sandbox.path("late.csv").exists());
 }
 
 #[test]
@@ -288,15 +286,18 @@ fn the_overlay_switches_routes_within_the_rules_of_sharing() {
 }
 
 #[test]
-fn a_save_that_waits_can_be_cancelled() {
+fn a_switch_that_waits_for_the_step_can_be_cancelled() {
     let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
+    remember(&sandbox, "panel = \"device\"");
     let mut window = xvfb.open(program(&sandbox, "cluster --device cpu -n 1M"));
     pause_in_first_step(&mut window);
-    dialog(&xvfb, &mut window, "ctrl+s", "late.csv");
+    window.idle();
+    window.mouse("mousemove 157 186");
+    xvfb.xdotool("click 1");
     window.says("end of this step");
     window.keys("Escape");
-    window.says("Cancelled: Saving late.csv");
-    assert!(!window.quit().ok().stderr.contains("not done"));
+    window.says("Cancelled: Switching");
+    assert!(window.quit().json()["device_index"].is_null());
 }
 
 #[test]

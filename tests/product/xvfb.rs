@@ -94,6 +94,11 @@ impl Xvfb {
         String::from_utf8_lossy(&output.stdout).trim().into()
     }
 
+    /// Ends the server under its clients.
+    pub fn crash(&self) {
+        self.server.signal("TERM");
+    }
+
     /// What is on the screen, from the XWD file that is the server's framebuffer.
     pub fn screen(&self) -> RgbImage {
         let file = fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();

@@ -12,8 +12,18 @@ typedef struct {
     Pointer pointer;
 } Params;
 
-// A flow has no surroundings, and its particles share nothing and are never born again.
+// A particle that gets this far along any axis has escaped. Its square still fits a float.
+#define FARTHEST 1e18f
+// The count of restarts stops here, well before it would wrap.
+#define MOST_RESTARTS 0x80000000u
+
+// A flow has no surroundings, and its particles share nothing and have no lives. In place of the
+// surroundings, its kernels take the count of the particles that have escaped.
 typedef float World;
+#undef WORLD_PARAMETERS
+#undef WORLD_ARGUMENTS
+#define WORLD_PARAMETERS constant World *world, global uint *restarts
+#define WORLD_ARGUMENTS world, restarts
 typedef float GroupOfFour;
 #define FOURS_LOOK_ALIKE false
 
@@ -51,8 +61,16 @@ Body model_start(uint index, GroupOfFour four, const Params *params) {
     return body;
 }
 
+// A new place in the starting ball for a particle that has escaped from `last`.
+float3 restart(float3 last, const Params *params, global uint *restarts) {
+    if (atomic_inc(restarts) >= MOST_RESTARTS) atomic_dec(restarts);
+    uint3 bits = as_uint3(last);
+    uint sequence = random_start(params->seed ^ bits.x, bits.y, bits.z ^ as_uint(params->time));
+    return params->start_spread.xyz + random_in_ball(&sequence) * params->start_spread.w;
+}
+
 // The classical fourth-order Runge-Kutta step.
-void model_step(Body *body, GroupOfFour four, const Params *params, constant World *world) {
+void model_step(Body *body, GroupOfFour four, const Params *params, WORLD_PARAMETERS) {
     float3 p = body->position;
     float dt = params->parameters_dt.w, t = params->time;
     float3 k1 = field(p, t, params);
@@ -63,12 +81,16 @@ void model_step(Body *body, GroupOfFour four, const Params *params, constant Wor
     if (pointer_is_active(params->pointer)) {
         body->position += pointer_force(params->pointer, p) * (params->response * dt);
     }
+    // NaN is not within reach either.
+    if (!all(fabs(body->position) < FARTHEST)) body->position = restart(p, params, restarts);
 }
 
 // Also fills in the velocity. Nothing ages, so the level is a mark that each particle keeps from
 // the start, its height in the starting ball, and colouring by it shows the mixing.
 Appearance model_appearance(Body *body, uint index, GroupOfFour four, const Params *params) {
     body->velocity = field(body->position, params->time, params);
+    // Where the field has no value, the next step restarts the particle.
+    if (!all(isfinite(body->velocity))) body->velocity = (float3)(0.0f);
     uint sequence = random_start(params->seed, index, 0);
     Appearance appearance = {(float3)(1.0f), random_in_cube(&sequence).y + 0.5f, 0.0f, mix_bits(index)};
     return appearance;

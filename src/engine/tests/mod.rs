@@ -1,5 +1,6 @@
 mod effects;
 mod layers;
+mod saving;
 mod solids;
 
 use super::{BlewUp, Engine, Frame, Source};

@@ -55,7 +55,7 @@ impl Ffmpeg {
             _ => (WEBM, "-f webm"),
         };
         let encoder = choose_encoder(encoders).with_context(|| cannot_write(path))?;
-        let file = AtomicFile::create(path)?;
+        let file = AtomicFile::create_visible(path)?;
         let log = tempfile::tempfile().context("cannot make a temporary file for ffmpeg")?;
         let [width, height] = size;
         let options = format!(
@@ -90,6 +90,16 @@ impl Ffmpeg {
         let mut log = Vec::new();
         let _ = self.log.rewind().and_then(|()| self.log.read_to_end(&mut log));
         let log = String::from_utf8_lossy(&log);
+        // The first line of the log may name only the symptom.
+        let says =
+            |phrases: &[&str]| phrases.iter().any(|it| log.contains(it) || status.contains(it));
+        if says(&["No space left", "quota exceeded"]) {
+            return anyhow!("the disk is full; free some space, or choose another folder");
+        } else if says(&["File too large", "SIGXFSZ"]) {
+            return anyhow!(
+                "it has passed this system's limit on a file's size; record it in parts"
+            );
+        }
         let reason = log.lines().next().unwrap_or(&status);
         anyhow!("ffmpeg failed ({reason}); numbered PNGs and GIF work without it")
     }

@@ -83,6 +83,14 @@ impl Sink {
         Ok(())
     }
 
+    /// Finishes a video under another name than it was begun with.
+    pub fn finish_as(mut self, path: &Path) -> Result<()> {
+        if let Output::Gif(Gif { file, .. }) | Output::Video((_, file)) = &mut self.output {
+            file.retarget(path);
+        }
+        Self { path: path.to_owned(), ..self }.finish()
+    }
+
     pub fn finish(self) -> Result<()> {
         let context = || cannot_write(&self.path);
         ensure!(self.frames > 0, "{}: no frame was drawn", context());
@@ -126,7 +134,7 @@ impl Gif {
         let mut encoder = gif::Encoder::new(Vec::new(), width, height, &[])?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
         let period = (100.0 / fps).max(Self::SHORTEST_DELAY);
-        Ok(Self { encoder, file: AtomicFile::create(path)?, period })
+        Ok(Self { encoder, file: AtomicFile::create_visible(path)?, period })
     }
 
     fn push(&mut self, index: u64, image: &RgbaImage) -> Result<()> {
@@ -136,6 +144,8 @@ impl Gif {
         let time = |index: u64| (index as f64 * self.period).round();
         frame.delay = (time(index + 1) - time(index)) as u16;
         self.encoder.write_frame(&frame)?;
-        self.file.write(|to| Ok(to.write_all(&std::mem::take(self.encoder.get_mut()))?))
+        let bytes = std::mem::take(self.encoder.get_mut());
+        // If the program is killed, the file then ends with a whole frame.
+        self.file.write(|to| Ok(to.write_all(&bytes).and_then(|()| to.flush())?))
     }
 }

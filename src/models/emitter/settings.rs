@@ -65,6 +65,17 @@ impl Settings for Emitters {
         true
     }
 
+    /// No age is stored: it follows from the step's number, the particle's index and these.
+    fn keeps_ages(&self, layer: &Layer, before: &Layer) -> bool {
+        let schedule = |model: &Self, dt: f32| {
+            let share = |it: &Emitter| f64::from(it.rate) * f64::from(it.life);
+            let total: f64 = model.emitters.iter().map(share).sum();
+            let of = |it: &Emitter| (it.life_steps(dt), it.bursts, share(it) / total);
+            model.emitters.iter().map(of).collect::<Vec<_>>()
+        };
+        before.model.get().is_some_and(|old| schedule(old, before.dt) == schedule(self, layer.dt))
+    }
+
     fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {
         let life = self.emitters.iter().map(|emitter| emitter.life).fold(0.0, f32::max);
         (life / layer.dt >= MAX_LIFE_STEPS as f32).then(|| {

@@ -73,7 +73,7 @@ impl Describe for Flock {
             v.number(key(name, "m/s²", help), acceleration, 0.0..=1e6);
         }
         let range = key("range", "m", "How far from the origin the birds roam");
-        v.number(range.restarts(), &mut self.range, 1e-3..=1e6);
+        v.number(range.restarts_and_acts_later(), &mut self.range, 1e-3..=1e6);
         let spread = key("spread", "", "The share of the range that the flock starts in");
         v.number(spread.restarts(), &mut self.spread, 0.01..=1.0);
         let disorder = key("disorder", "", "At 0 the birds start circling, and at 1 at random");

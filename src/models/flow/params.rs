@@ -7,6 +7,7 @@ use crate::scene::Layer;
 use crate::scene::schema::Code;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use std::sync::atomic::AtomicU64;
 
 /// The flow at one step.
 #[repr(C)]
@@ -24,11 +25,13 @@ pub struct Params {
 }
 
 /// All that the kernel and the CPU reference take from a layer.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Inputs {
     pub count: usize,
     pub field: Field,
     pub code: Code,
+    /// Those of the CPU reference.
+    pub restarts: AtomicU64,
     params: Params,
 }
 
@@ -44,7 +47,8 @@ impl Inputs {
             response: 0.1 * layer.look.extent / layer.look.top_speed,
             pointer: Pointer::default(),
         };
-        Self { count: layer.count(), field: model.field, code: model.code.clone(), params }
+        let (code, restarts) = (model.code.clone(), AtomicU64::new(0));
+        Self { count: layer.count(), field: model.field, code, restarts, params }
     }
 
     pub fn params(&self, step: &Step) -> Params {

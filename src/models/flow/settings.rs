@@ -1,7 +1,9 @@
 //! Particles carried by a field that gives a velocity at every point.
 
 use crate::scene::Settings;
-use crate::scene::schema::{ANY, Code, Describe, NOT_NEGATIVE, Visitor, choices, key};
+use crate::scene::schema::{
+    ANY, Choice, Code, Describe, NOT_NEGATIVE, Remembered, Visitor, choices, key,
+};
 use glam::Vec3;
 
 choices! {
@@ -36,6 +38,8 @@ pub struct Flow {
     pub code: Code,
     pub start: Vec3,
     pub spread: f32,
+    /// The parameters and code of each field that it has had.
+    earlier: Remembered<Vec<(Field, Vec3, Code)>>,
 }
 
 impl Default for Flow {
@@ -47,6 +51,7 @@ impl Default for Flow {
             code: Code::default(),
             start: Vec3::ONE,
             spread: 1.0,
+            earlier: Remembered::default(),
         }
     }
 }
@@ -54,9 +59,15 @@ impl Default for Flow {
 impl Describe for Flow {
     fn describe(&mut self, v: &mut dyn Visitor) {
         let before = self.field;
-        v.pick(key("field", "", "The velocity field").restarts(), &mut self.field);
+        v.pick(key("field", "", "The velocity field").restarts_and_acts_later(), &mut self.field);
         if self.field != before {
-            self.parameters = self.field.usual();
+            let earlier = &mut self.earlier.0;
+            earlier.retain(|(field, ..)| *field != before);
+            earlier.push((before, self.parameters, std::mem::take(&mut self.code)));
+            (self.parameters, self.code) = match earlier.iter().find(|it| it.0 == self.field) {
+                Some((_, parameters, code)) => (*parameters, code.clone()),
+                None => (self.field.usual(), Code::default()),
+            };
         }
         let parameters = key("parameters", "", "The field's a, b and c; each field has usual ones");
         v.vector(parameters, &mut self.parameters, ANY);
@@ -85,5 +96,22 @@ impl Describe for Flow {
 impl Settings for Flow {
     fn bytes_per_particle(&self) -> u64 {
         12
+    }
+
+    fn tied_keys(&self) -> Option<(&'static str, &'static [&'static str])> {
+        Some(("field", &["parameters", "code"]))
+    }
+
+    fn likely_fault(&self) -> Option<String> {
+        let (name, usual) = (self.field.name(), self.field.usual());
+        if self.field == Field::Code {
+            return Some("check `model.code`".into());
+        }
+        (!self.parameters.abs_diff_eq(usual, 1e-3))
+            .then(|| format!("check `model.parameters`, which for {name} are usually {usual}"))
+    }
+
+    fn code(&self) -> Option<&str> {
+        (self.field == Field::Code).then_some(&self.code.text)
     }
 }

@@ -11,6 +11,7 @@ use crate::physics::stream::{Batch, Build, Storage, Stream};
 use anyhow::{Result, ensure};
 use ocl_share::Program;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 impl Stream for Inputs {
     fn program(&self, build: Build) -> Result<Program> {
@@ -38,7 +39,12 @@ impl Stream for Inputs {
             "this scene's field is OpenCL C, which the built-in engine cannot run; \
              choose an OpenCL device with --device (`sparkfield doctor` lists them)"
         );
-        Ok(vec![(0..self.count, Box::new(Flow { params: self.params(step), field: self.field }))])
+        let flow = Flow { params: self.params(step), field: self.field, restarts: &self.restarts };
+        Ok(vec![(0..self.count, Box::new(flow))])
+    }
+
+    fn restarts(&self) -> Option<&AtomicU64> {
+        Some(&self.restarts)
     }
 
     fn storage(&self, _: bool) -> Storage {

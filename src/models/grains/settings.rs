@@ -90,6 +90,11 @@ impl Settings for Grains {
         550
     }
 
+    /// Each grain also remembers twelve contacts.
+    fn state_bytes(&self) -> u64 {
+        224
+    }
+
     fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {
         self.tank.conflict_with(layer)
     }

@@ -70,6 +70,11 @@ impl Settings for Gravity {
         true
     }
 
+    /// Position, velocity and mass, and what rounding has left out of the first two.
+    fn state_bytes(&self) -> u64 {
+        28 + size_of::<super::params::Residuals>() as u64
+    }
+
     fn bytes_per_particle(&self) -> u64 {
         if self.method == Method::Direct { 124 } else { 200 }
     }

@@ -13,6 +13,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Blocks in one task: enough to make its pixel cache worth filling.
 const TASK: usize = 32;
@@ -91,6 +92,11 @@ impl OnCpu {
         stream.cpu_batches(0, &Step::default())?;
         self.stream = stream;
         Ok(())
+    }
+
+    /// How many particles have escaped and been restarted since this was last called.
+    pub fn take_restarts(&self) -> u64 {
+        self.stream.restarts().map_or(0, |count| count.swap(0, Relaxed))
     }
 
     /// Takes the step if `moves`, and sends the particles to the target.

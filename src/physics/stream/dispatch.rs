@@ -60,14 +60,15 @@ impl Dispatch<'_> {
 
     /// The arguments that all of a stream's kernels begin with.
     pub fn arguments<'a>(&'a self, state: &'a Buffer<u8>) -> Vec<Arg<'a>> {
-        let Model { world, surroundings, .. } = self.model;
+        let Model { world, surroundings, restarts, .. } = self.model;
         let own = [
             Arg::buffer(state),
             Arg::value(&self.span),
             self.params.argument(),
             Arg::buffer(world),
         ];
-        own.into_iter().chain(surroundings.iter().flat_map(|it| it.arguments())).collect()
+        let surroundings = surroundings.iter().flat_map(|it| it.arguments());
+        own.into_iter().chain(surroundings).chain(restarts.as_ref().map(Arg::buffer)).collect()
     }
 }
 
@@ -78,6 +79,7 @@ pub struct Model {
     pub stream: Arc<dyn Stream>,
     world: Buffer<u8>,
     surroundings: Option<SurroundingsBuffers>,
+    restarts: Option<Buffer<u8>>,
 }
 
 impl Model {
@@ -97,8 +99,19 @@ impl Model {
             program,
             world: gpu.upload(&stream.world())?,
             surroundings,
+            restarts: stream.restarts().map(|_| gpu.upload(&[0_u32])).transpose()?,
             stream,
         })
+    }
+
+    /// How many particles have escaped and been restarted since this was last called.
+    pub fn take_restarts(&self) -> Result<u64> {
+        let Some(counter) = &self.restarts else { return Ok(0) };
+        let count = self.gpu.read::<u32>(counter, 0..1)?[0];
+        if count > 0 {
+            self.gpu.write(counter, 0, &[0_u32])?;
+        }
+        Ok(count.into())
     }
 
     /// The launches that cover `wanted`, for buffers of `chunk_len` particles.

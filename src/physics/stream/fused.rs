@@ -89,6 +89,10 @@ impl Fused {
         self.count
     }
 
+    pub fn take_restarts(&self) -> Result<u64> {
+        self.kernels.model.take_restarts()
+    }
+
     /// Takes on settings that have the same count and layout.
     pub fn update_settings(&mut self, stream: Arc<dyn Stream>) -> Result<()> {
         let variant = self.kernels.variant;

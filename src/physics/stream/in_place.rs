@@ -40,6 +40,10 @@ impl InPlace {
         self.run(&self.write_attributes, vertices, 0..vertices.count, next, false)
     }
 
+    pub fn take_restarts(&self) -> Result<u64> {
+        self.model.take_restarts()
+    }
+
     pub fn read(&self, vertices: Vertices, range: Range<usize>) -> Result<Particles> {
         let mut particles = Particles::default();
         for (buffer, base, part) in vertices.parts(range) {

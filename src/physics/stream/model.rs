@@ -10,6 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use ocl_share::{Arg, Program};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 /// Builds a program from a model's files, its macros, and text that comes after everything.
 pub type Build<'a> = &'a dyn Fn(&[Source], &[(&str, usize)], &str) -> Result<Program>;
@@ -24,6 +25,12 @@ pub trait Stream: Send + Sync {
 
     /// The solids and forces that its kernels take after the `World`, if there are any.
     fn surroundings(&self) -> Option<&Surroundings> {
+        None
+    }
+
+    /// For a model that restarts the particles that escape: how often its CPU reference has done
+    /// so. Its kernels then take a counter of their own after the `World`.
+    fn restarts(&self) -> Option<&AtomicU64> {
         None
     }
 
