@@ -29,7 +29,7 @@ fn a_version_1_checkpoint_stays_with_all_pairs_when_saved_again() {
     let sandbox = sandbox_with(&["galaxy.spark"]);
     sandbox.run("simulate galaxy.spark --steps 0 -o again.spark --device cpu").ok();
     let again = fs::read(sandbox.path("again.spark")).unwrap();
-    assert!(String::from_utf8_lossy(&again).contains("method = \"direct\""));
+    assert!(String::from_utf8_lossy(&again).contains(r#"method = \"direct\""#));
 }
 
 #[test]

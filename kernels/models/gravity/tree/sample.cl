@@ -1,27 +1,40 @@
 // The acceleration of a sample of the bodies from all pairs, to measure the tree's error against.
+// It follows walk.cl.
 //
-// Each work item sums one part of the sources for one sampled body, and the host adds the parts.
+// Each work item sums one part of the sources for LANES sampled bodies, and the host adds the
+// parts. The count of samples is a multiple of LANES.
 
 kernel void tree_sample(global const float4 *sources, uint count, global const uint *sample,
                         uint samples, uint first_part, uint end_part, uint part_size,
                         float softening_squared, float least_squared, global float4 *sums) {
     // Adding short batches to the total keeps the rounding far below the error that is measured.
     const uint BATCH = 256;
-    uint mine = get_global_id(0) % samples, part = first_part + get_global_id(0) / samples;
+    uint mine = get_global_id(0) * LANES % samples;
+    uint part = first_part + get_global_id(0) * LANES / samples;
     if (part >= end_part) return;
-    float3 position = sources[sample[mine]].xyz, sum = 0.0f;
+    float xs[LANES], ys[LANES], zs[LANES];
+    for (uint lane = 0; lane < LANES; lane++) {
+        float4 body = sources[sample[mine + lane]];
+        xs[lane] = body.x, ys[lane] = body.y, zs[lane] = body.z;
+    }
+    Floats x = load_lanes(xs), y = load_lanes(ys), z = load_lanes(zs);
+    Floats ax = 0.0f, ay = 0.0f, az = 0.0f;
     uint end = min((part + 1) * part_size, count);
     for (uint first = part * part_size; first < end; first += BATCH) {
-        float3 batch = 0.0f;
+        Floats bx = 0.0f, by = 0.0f, bz = 0.0f;
         for (uint i = first; i < min(first + BATCH, end); i++) {
             float4 source = sources[i];
-            float3 offset = source.xyz - position;
-            float inverse = rsqrt(max(dot(offset, offset) + softening_squared, least_squared));
-            batch += source.w * inverse * (inverse * inverse) * offset;
+            Floats dx = source.x - x, dy = source.y - y, dz = source.z - z;
+            Floats squared = softening_squared + dx * dx + dy * dy + dz * dz;
+            Floats inverse = inverse_roots(max(squared, least_squared));
+            Floats strength = source.w * inverse * (inverse * inverse);
+            bx += strength * dx, by += strength * dy, bz += strength * dz;
         }
-        sum += batch;
+        ax += bx, ay += by, az += bz;
     }
-    sums[part * samples + mine] = (float4)(sum, 0.0f);
+    store_lanes(ax, xs), store_lanes(ay, ys), store_lanes(az, zs);
+    for (uint lane = 0; lane < LANES; lane++)
+        sums[part * samples + mine + lane] = (float4)(xs[lane], ys[lane], zs[lane], 0.0f);
 }
 
 // The sampled bodies' fields, as the tree found them.

@@ -126,7 +126,7 @@ impl Tree {
     pub fn faster_from(device: &Device) -> usize {
         // A large GPU needs more bodies before the tree's many short launches pay.
         let units = device.compute_units.max(1).isqrt();
-        if device.is_gpu { 8500 * units } else { 10_000 }
+        if device.is_gpu { 8500 * units } else { 7000 }
     }
 }
 
@@ -181,7 +181,14 @@ impl Forces for Tree {
     fn error(&self, sources: &Buffer<u8>, fields: &Buffer<u8>) -> Result<Option<Summary>> {
         let program = self.sizes.program(&self.gpu, self.softening_squared == 0.0, false)?;
         let squares = [self.softening_squared, self.units.least_squared()];
-        sample::force_error(&self.gpu, &program, sources, fields, self.octree.count(), squares)
-            .map(Some)
+        sample::force_error(
+            &self.gpu,
+            (&program, self.sizes.lanes),
+            sources,
+            fields,
+            self.octree.count(),
+            squares,
+        )
+        .map(Some)
     }
 }

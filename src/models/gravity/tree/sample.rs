@@ -9,28 +9,28 @@ use glam::{DVec3, Vec4};
 use ocl_share::{Arg, Program};
 
 const SAMPLES: usize = 1024;
-/// The most parts that the sources are cut into. Each has a work item for each sampled body.
-const PARTS: usize = 256;
+/// The most parts that the sources are cut into. Each has a work item for every few samples.
+const PARTS: usize = 512;
 
 /// The size of the error in a body's acceleration, beside that of the acceleration.
 /// `squares` are the squared softening and the least squared distance.
 pub fn force_error(
     gpu: &Gpu,
-    program: &Program,
+    (program, lanes): (&Program, usize),
     sources: &ocl::Buffer<u8>,
     fields: &ocl::Buffer<u8>,
     count: usize,
     squares: [f32; 2],
 ) -> Result<Summary> {
-    let samples = count.min(SAMPLES);
+    let samples = count.min(SAMPLES).next_multiple_of(lanes);
     // One body from each equal share of them, at random so that no pattern in a file is followed.
     let pick = |share: usize| {
         let (first, end) = (share * count / samples, (share + 1) * count / samples);
         let offset = Random::new(0, 0, share as u32).unit() * (end - first) as f32;
-        (first + offset as usize).min(end - 1) as u32
+        (first + offset as usize).min(count - 1) as u32
     };
     let sample = Buffer::from_slice(gpu, &(0..samples).map(pick).collect::<Vec<_>>())?;
-    let part_size = count.div_ceil(PARTS);
+    let part_size = count.div_ceil(PARTS).max(64);
     let parts = count.div_ceil(part_size);
     let (sums, picked) = (Buffer::zeroed(gpu, parts * samples)?, Buffer::zeroed(gpu, samples)?);
 
@@ -46,7 +46,7 @@ pub fn force_error(
         let [first, end] = numbers.each_ref().map(Arg::value);
         let arguments =
             [sources, bodies, sample, sampled, first, end, size, softening, least, sums.argument()];
-        gpu.run(&kernel, launch.len() * samples, &arguments)?;
+        gpu.run(&kernel, launch.len() * samples / lanes, &arguments)?;
     }
     let arguments = [Arg::buffer(fields), sample, sampled, picked.argument()];
     gpu.run(&program.kernel("tree_pick")?, samples, &arguments)?;
