@@ -16,6 +16,8 @@ ROOT = Path(__file__).resolve().parent.parent
 FILE = re.compile(r'^#line 1 "(.+)"$', re.MULTILINE)
 NUMBER = re.compile(r"^#define (\w+) (\d+)$", re.MULTILINE)
 STAGES = {"VS": "vert", "GS": "geom", "FS": "frag"}
+# A user waits for these builds, so one that takes this much processor time has failed.
+LIMIT = ["prlimit", "--cpu=60", "--core=0"]
 
 # Tiger Lake's integrated GPU has no doubles. gfx1030 is the Radeon RX 6800.
 INTEL = "ocloc compile -device tgllp -file source.cl -options"
@@ -36,7 +38,9 @@ class Job:
     def failure(self) -> str | None:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, f"source.{self.suffix}").write_text(self.source, encoding="utf-8")
-            run = subprocess.run(self.command, cwd=folder, capture_output=True, text=True, check=False)
+            run = subprocess.run(LIMIT + self.command, cwd=folder, capture_output=True, text=True, check=False)
+        if run.returncode < 0:
+            return f"{self.compiler} crashed, or ran out of time, on {self.label}"
         return f"{self.compiler} refuses {self.label}:\n{run.stdout}{run.stderr}" if run.returncode else None
 
 

@@ -32,6 +32,12 @@ typedef struct {
 // Particles are kept this far from a surface, as a share of their coordinates. It is some thirty
 // times the rounding error, so that rounding cannot put one on the wrong side.
 #define SKIN 4e-6f
+// Intel's compiler would unroll these nested loops, and then take minutes over the result.
+#ifdef cl_intel_subgroups
+#define KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define KEEP_ROLLED
+#endif
 
 bool has_shape(constant Solid *solid, uint shape) {
     return (SHAPES >> shape & 1) && (SHAPES == 1 << shape || solid->shape.x == shape);
@@ -114,6 +120,7 @@ Surface solid_surface(constant Solid *solid, global const float *grids, float3 p
 
 Surface nearest_surface(constant Solid *solids, global const float *grids, float3 position) {
     Surface nearest = solid_surface(solids, grids, position);
+    KEEP_ROLLED
     for (int i = 1; i < SOLIDS; i++) {
         Surface surface = solid_surface(solids + i, grids, position);
         if (surface.distance < nearest.distance) nearest = surface;
@@ -139,6 +146,7 @@ float free_path_by_mesh(constant Solid *solid, global const float *grids, float3
     // Close by, it goes a cell at a time: half of the thinnest wall. It must not end up so deep
     // that the nearest way out is on the other side.
     float path = fmin(cell, wanted);
+    KEEP_ROLLED
     for (int i = 0; i < 3; i++) {
         float ahead = solid_surface(solid, grids, position + direction * path).distance - radius;
         if (ahead > -0.15f * cell) break;
@@ -152,11 +160,13 @@ float free_path_by_mesh(constant Solid *solid, global const float *grids, float3
 void move_among_solids(constant Solid *solids, global const float *grids, float3 *position,
                        float3 *velocity, float radius, float time) {
     float3 p = *position, v = *velocity;
+    KEEP_ROLLED
     for (int move = 0; move < MAX_MOVES && time > 0.0f; move++) {
         float speed = length(v), wanted = speed * time, path = wanted;
         float3 direction = speed > 0.0f ? v / speed : v;
         float reach = length(p) + wanted;
         bool is_clear = true;
+        KEEP_ROLLED
         for (int i = 0; i < SOLIDS; i++) {
             Surface surface = solid_surface(solids + i, grids, p);
             float gap = surface.distance - radius, skin = SKIN * (reach + solids[i].z_axis_reach.w);
@@ -174,6 +184,7 @@ void move_among_solids(constant Solid *solids, global const float *grids, float3
         p += v * taken;
         time -= taken;
         if (is_clear) break;
+        KEEP_ROLLED
         for (int i = 0; i < SOLIDS; i++) {
             Surface surface = solid_surface(solids + i, grids, p);
             float depth = SKIN * (reach + solids[i].z_axis_reach.w) + radius - surface.distance;

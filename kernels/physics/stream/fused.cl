@@ -17,7 +17,11 @@ void sweep(int tasks, global uint4 *state, Span span, const Params *params, WORL
         FourWords words;
         load_four(&words, state + first / 4, span.plane);
         float3 color_counts;
+#if SOLIDS && defined(cl_intel_subgroups)
+        KEEP_ROLLED
+#else
 #pragma unroll
+#endif
         for (uint i = 0; i < 4; i++) {
             // The last group of four may be short. Its padding is moved like the rest, but not drawn.
             Body body = decode(words.first[i], words.second[i], packing);
