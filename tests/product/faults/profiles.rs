@@ -128,6 +128,19 @@ fn apples_gpus_draw_the_same_with_no_geometry_shader_or_large_point() {
 }
 
 #[test]
+fn a_crowd_stays_single_pixels_on_apples_gpus() {
+    let sandbox = Sandbox::new();
+    write(&sandbox, "a.toml", "particles = 501000\n[[solids]]\nshape = \"sphere\"\nradius = 0.1\n");
+    let folder = sandbox.path("shaders");
+    fs::create_dir(&folder).unwrap();
+    let mut command = sandbox
+        .command("render a.toml --device cpu --renderer points --size 64x48 --frames 1 -o out.png");
+    Run::of(command.env("force_gl_vendor", "Apple").env("MESA_SHADER_DUMP_PATH", &folder)).ok();
+    assert!(!dumped_shaders(&folder).contains("#define QUADS"));
+    assert!(lit(&sandbox.picture("out.png")).0 > 0.0);
+}
+
+#[test]
 fn a_sphere_can_be_wider_than_the_largest_point() {
     let sandbox = Sandbox::new();
     write(&sandbox, "one.csv", "x,y,z\n0,0,0\n");
