@@ -9,7 +9,9 @@
 // leapfrog.cl describes `sources` and `fields`.
 //
 // Defined by the host:
-//   SHARP  1 if there is no softening, so that a body's pull on itself would be 0 / 0
+//   SHARP        1 if there is no softening, so that a body's pull on itself would be 0 / 0
+//   COMPENSATED  1 to add the pulls up with compensation (Kahan 1965). Added straight to a star's,
+//                a far planet's pull is rounded in the same way at every step, and orbits drift
 
 // One launch of a pair kernel. `Launch` in src/models/gravity/device/sweep.rs has this layout.
 typedef struct {
@@ -64,19 +66,33 @@ size_t plane_start(uint plane, uint stride) {
     return (size_t)plane * 3 * stride;
 }
 
+void add_compensated(float8 *sum, float8 *excess, float8 pull) {
+    float8 term = pull - *excess;
+    float8 total = *sum + term;
+    *excess = (total - *sum) - term;
+    *sum = total;
+}
+
 // The plain way, for CPUs and for few bodies. mutual.cl has the quick way for GPUs.
 kernel void pull(global const float4 *sources, global float *planes, Launch launch,
                  float softening_squared) {
     Share share = take_share(sources, launch);
     float8 ax = 0.0f, ay = 0.0f, az = 0.0f;
+    float8 excess_x = 0.0f, excess_y = 0.0f, excess_z = 0.0f;
     for (uint j = share.first; j < share.end; j++) {
         float4 source = sources[j];
         float8 dx = source.x - share.x, dy = source.y - share.y, dz = source.z - share.z;
         float8 inverse = inverse_distances(softening_squared + dx * dx + dy * dy + dz * dz);
         float8 strength = (source.w * inverse) * (inverse * inverse);
+#if COMPENSATED
+        add_compensated(&ax, &excess_x, strength * dx);
+        add_compensated(&ay, &excess_y, strength * dy);
+        add_compensated(&az, &excess_z, strength * dz);
+#else
         ax += strength * dx;
         ay += strength * dy;
         az += strength * dz;
+#endif
     }
     global float *sums = planes + plane_start(share.part, launch.stride) + share.target;
     vstore8(ax, 0, sums);

@@ -7,7 +7,7 @@ use crate::particles::{Particles, Vertex};
 use crate::physics::{self, CpuSolver, Facts, Progress, Solver, Step, pointer};
 use crate::scene::Layer;
 use anyhow::{Context, Result};
-use glam::{Vec3, Vec4};
+use glam::{DVec4, Vec3, Vec4};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -127,9 +127,10 @@ impl Targets {
     }
 
     fn pull(&self, sources: &[Vec4], accelerations: &mut [Vec3]) {
-        accelerations.fill(Vec3::ZERO);
-        // Summing in batches keeps rounding small at any count.
-        for batch in sources.chunks(1024) {
+        // Batches are added up in `f64`, which keeps rounding small at any count.
+        let batch_len = if sources.len() <= gravity::MOST_COMPENSATED { 1 } else { 1024 };
+        let mut sums = [DVec4::ZERO; 3];
+        for batch in sources.chunks(batch_len) {
             let (mut ax, mut ay, mut az) = (Vec4::ZERO, Vec4::ZERO, Vec4::ZERO);
             for &source in batch {
                 let (dx, dy, dz, inverse) = self.towards(source);
@@ -138,16 +139,17 @@ impl Targets {
                 ay += strength * dy;
                 az += strength * dz;
             }
-            for (lane, acceleration) in accelerations.iter_mut().enumerate() {
-                *acceleration += Vec3::new(ax[lane], ay[lane], az[lane]);
-            }
+            sums = [sums[0] + ax.as_dvec4(), sums[1] + ay.as_dvec4(), sums[2] + az.as_dvec4()];
+        }
+        for (lane, acceleration) in accelerations.iter_mut().enumerate() {
+            *acceleration = Vec3::from(sums.map(|sum| sum[lane] as f32));
         }
     }
 
     /// The sum of m/r for each target over the sources after it. `sources` starts with the targets.
     fn depths(&self, sources: &[Vec4]) -> [f64; LANES] {
         let (own, later) = sources.split_at(LANES.min(sources.len()));
-        let mut sums = glam::DVec4::ZERO;
+        let mut sums = DVec4::ZERO;
         for (index, &source) in own.iter().enumerate() {
             let before = Vec4::new(0.0, 1.0, 2.0, 3.0).cmplt(Vec4::splat(index as f32));
             sums += Vec4::select(before, source.w * self.towards(source).3, Vec4::ZERO).as_dvec4();

@@ -5,6 +5,9 @@ use crate::particles::Particles;
 use crate::scene::Layer;
 use glam::{Vec3, Vec4};
 
+/// Up to this many bodies, the pulls on each are added up with compensation. So few take no time.
+pub const MOST_COMPENSATED: usize = 256;
+
 /// What rounding has left out of a body's position, and out of its velocity.
 pub type Residuals = [Vec3; 2];
 

@@ -3,6 +3,7 @@
 use super::sweep::{LANES, LaunchLimits, Sweep};
 use crate::gpu::{Gpu, sources};
 use crate::models::gravity::forces::{Forces, Quantity};
+use crate::models::gravity::params::MOST_COMPENSATED;
 use crate::physics::Progress;
 use anyhow::Result;
 use ocl::Buffer;
@@ -17,17 +18,19 @@ struct Kernels {
 
 impl Kernels {
     /// Builds the kernels, and lowers the limits' work-group sizes to what they allow.
-    fn new(gpu: &Gpu, is_sharp: bool, limits: &mut LaunchLimits) -> Result<Self> {
+    fn new(gpu: &Gpu, count: usize, is_sharp: bool, limits: &mut LaunchLimits) -> Result<Self> {
         let files = sources!("models/gravity/pairs", "models/gravity/mutual");
         let sharp = ("SHARP", usize::from(is_sharp));
+        let compensated = ("COMPENSATED", usize::from(count <= MOST_COMPENSATED));
         let (program, pull) = loop {
             let Some((group, held)) = limits.mutual else {
-                let program = gpu.program(&files[..1], &[sharp])?;
+                let program = gpu.program(&files[..1], &[sharp, compensated])?;
                 let pull = program.kernel("pull")?;
                 limits.group = gpu.group_size(&pull, limits.group);
                 break (program, pull);
             };
-            let program = gpu.program(&files, &[sharp, ("GROUP", group), ("HELD", held)])?;
+            let program =
+                gpu.program(&files, &[sharp, compensated, ("GROUP", group), ("HELD", held)])?;
             let pull = program.kernel("pull_mutually")?;
             if pull.max_group_size() >= group {
                 break (program, pull);
@@ -65,7 +68,7 @@ impl AllPairs {
         softening_squared: f32,
         mut limits: LaunchLimits,
     ) -> Result<Self> {
-        let kernels = Kernels::new(gpu, softening_squared == 0.0, &mut limits)?;
+        let kernels = Kernels::new(gpu, count, softening_squared == 0.0, &mut limits)?;
         // The plain kernels' tile is a power of two, and the stride must hold whole tiles of both.
         let mutual_tile = limits.mutual.map_or(1, |(group, held)| group * held);
         let lacking = (limits.group * LANES) >> mutual_tile.trailing_zeros();

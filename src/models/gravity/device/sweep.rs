@@ -175,6 +175,6 @@ mod tests {
             stride, tiles, first_group, first, end, run, parts,
         })];
         let files = sources!("models/gravity/pairs");
-        check(&files, &[("SHARP", 0)], &layouts).unwrap();
+        check(&files, &[("SHARP", 0), ("COMPENSATED", 0)], &layouts).unwrap();
     }
 }

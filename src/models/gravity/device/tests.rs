@@ -237,7 +237,7 @@ fn earth_keeps_to_a_leapfrog_in_doubles_for_a_century() {
     (0..STEPS).for_each(|_| solver.step(&Step { dt, ..Step::default() }).unwrap());
     let exact = checks::leapfrog_in_f64(&start, solar_system::G.into(), dt.into(), STEPS);
     let gap = Vec3::from(solver.read(3..4).unwrap().position[0]).as_dvec3().distance(exact[3]);
-    assert!(gap < 1e-3, "Earth is {gap} AU off");
+    assert!(gap < 1e-4, "Earth is {gap} AU off");
 }
 
 #[test]
