@@ -23,6 +23,7 @@ pub const ALL: &[(&str, &str)] = scenes![
     "grains",
     "flock",
     "campfire",
+    "solar-system",
     "collapse",
 ];
 

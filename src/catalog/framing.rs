@@ -1,17 +1,20 @@
 //! The scene in which a bare particle file opens, fitted to its data whatever the units.
 
-use super::parse;
-use crate::particles::Particles;
+use super::{gravity, parse};
+use crate::formats::Loaded;
+use crate::particles::{Attribute, Particles};
 use crate::scene::Scene;
 use crate::stats::quantiles;
 use anyhow::Result;
-use glam::Vec3;
+use glam::{DVec4, Vec3};
 
 /// Enough particles to tell the shape of the rest.
 const SAMPLE: usize = 20_000;
 
 /// Gravity for particles that have masses, and a point cloud for those that have none.
-pub fn scene_for(particles: &Particles) -> Result<Scene> {
+/// The notes say what was guessed, except for what the user's `overrides` will replace.
+pub fn scene_for(loaded: &Loaded, overrides: &[String]) -> Result<(Scene, Vec<String>)> {
+    let particles = &loaded.particles;
     let has_mass = !particles.mass.is_empty();
     let every = particles.len().div_ceil(SAMPLE).max(1);
     let sample: Vec<Vec3> = particles.position.iter().step_by(every).map(|&it| it.into()).collect();
@@ -23,6 +26,8 @@ pub fn scene_for(particles: &Particles) -> Result<Scene> {
     };
     let bounds = [0, 1, 2].map(spread);
     let centre = Vec3::from(bounds.map(|[low, high]| 0.5 * low + 0.5 * high));
+    let is_few = has_mass && particles.len() <= gravity::FEW;
+    let centre = centre_of_mass(particles).filter(|_| is_few).unwrap_or(centre);
     let distances: Vec<f64> =
         sample.iter().map(|it| it.as_dvec3().distance(centre.into())).collect();
     let [usual, largest] = quantiles(&distances, [shown, 1.0]);
@@ -31,17 +36,11 @@ pub fn scene_for(particles: &Particles) -> Result<Scene> {
 
     let kind = if has_mass { "gravity" } else { "cloud" };
     let mut set = vec![format!("model.kind={kind}"), "file=data".into()];
+    let mut notes = Vec::new();
     if has_mass {
-        // The time to fall across the system, and a softening of about a fifth of the spacing.
-        let mass: f64 = particles.mass.iter().map(|&mass| f64::from(mass)).sum();
-        let fall = if mass > 0.0 { (radius.powi(3) / mass).sqrt() } else { 1.0 };
-        let dt = round(fall / 500.0).clamp(1e-18, 1e16);
-        let softening = round(0.2 * radius / (particles.len().max(1000) as f64).cbrt());
-        set.extend([
-            format!("dt={dt:e}"),
-            format!("speed={:e}", 60.0 * dt),
-            format!("model.softening={softening:e}"),
-        ]);
+        let choices = gravity::choose(loaded, radius, overrides);
+        set.extend(choices.set);
+        notes = choices.notes;
     }
     let coloring = match (particles.color.is_empty(), has_mass) {
         (false, _) => ["color_by=own", "palette=silver"],
@@ -58,10 +57,42 @@ pub fn scene_for(particles: &Particles) -> Result<Scene> {
     scene.look.ground_level = bounds[2][0];
     (scene.look.bloom, look.brightness, look.size) =
         if has_mass { (0.3, 0.3, 0.5) } else { (0.05, 0.5, 1.0) };
-    Ok(scene)
+    if is_few {
+        scene = chart(&scene, particles)?;
+    }
+    Ok((scene, notes))
 }
 
-/// To one significant figure.
-fn round(value: f64) -> f64 {
-    format!("{value:.0e}").parse().unwrap_or(value)
+fn centre_of_mass(particles: &Particles) -> Option<Vec3> {
+    let bodies = particles.position.iter().zip(&particles.mass);
+    let moments =
+        bodies.map(|(&at, &mass)| Vec3::from(at).extend(1.0).as_dvec4() * f64::from(mass));
+    let sum: DVec4 = moments.sum();
+    (sum.w > 0.0).then(|| (sum.truncate() / sum.w).as_vec3())
+}
+
+/// A few bodies are drawn as on a chart: each with its trail and name, sized by radius or by mass.
+fn chart(scene: &Scene, particles: &Particles) -> Result<Scene> {
+    let look =
+        "style=discs orbits=1.4 brightness=1.5 size=1.5 size_log=true size_factors=[0.7,2.5]";
+    let mut set = Vec::from_iter(look.split(' ').map(String::from));
+    if particles.color.is_empty() {
+        // From the palette's bright end, and short of its dark one.
+        set.push(format!("color_range=[{},0]", 1.2 * particles.len() as f32));
+        set.extend(["color_by=index", "palette=aurora", "color_bar=false"].map(String::from));
+    }
+    let named = |word: &str| {
+        let starts = |name: &str| name.split(|c: char| !c.is_alphabetic()).next() == Some(word);
+        particles.attributes.iter().find(|it| starts(&it.name.to_lowercase()))
+    };
+    let has_sizes = |column: &&Attribute| {
+        let mut values = (0..particles.len()).filter_map(|at| column.values.number(at));
+        values.any(|value| value > 0.0 && value.is_finite())
+    };
+    let mass = particles.mass.iter().any(|&mass| mass > 0.0).then_some("mass");
+    let size_by = named("radius").filter(has_sizes).map(|it| &*it.name).or(mass);
+    for (key, name) in [("labels", named("name").map(|it| &*it.name)), ("size_by", size_by)] {
+        set.extend(name.map(|name| format!("{key}={}", toml::Value::from(name))));
+    }
+    parse(&scene.to_toml(), &Vec::from_iter(set.iter().map(|it| format!("look.{it}"))))
 }

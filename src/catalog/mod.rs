@@ -2,6 +2,7 @@
 
 pub mod builtin;
 pub mod framing;
+mod gravity;
 #[cfg(test)]
 mod reference;
 #[cfg(test)]
@@ -11,6 +12,8 @@ use crate::scene::{self, Catalog, Kind, Layer, Scene};
 use crate::{models, physics, styles};
 use anyhow::Result;
 use std::sync::LazyLock;
+
+pub use gravity::take_g;
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog {
     models: models::ALL.iter().map(|it| Kind { name: it.name, settings: it.settings }).collect(),

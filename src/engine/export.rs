@@ -5,7 +5,7 @@ use super::layer::RunningLayer;
 use super::scene_file::with_paths_from;
 use super::simulation::Simulation;
 use super::source::BadOverride;
-use crate::formats::{self, Columns, checkpoint, names};
+use crate::formats::{self, Columns, GravityValues, checkpoint, names};
 use crate::jobs::{Control, Worker, offload};
 use crate::particles::{CHUNK, Particles};
 use crate::physics::Progress;
@@ -86,6 +86,13 @@ async fn write<W: Send + 'static>(
     writer.run(move |(writer, _)| writer.take().map_or(Ok(()), finish)).await
 }
 
+/// A layer has these if its solver reports a G.
+fn gravity_values(layer: &RunningLayer) -> GravityValues {
+    let facts = layer.facts();
+    let [g, softening] = ["g", "softening"].map(|name| facts.number(name).map(|it| it as f32));
+    GravityValues { g, softening, dt: g.map(|_| layer.layer().step()) }
+}
+
 impl Simulation {
     fn chosen(&self, layer: Option<usize>) -> Result<&[RunningLayer]> {
         ensure!(self.can_be_saved(), "a step is under way; wait for it to end");
@@ -139,10 +146,14 @@ impl Simulation {
         self.source.keep_input(output)
     }
 
-    /// What the file's format would rename or leave out of a layer's attributes.
+    /// What the file's format would rename or leave out of a layer's attributes and values.
     pub fn export_notes(&self, path: &Path, layer: usize) -> Vec<String> {
         let both = formats::Format::of(path).ok().zip(self.layers.get(layer));
-        both.map_or_else(Vec::new, |(format, layer)| format.notes(layer.columns()))
+        both.map_or_else(Vec::new, |(format, layer)| {
+            let mut notes = format.notes(layer.columns());
+            notes.extend(format.note_on_g(gravity_values(layer)));
+            notes
+        })
     }
 
     /// Writes a checkpoint of every layer, or a particle file of one, by the extension.
@@ -174,6 +185,7 @@ impl Simulation {
             count: only.layer().count(),
             origin: only.origin,
             time: only.clock.time(),
+            gravity: gravity_values(only),
             columns,
         };
         let create = move || formats::Writer::create(&path, &header);

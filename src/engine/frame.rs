@@ -1,5 +1,6 @@
 //! The engine: what is running, and the order in which a frame steps and draws it.
 
+use super::annotations::Annotator;
 use super::change::{NoRoomForBoth, Run};
 use super::clock::Frame;
 use super::compositor::{Compositor, Textures};
@@ -43,6 +44,7 @@ pub struct Engine {
     pub(super) sky: Option<Sky>,
     pub(super) filtering: Option<Filtering>,
     compositor: Compositor,
+    annotator: Annotator,
     textures: Option<Textures>,
     display: Rc<RefCell<Display>>,
     timers: PassTimers,
@@ -71,6 +73,7 @@ impl Engine {
         let mut engine = Self {
             display: Rc::new(Display::new(&gl)?.into()),
             compositor: Compositor::new(&gl)?,
+            annotator: Annotator::default(),
             run: block_on(Run::start(backend, source, options, &Control::default()))?,
             drawers: Vec::new(),
             sky: None,
@@ -222,7 +225,7 @@ impl Engine {
         let mut order = Vec::from_iter(0..self.drawers.len());
         order.sort_by_key(|&index| self.drawers[index].1.stage());
         let (backend, scene) = (self.run.simulation.backend.clone(), self.scene().clone());
-        let mut reached = None;
+        let (mut reached, mut views) = (None, Vec::new());
         for index in order {
             let (layer, stage) = (&scene.layers[index], self.drawers[index].1.stage());
             let own = self.run.simulation.frame_of(index, frame, target);
@@ -249,6 +252,16 @@ impl Engine {
             let name = if layer.name.is_empty() { catalog::style(layer).name } else { &layer.name };
             self.timers.time(&self.gl, name, |pass| {
                 drawer.draw(pass, &frame, buffers, share.as_deref())
+            })?;
+            views.push((index, view));
+        }
+        for (index, view) in &views {
+            let (running, drawer) = (&self.run.simulation.layers[*index], &self.drawers[*index].1);
+            let Some(annotations) = &running.annotations else { continue };
+            let (backend, scene, layer) = (&backend, &scene, &scene.layers[*index]);
+            let frame = LayerFrame { backend, scene, layer, view, targets, control };
+            self.timers.time(&self.gl, "orbits and labels", |pass| {
+                self.annotator.draw(pass, &frame, (annotations, running.columns()), &**drawer)
             })?;
         }
         self.reach(&mut reached, Stage::Opaque, targets).await

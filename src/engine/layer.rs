@@ -1,5 +1,6 @@
 //! One layer's particles, wherever they live: making them, reading them, and moving them.
 
+use super::annotations::Annotations;
 use super::carried::Carried;
 use super::clock::Clock;
 use super::handover::{Need, Store};
@@ -46,6 +47,8 @@ pub struct RunningLayer {
     pub needs_order: bool,
     pub binder: Option<Binder>,
     pub color_scale: Option<ColorScale>,
+    /// Only a solver that is drawn has any.
+    pub annotations: Option<Annotations>,
     /// What is added to positions to give the coordinates of the user's file.
     pub origin: [f64; 3],
     pub motion: Worker<Motion>,
@@ -158,6 +161,7 @@ impl RunningLayer {
             needs_order: false,
             binder: None,
             color_scale: None,
+            annotations: None,
             carried: Arc::new(carried),
             backend: backend.clone(),
             rules,
@@ -169,7 +173,7 @@ impl RunningLayer {
             layer.fill_stream(from, control).await?;
         }
         if let StateSource::Running(old) = from {
-            layer.carried = old.carried.clone();
+            (layer.carried, layer.annotations) = (old.carried.clone(), old.annotations.clone());
         }
         // Many drivers only find out at first use that memory has run out.
         backend.finish().await?;
@@ -286,14 +290,24 @@ impl RunningLayer {
                 return Ok(None);
             };
             let on_device = gpu.map(|gpu| DeviceChannels::new(&gpu, &channels)).transpose()?;
-            Ok(Some((channels, on_device, scale)))
+            Ok(Some((Arc::new(channels), on_device, scale)))
         });
-        (self.binder, self.color_scale, self.needs_order) = match resolve.await? {
+        let resolved = resolve.await?;
+        if self.rules.stream.is_none() {
+            let channels = resolved.as_ref().map(|(channels, ..)| channels.clone());
+            self.annotations = Annotations::new(
+                self.layer(),
+                self.columns(),
+                channels,
+                self.annotations.as_ref(),
+            )?;
+        }
+        (self.binder, self.color_scale, self.needs_order) = match resolved {
             None => (None, None, false),
             Some((channels, on_device, scale)) => {
                 let needs_order = channels.reads_columns();
-                let binder = on_device
-                    .map_or_else(|| Binder::Cpu(channels.into()), |it| Binder::Device(it.into()));
+                let binder =
+                    on_device.map_or_else(|| Binder::Cpu(channels), |it| Binder::Device(it.into()));
                 (Some(binder), scale, needs_order)
             }
         };

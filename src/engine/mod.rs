@@ -1,6 +1,7 @@
 //! One frame: step the layers, run their styles, and post-process. It has no window and no wall
 //! clock, and it names no model and no style. [`handover`] has the classic loop.
 
+mod annotations;
 mod capacity;
 mod carried;
 mod change;

@@ -106,7 +106,12 @@ impl Motion {
     }
 
     /// Runs a solver, and says whether it has a new state to show.
-    pub fn solve(&mut self, clock: &mut Clock, frame: &Frame) -> Result<bool> {
+    pub fn solve(
+        &mut self,
+        clock: &mut Clock,
+        frame: &Frame,
+        after_step: impl Fn(&mut dyn Solver, &Clock) -> Result<()>,
+    ) -> Result<bool> {
         let Self { state, snapshot, setup, gpu, .. } = self;
         let Some(solver) = state.solver() else { bail!("this model has no solver") };
         let is_late = || gpu.as_ref().map_or(Ok(()), Gpu::finish).map(|()| frame.is_late());
@@ -133,6 +138,7 @@ impl Motion {
             snapshot.add_work(started.elapsed());
             snapshot.end_step();
             clock.steps += 1;
+            after_step(solver, clock)?;
         }
         Ok(steps > 0)
     }

@@ -152,13 +152,20 @@ impl Source {
     fn of_text(text: &str, folder: &Path, overrides: &Overrides) -> Result<Self> {
         let mut source = Self::from(apply(text, overrides)?);
         source.load_files(folder, &overrides.read, &[])?;
+        for (index, start) in source.starts.iter().enumerate() {
+            if let Start::File(loaded) = start {
+                let given = (text, &*overrides.set);
+                source.file_notes.extend(catalog::take_g(&mut source.scene, index, given, loaded));
+            }
+        }
         source.check_set_counts(overrides)?;
         source.with_count(overrides.particles)
     }
 
     fn of_particles(name: &Path, overrides: &Overrides) -> Result<Self> {
-        let loaded = formats::read(name, &overrides.read)?;
-        let mut scene = framing::scene_for(&loaded.particles)?;
+        let mut loaded = formats::read(name, &overrides.read)?;
+        let (mut scene, notes) = framing::scene_for(&loaded, &overrides.set)?;
+        loaded.notes.extend(notes);
         scene.title = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
         scene.layers[0].file = whole_path(Path::new(""), name)?;
         let mut source = Self::from(apply(&scene.to_toml(), overrides)?);
@@ -351,7 +358,17 @@ impl Source {
                 format!("the {} model ignores the scene's solids and forces", layer.model.kind());
             if layer.name.is_empty() { note } else { format!("layer `{}`: {note}", layer.name) }
         });
-        self.file_notes.iter().cloned().chain(self.meshes.notes()).chain(ignored).collect()
+        let streams = self.scene.layers.iter().filter(|it| catalog::model(it).is_stream());
+        let bare = streams
+            .filter(|layer| layer.look.is_annotated())
+            .map(|layer| format!("the {} model draws no orbits and no labels", layer.model.kind()));
+        self.file_notes
+            .iter()
+            .cloned()
+            .chain(self.meshes.notes())
+            .chain(ignored)
+            .chain(bare)
+            .collect()
     }
 }
 

@@ -1,10 +1,11 @@
 //! One layer's part of a frame: its steps, and the vertices or light that they leave.
 
-use super::clock::Frame;
+use super::annotations::Annotations;
+use super::clock::{Clock, Frame};
 use super::handover::{DeviceStore, HostStore, Store};
 use super::layer::{Binder, RunningLayer};
 use super::memory;
-use super::motion::{Passes, SLOW_COUNT, State};
+use super::motion::{Motion, Passes, SLOW_COUNT, State};
 use crate::gpu::vertices::Vertices;
 use crate::machine::Costs;
 use crate::physics::stream::cpu::Target;
@@ -111,13 +112,27 @@ impl RunningLayer {
     }
 
     async fn solve(&mut self, frame: Frame) -> Result<()> {
-        if frame.steps > 0 {
-            let mut clock = self.clock;
-            let solve =
-                self.with_motion(move |motion| Ok((motion.solve(&mut clock, &frame)?, clock)));
-            let (has_moved, clock) = solve.await?;
-            (self.clock, self.is_stale) = (clock, self.is_stale || has_moved);
+        let (mut clock, annotations) = (self.clock, self.annotations.clone());
+        let is_behind = |it: &Annotations| clock.pending.is_none() && it.is_behind(clock.steps);
+        if frame.steps == 0 && !annotations.as_ref().is_some_and(is_behind) {
+            return Ok(());
         }
+        let solve = self.with_motion(move |motion| {
+            let catch_up =
+                |motion: &mut Motion, clock: &Clock| match (&annotations, motion.solver()) {
+                    (Some(it), Some(solver)) if clock.pending.is_none() => {
+                        it.catch_up(solver, clock.steps, clock.time())
+                    }
+                    _ => Ok(()),
+                };
+            catch_up(motion, &clock)?;
+            let has_moved = motion.solve(&mut clock, &frame, |solver, clock| {
+                annotations.iter().try_for_each(|it| it.follow(solver, clock.steps, clock.time()))
+            })?;
+            catch_up(motion, &clock).map(|()| (has_moved, clock))
+        });
+        let (has_moved, clock) = solve.await?;
+        (self.clock, self.is_stale) = (clock, self.is_stale || has_moved);
         Ok(())
     }
 

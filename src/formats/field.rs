@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
+use super::units;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     X,
@@ -79,7 +81,9 @@ fn words(name: &str) -> impl Iterator<Item = &str> {
 
 /// Whether a cell holds a unit or nothing: `km/s`, `[kg]`, `-`.
 pub fn is_unit(cell: &str) -> bool {
-    cell.starts_with(['[', '(']) || words(&cell.to_lowercase()).all(|word| listed(UNITS, word))
+    cell.starts_with(['[', '('])
+        || units::is_known(cell)
+        || words(&cell.to_lowercase()).all(|word| listed(UNITS, word))
 }
 
 /// Lower-case letters and digits, without units: `Velocity:0 [m/s]` becomes `velocity0`.
@@ -92,6 +96,11 @@ fn simplify(name: &str) -> String {
     };
     // CloudCompare's prefix for the properties that it does not know.
     let mut words: Vec<_> = words(name.strip_prefix("scalar_").unwrap_or(name)).collect();
+    // No unit has more than four words.
+    let mut starts = words.len().saturating_sub(4).max(1)..words.len();
+    if let Some(at) = starts.find(|&at| units::ends_a_name(&words[at..])) {
+        words.truncate(at);
+    }
     while words.len() > 1 && words.pop_if(|word| listed(UNITS, word)).is_some() {}
     words.concat()
 }

@@ -6,6 +6,7 @@ pub mod atomic;
 pub mod checkpoint;
 mod columns;
 mod field;
+mod gravity;
 pub mod mesh;
 pub mod names;
 mod options;
@@ -20,6 +21,7 @@ mod table;
 mod tests;
 pub mod text;
 mod tipsy;
+mod units;
 pub mod video;
 mod vtk;
 mod writer;
@@ -30,6 +32,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::particles::Particles;
 pub use columns::Columns;
+pub use gravity::GravityValues;
 pub use options::ReadOptions;
 pub use series::Series;
 pub use sniff::{Kind, sniff};
@@ -44,6 +47,7 @@ pub struct Loaded {
     pub origin: [f64; 3],
     /// The simulated time, where the file records it.
     pub time: f64,
+    pub gravity: GravityValues,
     /// What the reader assumed or left out. Show these to the user.
     pub notes: Vec<String>,
 }

@@ -120,7 +120,8 @@ pub(super) fn write(file: &mut Stream, chunk: &Chunk, counts: &mut [u32; 3]) -> 
         let velocity = particles.velocity.get(index).copied().unwrap_or_default();
         let others = FAMILIES[family].0.iter().map(|&which| {
             let value = attributes[which].and_then(|attribute| attribute.values.number(index));
-            value.filter(|value| !value.is_nan()).unwrap_or(0.0) as f32
+            let softening = header.gravity.softening.filter(|_| ATTRIBUTES[which] == "eps");
+            value.filter(|value| !value.is_nan()).map(|it| it as f32).or(softening).unwrap_or(0.0)
         });
         let mut record = [mass].into_iter().chain(position).chain(velocity).chain(others);
         record.try_for_each(|value| file.write_all(&value.to_be_bytes()))?;

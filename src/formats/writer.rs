@@ -10,7 +10,7 @@ use super::atomic::{AtomicFile, cannot_write};
 use super::columns::{self, Columns, FIRST_ATTRIBUTE};
 use super::ply::{HIGH_HALF, LOW_HALF};
 use super::text::quote;
-use super::{field, ply, table, tipsy, vtk};
+use super::{GravityValues, field, ply, table, tipsy, vtk};
 use crate::particles::{Attribute, Particles, Values};
 
 /// What a writer must know before the first particle.
@@ -20,6 +20,7 @@ pub struct Header {
     /// Added to every position.
     pub origin: [f64; 3],
     pub time: f64,
+    pub gravity: GravityValues,
     pub columns: Columns,
 }
 
@@ -81,6 +82,15 @@ impl Format {
             ));
         }
         notes
+    }
+
+    /// A note if a file in this format would open again with another G.
+    pub fn note_on_g(self, gravity: GravityValues) -> Option<String> {
+        let g = gravity.g.filter(|&g| g != 1.0 && matches!(self, Self::Table(_) | Self::Tipsy))?;
+        Some(format!(
+            "this format has no place for G; open the file with --set model.g={g:?}, or use .ply \
+             or .spark to keep it"
+        ))
     }
 
     /// The names that attributes are written under. They differ from each other, the format can

@@ -19,6 +19,13 @@ impl Facts {
         self.0.push((name, value.into()));
         self
     }
+
+    pub fn number(&self, name: &str) -> Option<f64> {
+        self.0.iter().find_map(|&(own, fact)| match fact {
+            Fact::Number(number) if own == name => Some(number),
+            _ => None,
+        })
+    }
 }
 
 impl Serialize for Facts {

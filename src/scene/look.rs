@@ -60,6 +60,10 @@ pub struct Look {
     pub final_size: f32,
     pub fade: f32,
     pub streak: f32,
+    /// The length of the trails in turns, and how many of the first particles have one.
+    pub orbits: f32,
+    pub orbit_count: u64,
+    pub labels: String,
     /// Those of every style, so that changing the style and back loses nothing.
     styles: Vec<Box<dyn StyleSettings>>,
 }
@@ -81,6 +85,9 @@ impl Look {
             final_size: 1.0,
             fade: 0.0,
             streak: 0.0,
+            orbits: 0.0,
+            orbit_count: 100,
+            labels: "none".into(),
             styles: catalog.styles.iter().map(|style| (style.settings)()).collect(),
         }
     }
@@ -100,6 +107,15 @@ impl Look {
 
     pub fn binds_size(&self) -> bool {
         !self.size_by.is("none") && !self.size_by.is("")
+    }
+
+    pub fn label_column(&self) -> Option<&str> {
+        Some(self.labels.trim()).filter(|it| !it.is_empty() && !it.eq_ignore_ascii_case("none"))
+    }
+
+    /// Whether it has trails or labels.
+    pub fn is_annotated(&self) -> bool {
+        self.orbits > 0.0 || self.label_column().is_some()
     }
 }
 
@@ -138,6 +154,13 @@ impl Describe for Look {
         v.number(key("fade", "", "How far light follows the life left"), &mut self.fade, FRACTION);
         let streak = key("streak", "s", "Stretches a particle along this much of its motion");
         v.number(streak, &mut self.streak, 0.0..=100.0);
+        let orbits =
+            key("orbits", "", "The length of the trails in space, in orbits; 0 hides them");
+        v.number(orbits, &mut self.orbits, 0.0..=20.0);
+        let orbit_count = key("orbit_count", "", "How many of the first particles leave a trail");
+        v.integer(orbit_count, &mut self.orbit_count, 1..=500);
+        let labels = key("labels", "", "The column whose text stands beside each particle");
+        v.name(labels, &mut self.labels, &["none"]);
         self.styles.iter_mut().for_each(|style| style.describe(v));
     }
 

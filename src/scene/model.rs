@@ -49,7 +49,6 @@ impl Model {
         self.get().ok_or_else(|| anyhow::anyhow!("the layer has another model, `{}`", self.kind()))
     }
 
-    #[cfg(test)]
     pub fn get_mut<T: Settings>(&mut self) -> Option<&mut T> {
         (&mut *self.settings as &mut dyn Any).downcast_mut()
     }

@@ -20,4 +20,5 @@ styles! {
     glow,
     spheres,
     smoke,
+    discs,
 }

@@ -28,6 +28,7 @@ const SCENES: &[(&str, &str)] = &[
     ("grains", "-n 700 --frames 40"),
     ("flock", "-n 2k --frames 12"),
     ("campfire", "--frames 150 --set look.smoke_grid=32"),
+    ("solar-system", "-n 300 --frames 60 --fps 15"),
     ("smoke", "-n 20k --frames 200 --set look.smoke_grid=32"),
 ];
 /// Pictures of what the built-in scenes leave out, or show only faintly.

@@ -7,6 +7,7 @@ mod effects;
 #[cfg(target_os = "linux")]
 mod faults;
 mod files;
+mod gravity;
 mod harness;
 mod interface;
 mod layers;
@@ -14,6 +15,7 @@ mod logs;
 mod lost_work;
 #[cfg(target_os = "linux")]
 mod oclgrind;
+mod orbits;
 mod pictures;
 mod released;
 mod released_api;

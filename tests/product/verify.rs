@@ -15,7 +15,7 @@ fn passes_everything(device: &str) -> Value {
         assert!((number("got") - number("expected")).abs() <= number("tolerance"), "{check}");
         assert_eq!(check["passed"], true);
     }
-    let suites = "fountain lorenz curl forces figure-eight kepler plummer grid dam-break tank \
+    let suites = "fountain lorenz curl forces figure-eight kepler plummer solar-system grid dam-break tank \
                   collision friction pile flock reruns";
     for suite in suites.split(' ') {
         assert!(names(&report["checks"]).iter().any(|name| name.starts_with(suite)), "no {suite}");

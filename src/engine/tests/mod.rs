@@ -1,5 +1,6 @@
 mod effects;
 mod layers;
+mod orbits;
 mod saving;
 mod solids;
 

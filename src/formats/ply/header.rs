@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{HIGH_HALF, LOW_HALF, TIME_COMMENT};
+use super::{HIGH_HALF, LOW_HALF, OWN_COMMENT};
+use crate::formats::GravityValues;
 use crate::formats::field::MAX_COLUMNS;
 use crate::formats::records::Scalar;
 use crate::formats::text::{self, quote};
@@ -35,6 +36,7 @@ pub struct Header {
     pub big_endian: Option<bool>,
     pub elements: Vec<Element>,
     pub time: f64,
+    pub gravity: GravityValues,
     pub lines: u64,
     pub bytes: usize,
 }
@@ -46,9 +48,9 @@ impl Header {
             header.lines += 1;
             header.bytes += line.len();
             let text = text::to_string(line);
-            if let Some(time) = text.strip_prefix(TIME_COMMENT) {
-                header.time =
-                    time.trim().parse().ok().filter(|time: &f64| time.is_finite()).unwrap_or(0.0);
+            let own = text.strip_prefix(OWN_COMMENT).and_then(|it| it.trim().split_once(' '));
+            if let Some((name, value)) = own {
+                header.record(name, value.trim());
             }
             let lower = text.to_lowercase();
             let words: Vec<_> = lower.split_whitespace().collect();
@@ -64,6 +66,19 @@ impl Header {
             "its PLY header stops at line {} with no end_header; it is cut short, or over the limit of 1 MiB",
             header.lines
         )
+    }
+
+    /// A value that makes no sense is ignored, as any other comment is.
+    fn record(&mut self, name: &str, value: &str) {
+        if name == "time" {
+            self.time = value.parse().ok().filter(|time: &f64| time.is_finite()).unwrap_or(0.0);
+        }
+        let is_usable = |&value: &f32| {
+            value.is_finite() && (value > 0.0 || value == 0.0 && name == "softening")
+        };
+        if let Some((_, own)) = self.gravity.named().into_iter().find(|own| own.0 == name) {
+            *own = value.parse().ok().filter(is_usable);
+        }
     }
 
     /// `words` are those of `line`, in lower case.

@@ -14,13 +14,14 @@ use anyhow::{Context, Result, ensure};
 
 use super::field::{self, COLOR, Column, Field};
 use super::records::Scalar;
+use super::units::Units;
 use super::{Loaded, text};
 use crate::particles::Attribute;
 use header::{Element, Header};
 pub(super) use write::{scalar_for, write};
 
-/// The comment that carries the simulated time.
-const TIME_COMMENT: &str = "comment Sparkfield time";
+/// What starts a comment that carries a name and a value: the time, or one of gravity's.
+const OWN_COMMENT: &str = "comment Sparkfield";
 /// What ends the names of the two properties that hold a 64-bit integer.
 pub(super) const LOW_HALF: &str = "_low32";
 pub(super) const HIGH_HALF: &str = "_high32";
@@ -58,11 +59,15 @@ pub(super) fn read(path: &Path) -> Result<Loaded> {
     };
 
     let vertices = vertices(&header)?;
+    let names = Vec::from_iter(vertices.element.properties.iter().map(|it| it.name.clone()));
+    let units = Units::new(&vertices.columns, &names, &[]);
     let loaded = match header.big_endian {
         None => ascii::read(path, &start, &header, vertices)?,
         Some(big_endian) => binary::read(path, &header, vertices, big_endian)?,
     };
-    Ok(Loaded { time: header.time, ..loaded })
+    let mut loaded = Loaded { time: header.time, gravity: header.gravity, ..loaded };
+    units.apply(&mut loaded);
+    Ok(loaded)
 }
 
 fn vertices(header: &Header) -> Result<Vertices<'_>> {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{HIGH_HALF, LOW_HALF, TIME_COMMENT};
+use super::{HIGH_HALF, LOW_HALF, OWN_COMMENT};
 use crate::formats::atomic::Stream;
 use crate::formats::columns::{FIRST_ATTRIBUTE, write_records};
 use crate::formats::field::Field;
@@ -39,7 +39,10 @@ pub fn write(file: &mut Stream, chunk: &Chunk) -> Result<()> {
         }
     }
     if chunk.done == 0 {
-        writeln!(file, "ply\nformat binary_little_endian 1.0\n{TIME_COMMENT} {}", header.time)?;
+        writeln!(file, "ply\nformat binary_little_endian 1.0\n{OWN_COMMENT} time {}", header.time)?;
+        for (name, value) in { header.gravity }.named() {
+            value.map_or(Ok(()), |value| writeln!(file, "{OWN_COMMENT} {name} {value:?}"))?;
+        }
         writeln!(file, "element vertex {}", header.count)?;
         properties
             .iter()

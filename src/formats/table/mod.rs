@@ -50,5 +50,7 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
              ignore that line with --skip-lines {line}"
         );
     }
-    Ok(Loaded { notes: plan.notes, ..loaded })
+    let mut loaded = Loaded { notes: plan.notes, ..loaded };
+    plan.units.apply(&mut loaded);
+    Ok(loaded)
 }

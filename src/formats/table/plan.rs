@@ -9,6 +9,7 @@ use super::{quotes, unnamed};
 use crate::formats::field::{self, Column, Field, IGNORED, MAX_COLUMNS};
 use crate::formats::options::{ReadOptions, Separator};
 use crate::formats::text::{self, quote};
+use crate::formats::units::{self, Units};
 use crate::particles::{Attribute, Values};
 
 /// How many lines are examined, besides comments and empty ones.
@@ -21,6 +22,7 @@ pub struct Plan {
     pub first_row: (u64, usize),
     /// A count above the rows, as XYZ and PTS files have: its line and its value.
     pub claimed: Option<(u64, usize)>,
+    pub units: Units,
     pub notes: Vec<String>,
 }
 
@@ -81,7 +83,11 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
                     lines[at].number - 1
                 );
             }
-            let between = |line: &&Line| is_units(line, separator) || count(line).is_some();
+            let between = |line: &&Line| {
+                is_units(line, separator)
+                    || has_known_units(line, separator)
+                    || count(line).is_some()
+            };
             let skipped = lines[at + 1..].iter().take_while(between).count();
             (Some(lines[at]), separator, &lines[at + 1 + skipped..])
         }
@@ -108,16 +114,25 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
                 [width, split(first.text, separator).count()].contains(&names.len())
             }),
     };
+    let mut units = Units::default();
     let (columns, attributes) = match (&options.columns, named) {
-        (Some(list), _) => listed(list, width)?,
+        (Some(list), _) => {
+            let resolved = listed(list, width)?;
+            units = Units::new(&resolved.0, &Vec::from_iter(list.split(',').map(Into::into)), &[]);
+            resolved
+        }
         (None, Some((line, mut names))) => {
             // R writes each row's name in quotes, under no heading.
             let row = first.text.trim_ascii_end();
             if names.len() + 1 == width && row.starts_with(b"\"") && !row.ends_with(b"\"") {
                 names.insert(0, String::new());
             }
-            field::resolve(&names, &[])
-                .map_err(|e| anyhow!("line {}: {e}; {NAME_THEM}", line.number))?
+            let resolved = field::resolve(&names, &[])
+                .map_err(|e| anyhow!("line {}: {e}; {NAME_THEM}", line.number))?;
+            let below = above.iter().chain(&comments);
+            let below = below.filter(|it| (line.number + 1..first.number).contains(&it.number));
+            units = Units::new(&resolved.0, &names, &units_apart(&line, below, separator, &names));
+            resolved
         }
         (None, None) => {
             refuse_unknown_names(above, separator, width)?;
@@ -163,7 +178,7 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
     };
     let claimed =
         above.iter().rev().take(2).rev().find_map(|line| Some((line.number, count(line)?)));
-    Ok(Plan { format, first_row: (rows[0].number, rows[0].offset), claimed, notes })
+    Ok(Plan { format, first_row: (rows[0].number, rows[0].offset), claimed, units, notes })
 }
 
 /// A line's names, if x and y are among them. NumPy lets a header have another separator than
@@ -175,7 +190,13 @@ fn names(line: &Line, separator: Separator, width: Option<usize>) -> Option<Vec<
         [separator].into_iter().chain(Separator::ALL).filter_map(move |separator| {
             let mut cells = Line { text, ..*line }.cells(separator);
             if separator == Separator::Space {
-                cells.retain(|cell| !matches!(cell, [b'[' | b'(', ..]));
+                // A unit in brackets may have several words.
+                let mut is_open = false;
+                cells.retain(|cell| {
+                    let is_unit = is_open || matches!(cell, [b'[' | b'(', ..]);
+                    is_open = is_unit && !cell.iter().any(|byte| b"])".contains(byte));
+                    !is_unit
+                });
             }
             (cells.len() <= MAX_COLUMNS && !cells.iter().all(|cell| is_number(cell)))
                 .then_some(())?;
@@ -188,6 +209,30 @@ fn names(line: &Line, separator: Separator, width: Option<usize>) -> Option<Vec<
     readings.min_by_key(|names| Some(names.len()) != width)
 }
 
+/// Each column's unit where it is no part of the name: from a line `below` the header, or from the
+/// brackets that follow a name between spaces.
+fn units_apart<'a>(
+    header: &Line,
+    mut below: impl Iterator<Item = &'a Line<'a>>,
+    separator: Separator,
+    names: &[String],
+) -> Vec<String> {
+    let units = below.find_map(|line| {
+        let cells = Vec::from_iter(split(line.text, separator).map(text::to_string));
+        let fits = separator != Separator::Space || cells.len() == names.len();
+        (fits && has_known_units(line, separator)).then_some(cells)
+    });
+    let text = text::to_string(header.text);
+    let mut rest = &*text;
+    let after = |name: &String| {
+        rest = rest.split_once(&**name)?.1.trim_start();
+        let unit;
+        (unit, rest) = rest.strip_prefix(['[', '('])?.split_once([']', ')'])?;
+        Some(unit.to_owned())
+    };
+    units.unwrap_or_else(|| names.iter().map(after).map(Option::unwrap_or_default).collect())
+}
+
 /// The value of a line that holds one whole number.
 fn count(line: &Line) -> Option<usize> {
     str::from_utf8(line.text).ok()?.trim().trim_end_matches([',', ';']).parse().ok()
@@ -195,6 +240,13 @@ fn count(line: &Line) -> Option<usize> {
 
 fn is_units(line: &Line, separator: Separator) -> bool {
     split(line.text, separator).all(|cell| field::is_unit(&text::to_string(cell)))
+}
+
+/// Whether it gives units and no numbers. Its other cells may hold any words.
+fn has_known_units(line: &Line, separator: Separator) -> bool {
+    let cells = || split(line.text, separator);
+    !cells().any(is_number)
+        && cells().filter(|it| units::is_known(&text::to_string(it))).count() > 1
 }
 
 /// The commonest number of cells among the lines that hold numbers.

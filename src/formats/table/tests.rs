@@ -27,7 +27,7 @@ fn tables_as_people_save_them() {
         "x\ty\tz\n1.5\t\t-2\t3.25\n4\t5.5\t\t\t1000\n",
         "\"x\",\"y\",\"z\"\n\"1,5\",\"-2\",\"3,25\"\n\"4\",\"5,5\",\"1000\"\n",
         "sep=;\nx;y;z\n1.5;-2;3.25\n4;5.5;1,000.0\n",
-        "Run 3 of 5, 2024\nPlot of x against y\n\nx,y,z\nm,m,[km]\n1.5,-2,3.25\n# half\n4,5.5,1000\n",
+        "Run 3 of 5, 2024\nPlot of x against y\n\nx,y,z\nkm,km,[km]\n1.5,-2,3.25\n# half\n4,5.5,1000\n",
         "name,x,y,z,note\n\"a, \"\"b\"\"\",1.5,-2,3.25,\n#2,0,0,0,\nc d,4,5.5,1000,9 9\n",
         "x,y,z\n1.5,-2,3.25\nx,y,z\n4,5.5,1000 # joined\n",
         "x [m]  y [m]  z [m]\n 1.5D+00  -2.0D+00  3.25d0\n 4.0D+00 5.5E+00 1.0D+03\n",

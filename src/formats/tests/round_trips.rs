@@ -16,7 +16,7 @@ pub fn chunks(particles: &Particles, size: usize) -> impl Iterator<Item = Partic
 
 /// The bytes of a file written `chunk` particles at a time.
 pub fn save(loaded: &Loaded, extension: &str, chunk: usize) -> Vec<u8> {
-    let Loaded { ref particles, origin, time, .. } = *loaded;
+    let Loaded { ref particles, origin, time, gravity, .. } = *loaded;
     let folder = tempfile::tempdir().unwrap();
     let (path, count) = (folder.path().join("a").with_extension(extension), particles.len());
     if extension == "spark" {
@@ -26,7 +26,7 @@ pub fn save(loaded: &Loaded, extension: &str, chunk: usize) -> Vec<u8> {
         chunks(particles, chunk).for_each(|chunk| writer.write(&chunk).unwrap());
         writer.finish().unwrap();
     } else {
-        let header = Header { count, origin, time, columns: Columns::of(particles) };
+        let header = Header { count, origin, time, gravity, columns: Columns::of(particles) };
         let mut writer = Writer::create(&path, &header).unwrap();
         chunks(particles, chunk).for_each(|chunk| writer.write(&chunk).unwrap());
         writer.finish().unwrap();
@@ -109,7 +109,7 @@ proptest! {
     #[test]
     fn no_file_depends_on_the_chunks(mut particles in any_particles(), kept in 0..6_usize, chunk in 1..9_usize) {
         particles.attributes = labelled(particles.len()).particles.attributes[..kept].to_vec();
-        let original = Loaded { particles, origin: [1e6, -2.0, 0.0], time: 0.1, notes: vec![] };
+        let original = Loaded { particles, origin: [1e6, -2.0, 0.0], time: 0.1, ..Loaded::default() };
         for extension in EXTENSIONS.into_iter().chain(["spark", "vtp"]) {
             prop_assert_eq!(save(&original, extension, chunk), save(&original, extension, 1000));
         }

@@ -11,4 +11,4 @@ mod resolve;
 mod tests;
 
 pub use params::Channels;
-pub use resolve::{ColorScale, Columns, resolve};
+pub use resolve::{COLUMN_PREFIX, ColorScale, Columns, resolve};

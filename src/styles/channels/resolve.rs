@@ -9,7 +9,7 @@ use glam::Vec3;
 use std::collections::BTreeSet;
 
 /// Before a name, this means the file's column even if the name is a built-in one.
-const COLUMN_PREFIX: &str = "column:";
+pub const COLUMN_PREFIX: &str = "column:";
 /// The most categories that a colour bar's title lists.
 const MOST_LISTED: usize = 8;
 

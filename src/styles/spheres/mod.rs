@@ -47,6 +47,10 @@ impl Drawer for Spheres {
         Stage::Opaque
     }
 
+    fn radius_in_pixels(&self, frame: &LayerFrame, depth: f32) -> f32 {
+        radius(frame.layer) * frame.view.focal_pixels / depth
+    }
+
     fn draw(
         &mut self,
         pass: Pass,
