@@ -79,7 +79,7 @@ impl DeviceStore {
     }
 
     async fn new(backend: &Backend, gpu: &Gpu, need: Need) -> Result<Self> {
-        let (count, chunk_len) = (need.count, memory::vertices_per_buffer(backend));
+        let (count, chunk_len) = (need.count, memory::vertices_per_buffer(backend, need.is_shared));
         let (mut shared, mut sizes, mut private) = (Vec::new(), Vec::new(), Vec::new());
         for len in pieces(0..count, chunk_len).map(|part| part.len()) {
             if need.is_shared {

@@ -12,6 +12,8 @@ use anyhow::{Result, bail};
 const VERTEX_BYTES: u64 = size_of::<Vertex>() as u64;
 /// The most vertices in one buffer: glium refuses 2 GiB.
 pub const MOST_VERTICES: usize = (1 << 26) - (1 << 16);
+/// The same for a buffer that only kernels use.
+const MOST_PRIVATE_VERTICES: usize = 1 << 30;
 /// From this count a splatted stream is packed, if its scene allows. Below it, nothing is gained.
 const PACKED_FROM: usize = 2_000_000;
 /// The share of memory that particles may take. The rest is for pictures and other programs.
@@ -26,9 +28,10 @@ pub fn has_vertices(layer: &Layer, input: Input) -> bool {
     }
 }
 
-pub fn vertices_per_buffer(backend: &Backend) -> usize {
+/// `is_shared` says whether OpenGL has the buffer too.
+pub fn vertices_per_buffer(backend: &Backend, is_shared: bool) -> usize {
     let fit = backend.device().map_or(u64::MAX, |device| device.max_allocation / VERTEX_BYTES);
-    fit.clamp(1, MOST_VERTICES as u64) as usize
+    fit.clamp(1, if is_shared { MOST_VERTICES } else { MOST_PRIVATE_VERTICES } as u64) as usize
 }
 
 /// How a device stores a stream that has no vertices. Numbers are always computed in full.
@@ -88,9 +91,13 @@ pub fn most_particles(
     let scaled = |room: u64, used: u64| {
         (u128::from(room) * u128::from(particles(setups)) / u128::from(used.max(1))) as u64
     };
-    let limits = setups.iter().map(|Setup { layer, .. }| {
-        let is_stream = catalog::model(layer).is_stream();
-        let most = if is_stream { count::MAX } else { vertices_per_buffer(backend) as u64 };
+    let limits = setups.iter().zip(inputs).map(|(Setup { layer, .. }, &input)| {
+        // A solver publishes all its vertices into one buffer.
+        let in_buffer = vertices_per_buffer(backend, input == Input::VertexBuffers) as u64;
+        let most = match catalog::model(layer).is_stream() {
+            true => count::MAX,
+            false => in_buffer.min(layer.model.settings().most_particles()),
+        };
         (scaled(most, layer.particles), Some(layer.model.kind()))
     });
     let fit = (scaled(budget(backend), needed(backend, setups, inputs)), None);

@@ -16,6 +16,11 @@ pub trait Settings: Describe + BoxedSettings {
         32
     }
 
+    /// The most particles that a solver's kernels can index.
+    fn most_particles(&self) -> u64 {
+        (1 << 26) - (1 << 16)
+    }
+
     /// The longest stable step with this many particles, where the model knows one.
     fn longest_step(&self, _count: usize) -> f32 {
         f32::INFINITY

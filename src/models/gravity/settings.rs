@@ -79,6 +79,10 @@ impl Settings for Gravity {
         if self.method == Method::Direct { 124 } else { 200 }
     }
 
+    fn most_particles(&self) -> u64 {
+        1 << 30
+    }
+
     fn defaults_of_version_1(&self) -> &'static [(&'static str, &'static str)] {
         &[("method", "direct")]
     }
