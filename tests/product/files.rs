@@ -95,9 +95,8 @@ fn tipsy_samples_give_the_known_totals() {
         ("model3_child_compact.tipsy", [97.278090, 411.732719, -824.765230]),
     ] {
         fs::copy(folder.join(name), sandbox.path(name)).unwrap();
-        let outcome = sandbox
-            .run(&format!("simulate {name} --steps 0 --set model.softening=0.1 --json"))
-            .json();
+        let set = "--set model.softening=0.1 --set model.method=direct";
+        let outcome = sandbox.run(&format!("simulate {name} --steps 0 {set} --json")).json();
         for (key, expected) in
             ["mass", "kinetic_energy", "potential_energy"].into_iter().zip(expected)
         {

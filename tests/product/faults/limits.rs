@@ -125,12 +125,16 @@ fn a_count_past_all_memory_is_refused_with_one_that_fits() {
 #[test]
 fn a_step_that_would_trip_a_watchdog_is_cut_into_short_launches() {
     const BODIES: u64 = 40_000;
-    // In one launch this takes one core several times the limit.
-    let driver = Driver::new("watchdog=100").env("POCL_MAX_PTHREAD_COUNT", "1");
-    let (run, report) =
-        Bench::on(driver).run(&format!("simulate cluster -n {BODIES} --steps 1 --device 0 --json"));
-    assert_eq!(run.json()["steps"], 1);
-    assert!(report.main().launches.iter().filter(|launch| launch.kernel == "pull").count() > 100);
+    for (method, kernel, least) in [("direct", "pull", 100), ("tree", "tree_far", 8)] {
+        // In one launch, all pairs take one core several times the limit.
+        let driver = Driver::new("watchdog=100").env("POCL_MAX_PTHREAD_COUNT", "1");
+        let set = format!("-n {BODIES} --set model.method={method}");
+        let (run, report) =
+            Bench::on(driver).run(&format!("simulate cluster {set} --steps 1 --device 0 --json"));
+        assert_eq!(run.json()["steps"], 1);
+        let launches = report.main().launches.iter().filter(|launch| launch.kernel == kernel);
+        assert!(launches.count() > least, "{method}");
+    }
 }
 
 #[test]

@@ -349,8 +349,12 @@ fn samples_have_their_known_masses_and_energies() {
         let path = std::path::Path::new(&folder).join(name);
         let file = crate::formats::read(&path, &Default::default()).unwrap().particles;
         let reference = &mut cpu::Gravity::new(&layer(0.1), &file).unwrap();
-        let device = &mut Gravity::new(&Gpu::for_tests(), &layer(0.1), &file).unwrap();
-        for solver in [reference as &mut dyn Solver, device] {
+        let [direct, tree] = &mut ["model.method=direct", "model.method=tree"].map(|method| {
+            let layer = builtin::layer("cluster", &["model.softening=0.1", method]).unwrap();
+            Gravity::new(&Gpu::for_tests(), &layer, &file).unwrap()
+        });
+        for (solver, limit) in [(reference as &mut dyn Solver, 1e-5), (direct, 1e-5), (tree, 1e-4)]
+        {
             let state = solver.read(0..file.len()).unwrap();
             let masses = || state.mass.iter().copied().map(f64::from);
             let speeds = state.velocity.iter().map(|&v| Vec3::from(v).as_dvec3().length_squared());
@@ -358,7 +362,7 @@ fn samples_have_their_known_masses_and_energies() {
             let got: [f64; 3] =
                 [masses().sum(), kinetic, solver.potential_energy().unwrap().unwrap()];
             assert!(
-                got.iter().zip(known).all(|(got, known)| (got / known - 1.0).abs() < 1e-5),
+                got.iter().zip(known).all(|(got, known)| (got / known - 1.0).abs() < limit),
                 "{name}: {got:?}"
             );
         }

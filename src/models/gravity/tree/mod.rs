@@ -155,13 +155,15 @@ impl Forces for Tree {
                 // Equal batches, so that the last does not leave the device half idle.
                 let batch = leaves.div_ceil(leaves.div_ceil(self.sizes.batch).max(1));
                 let end_leaf = leaves.min(first_leaf + batch);
+                // Errors in softened depths have one sign, and add up in the energy.
+                let share = if quantity == Quantity::Depth { 0.125 } else { 1.0 };
                 let walk = Walk {
                     leaves: leaves as u32,
                     first_leaf: first_leaf as u32,
                     end_leaf: end_leaf as u32,
                     softening_squared: self.softening_squared,
                     least_squared: self.units.least_squared(),
-                    tolerance: self.tolerance,
+                    tolerance: self.tolerance * share,
                 };
                 self.walker.run(&self.octree, walk, quantity == Quantity::Depth, fields)?;
                 if end_leaf < leaves { Stage::Walk { first_leaf: end_leaf } } else { Stage::Sort }
