@@ -78,7 +78,9 @@ kernel void pull(global const float4 *sources, global float *planes, Launch laun
                  float softening_squared) {
     Share share = take_share(sources, launch);
     float8 ax = 0.0f, ay = 0.0f, az = 0.0f;
+#if COMPENSATED
     float8 excess_x = 0.0f, excess_y = 0.0f, excess_z = 0.0f;
+#endif
     for (uint j = share.first; j < share.end; j++) {
         float4 source = sources[j];
         float8 dx = source.x - share.x, dy = source.y - share.y, dz = source.z - share.z;
