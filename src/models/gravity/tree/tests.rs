@@ -128,7 +128,8 @@ fn no_shape_makes_a_leaf_sum_many_pairs() {
         let bodies = shaped(&sphere, reshape);
         let sizes = Sizes { batch: bodies.len(), ..Sizes::of(gpu.device()) };
         let mut trial = Trial::new(&gpu, &bodies, Units::new(&bodies), 0.0, sizes);
-        trial.fields();
+        let Trial { tree, sources, fields } = &mut trial;
+        while tree.work(Quantity::Acceleration, sources, fields).unwrap() == Progress::Partway {}
         let (walker, leaves) = (&trial.tree.walker, trial.tree.octree.leaves());
         let findings = walker.findings.read(&gpu, 0..leaves).unwrap();
         let lists = walker.lists.read(&gpu, 0..leaves * sizes.list).unwrap();
