@@ -1,17 +1,35 @@
 //! What the styles that OpenGL draws from vertex buffers have in common.
 
-use super::GlVertices;
+use super::{GlVertices, Input, LayerFrame};
+use crate::machine::Renderer;
 use crate::render::pass;
+use crate::scene::Layer;
 use crate::view::View;
 use anyhow::Result;
 use glium::index::{NoIndices, PrimitiveType};
 use glium::texture::Texture2d;
 use glium::uniforms::{AsUniformValue, UniformValue, Uniforms};
 use glium::vertex::{EmptyVertexAttributes, MultiVerticesSource, VerticesSource};
-use glium::{DrawParameters, Program, Surface};
+use glium::{Depth, DepthTest, DrawParameters, Program, Surface};
 use ocl_share::Gl;
 
-/// The uniforms of `shaders/styles/particle.glsl`, and a style's own.
+/// The input of an opaque style, which takes the splat only if the user asks for it.
+pub fn input_unless_splat(_: &Layer, renderer: Renderer, _is_gpu: bool) -> Input {
+    if renderer == Renderer::Splat { Input::Splat } else { Input::VertexBuffers }
+}
+
+/// Opaque things do not pile up, so they take the palette directly.
+pub fn opaque_palette(frame: &LayerFrame) -> Option<usize> {
+    if frame.view.colors_by_pile_up { Some(frame.layer.look.palette) } else { frame.view.palette }
+}
+
+/// Tests and writes depth.
+pub fn with_depth(parameters: DrawParameters) -> DrawParameters {
+    let depth = Depth { test: DepthTest::IfLess, write: true, ..Depth::default() };
+    DrawParameters { depth, ..parameters }
+}
+
+/// The uniforms of `shaders/styles/particle.glsl`, `half_screen`, and a style's own.
 pub struct ParticleUniforms<'a, U> {
     view: &'a View,
     palette: glium::uniforms::Sampler<'a, Texture2d>,
@@ -37,6 +55,7 @@ impl<U: Uniforms> Uniforms for ParticleUniforms<'_, U> {
             "tone_terms",
             UniformValue::Vec3([it.tone_base, it.tone_per_level, it.tone_per_speed]),
         );
+        visit("half_screen", UniformValue::Vec2([0.5 * it.width as f32, 0.5 * it.height as f32]));
         visit("palette", self.palette.as_uniform_value());
         self.own.visit_values(visit);
     }

@@ -3,21 +3,18 @@
 use super::points::{self, ParticleUniforms, Primitive};
 use super::{Drawer, GlVertices, Input, LayerFrame, Stage, Style, glow};
 use crate::bench::Case;
-use crate::machine::Renderer;
 use crate::render::Palette;
 use crate::render::pass::{LazyProgram, Pass, glsl};
 use crate::scene::StyleSettings;
 use crate::scene::schema::{Describe, Visitor, key};
 use anyhow::Result;
-use glium::{Blend, Depth, DepthTest, DrawParameters, uniform};
+use glium::{Blend, uniform};
 use ocl_share::Share;
 
 pub const STYLE: Style = Style {
     name: "discs",
     settings: || Box::<Settings>::default(),
-    input: |_, renderer, _| {
-        if renderer == Renderer::Splat { Input::Splat } else { Input::VertexBuffers }
-    },
+    input: points::input_unless_splat,
     // The splat renderer can only add light.
     drawer: |input| match input {
         Input::VertexBuffers => Box::<Discs>::default(),
@@ -83,13 +80,11 @@ impl Drawer for Discs {
             extent: look.extent,
             perspective: PERSPECTIVE,
             focal_pixels: view.focal_pixels,
-            half_screen: [0.5 * view.size().0 as f32, 0.5 * view.size().1 as f32],
             brightness: look.brightness,
             shine: if look.binds_size() { look.settings::<Settings>().shine } else { 0.0 },
             size_factors: look.size_factors.to_array(),
         };
-        // Opaque things do not pile up, so they take the palette directly.
-        let palette = if view.colors_by_pile_up { Some(look.palette) } else { view.palette };
+        let palette = points::opaque_palette(frame);
         let uniforms = ParticleUniforms::new(view, self.palette.get(pass.gl, palette)?, own);
         let shaders = (
             glsl!("styles/particle.glsl", "styles/discs/disc.vert"),
@@ -97,8 +92,7 @@ impl Drawer for Discs {
             glsl!("styles/discs/disc.frag"),
         );
         let program = self.program.get(pass.gl, shaders, &[("SIZED", look.binds_size())])?;
-        let depth = Depth { test: DepthTest::IfLess, write: true, ..Depth::default() };
-        let parameters = DrawParameters { depth, ..pass.parameters(Blend::alpha_blending()) };
+        let parameters = points::with_depth(pass.parameters(Blend::alpha_blending()));
         let mut target = frame.targets.opaque(pass.gl)?;
         points::draw(&mut target, (buffers, Primitive::Quad), program, &uniforms, &parameters)
     }

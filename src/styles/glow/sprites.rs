@@ -53,7 +53,7 @@ impl Drawer for Sprites {
         _: Option<&Share>,
     ) -> Result<()> {
         let LayerFrame { layer, view, targets, .. } = frame;
-        let (gl, (width, height)) = (pass.gl, view.size());
+        let gl = pass.gl;
         let (shaders, primitive) = match (view.sprite, Primitive::for_geometry_shader(gl)) {
             (None, _) => (DOTS, Primitive::Point),
             (Some(_), Primitive::Point) => (SPRITES, Primitive::Point),
@@ -70,7 +70,6 @@ impl Drawer for Sprites {
             streak: view.projection.streak,
             exposure: view.exposure,
             final_size: layer.look.final_size,
-            half_screen: [0.5 * width as f32, 0.5 * height as f32],
             target_depth: frame.scene.camera.distance,
             deviation: view.sprite.unwrap_or(0.0),
             // Without occlusion the shader reads none, and any texture will do.

@@ -3,21 +3,18 @@
 use super::points::{self, ParticleUniforms, Primitive};
 use super::{Drawer, GlVertices, Input, LayerFrame, Stage, Style, glow};
 use crate::bench::Case;
-use crate::machine::Renderer;
 use crate::render::Palette;
 use crate::render::pass::{LazyProgram, Pass, glsl};
 use crate::scene::Layer;
 use anyhow::Result;
 use glam::{Mat3, Vec3};
-use glium::{Blend, Depth, DepthTest, DrawParameters, uniform};
+use glium::{Blend, uniform};
 use ocl_share::Share;
 
 pub const STYLE: Style = Style {
     name: "spheres",
     settings: || Box::new(()),
-    input: |_, renderer, _| {
-        if renderer == Renderer::Splat { Input::Splat } else { Input::VertexBuffers }
-    },
+    input: points::input_unless_splat,
     // The splat renderer can only add light.
     drawer: |input| match input {
         Input::VertexBuffers => Box::<Spheres>::default(),
@@ -65,14 +62,12 @@ impl Drawer for Spheres {
         let own = uniform! {
             usual_radius: radius(layer),
             focal_pixels: view.focal_pixels,
-            half_screen: [0.5 * view.size().0 as f32, 0.5 * view.size().1 as f32],
             brightness: layer.look.brightness,
             to_sun: to_sun.to_array(),
             halfway: (to_sun + Vec3::Z).normalize_or_zero().to_array(),
             to_sky: (as_seen * Vec3::Z).to_array(),
         };
-        // Opaque things do not pile up, so they take the palette directly.
-        let palette = if view.colors_by_pile_up { Some(layer.look.palette) } else { view.palette };
+        let palette = points::opaque_palette(frame);
         let uniforms = ParticleUniforms::new(view, self.palette.get(pass.gl, palette)?, own);
         let shaders = (
             glsl!("styles/particle.glsl", "styles/spheres/sphere.vert"),
@@ -83,8 +78,7 @@ impl Drawer for Spheres {
         let primitive = Primitive::for_squares(pass.gl, pixels);
         let macros = [("SIZED", layer.look.binds_size()), ("QUADS", primitive == Primitive::Quad)];
         let program = self.program.get(pass.gl, shaders, &macros)?;
-        let depth = Depth { test: DepthTest::IfLess, write: true, ..Depth::default() };
-        let parameters = DrawParameters { depth, ..pass.parameters(Blend::default()) };
+        let parameters = points::with_depth(pass.parameters(Blend::default()));
         let mut target = frame.targets.opaque(pass.gl)?;
         points::draw(&mut target, (buffers, primitive), program, &uniforms, &parameters)
     }
