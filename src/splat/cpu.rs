@@ -48,10 +48,8 @@ impl Splat {
             for (vertex, place) in vertices.iter().zip((task * TASK) as u32..) {
                 let tint = Vec4::from(vertex.tint.map(f32::from)) / 255.0;
                 let (level, noise) = (vertex.level, mix_bits(place));
-                // A tint is squared to give light.
-                let dimming = self.dust.transmittance(&view.projection, vertex).map(f32::sqrt);
-                let appearance =
-                    Appearance { tint: tint.truncate() * dimming, level, lag: tint.w, noise };
+                let dimmed = self.dust.dim(tint.truncate(), &view.projection, vertex);
+                let appearance = Appearance { tint: dimmed, level, lag: tint.w, noise };
                 accumulator.paint(vertex.position.into(), vertex.velocity.into(), appearance);
             }
         });

@@ -93,11 +93,19 @@ impl DustMap {
         Self { dust, sums }
     }
 
+    /// A vertex's tint as it is seen through the dust. A tint is squared to give light.
+    #[inline]
+    pub fn dim(&self, tint: Vec3, projection: &Projection, vertex: &Vertex) -> Vec3 {
+        if self.sums.is_empty() {
+            return tint;
+        }
+        tint * self.transmittance(projection, vertex).map(f32::sqrt)
+    }
+
     /// The share of red, green and blue that gets through the dust in front of a star.
-    pub fn transmittance(&self, projection: &Projection, vertex: &Vertex) -> Vec3 {
+    fn transmittance(&self, projection: &Projection, vertex: &Vertex) -> Vec3 {
         let Self { dust, sums } = self;
-        let place = (!sums.is_empty()).then(|| dust.place(projection, vertex));
-        let Some(Some(place)) = place else { return Vec3::ONE };
+        let Some(place) = dust.place(projection, vertex) else { return Vec3::ONE };
         let from_centre = (place.xy() - 0.5).max(Vec2::ZERO);
         let (low, share) = (from_centre.as_uvec2(), from_centre.fract());
         let high = (low + 1).min(UVec2::new(dust.columns, dust.rows) - 1);
