@@ -1,7 +1,7 @@
 //! The table of energies and momenta that `simulate --log` writes.
 
 use crate::engine::Totals;
-use crate::formats::atomic;
+use crate::formats::atomic::{self, cannot_write};
 use anyhow::{Context, Result, ensure};
 use std::fmt::Write as _;
 use std::fs::{self, File};
@@ -64,8 +64,4 @@ fn start(path: &Path, header: &str, first: u64) -> Result<File> {
         Ok(())
     })?;
     File::options().append(true).open(path).with_context(|| cannot_write(path))
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
 }

@@ -103,7 +103,7 @@ pub fn notes(scene: &Scene, restarts: &[Restarts], time: f64) -> Vec<String> {
             total => format!("{} particles escaped and were", count::grouped(total)),
         };
         let note = format!("{which} restarted; if none should escape, {}", advice(layer));
-        if layer.name.is_empty() { note } else { format!("layer `{}`: {note}", layer.name) }
+        layer.note(note)
     });
     let forces = scene.forces.iter().filter(|force| force.kind == crate::scene::force::Kind::Code);
     let models = scene.layers.iter().filter_map(|layer| layer.model.settings().code());

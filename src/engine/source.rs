@@ -356,7 +356,7 @@ impl Source {
         let ignored = ignoring.map(|layer| {
             let note =
                 format!("the {} model ignores the scene's solids and forces", layer.model.kind());
-            if layer.name.is_empty() { note } else { format!("layer `{}`: {note}", layer.name) }
+            layer.note(note)
         });
         let streams = self.scene.layers.iter().filter(|it| catalog::model(it).is_stream());
         let bare = streams

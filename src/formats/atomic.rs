@@ -26,7 +26,7 @@ pub fn check(path: &Path) -> Result<()> {
     AtomicFile::create(path).map(drop)
 }
 
-pub(super) fn cannot_write(path: &Path) -> String {
+pub fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
@@ -96,10 +96,7 @@ fn rename(mut temporary: TempPath, target: &Path) -> Result<()> {
         std::thread::sleep(Duration::from_millis(50));
     };
     for number in 2..100 {
-        let mut name = target.file_stem().unwrap_or_default().to_owned();
-        name.push(format!("-{number}"));
-        let mut other = target.with_file_name(name);
-        other.add_extension(target.extension().unwrap_or_default());
+        let other = super::names::with_suffix(target, &format!("-{number}"));
         match temporary.persist_noclobber(&other) {
             Ok(()) => {
                 let name = other.file_name().unwrap_or_default().display();

@@ -5,14 +5,20 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+/// `path` with `suffix` after its stem.
+pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(suffix);
+    let mut other = path.with_file_name(name);
+    other.add_extension(path.extension().unwrap_or_default());
+    other
+}
+
 /// `path` with `suffix` after its stem, and then a number if a file has that name already.
 pub fn unused(path: &Path, suffix: &str) -> PathBuf {
-    let numbered = |number: u64| {
-        let mut name = path.file_stem().unwrap_or_default().to_owned();
-        name.push(if number == 1 { suffix.into() } else { format!("{suffix}-{number}") });
-        let mut other = path.with_file_name(name);
-        other.add_extension(path.extension().unwrap_or_default());
-        other
+    let numbered = |number: u64| match number {
+        1 => with_suffix(path, suffix),
+        _ => with_suffix(path, &format!("{suffix}-{number}")),
     };
     (1..).map(numbered).find(|other| other.symlink_metadata().is_err()).unwrap_or_default()
 }

@@ -73,6 +73,11 @@ impl Layer {
         if self.name.is_empty() { error } else { error.context(format!("layer `{}`", self.name)) }
     }
 
+    /// The same for a note.
+    pub fn note(&self, note: String) -> String {
+        if self.name.is_empty() { note } else { format!("layer `{}`: {note}", self.name) }
+    }
+
     /// The keys, besides `look`, that a scene can give to all of its layers.
     pub(super) fn describe_defaults(&mut self, v: &mut dyn Visitor) {
         let seed = key("seed", "", "Chooses all that is random");

@@ -5,7 +5,6 @@ use crate::bench::{BenchContext, Measurement};
 use crate::catalog::builtin;
 use crate::engine::Simulation;
 use crate::jobs::block_on;
-use crate::physics::Fact;
 use anyhow::{Result, anyhow};
 
 /// The most by which forces may differ from sums in `f64`, beside their RMS.
@@ -63,12 +62,8 @@ fn measure_tree(bench: &mut BenchContext, count: u64) -> Result<()> {
     let samples = bench.time(|| simulation.advance(1).map(drop))?;
     block_on(simulation.measure_facts())?;
     let facts = simulation.facts(Some(0));
-    let [median, p99] = ["force_error_median", "force_error_p99"].map(|wanted| {
-        match facts.0.iter().find(|(name, _)| *name == wanted) {
-            Some(&(_, Fact::Number(error))) => error,
-            _ => f64::NAN,
-        }
-    });
+    let [median, p99] = ["force_error_median", "force_error_p99"]
+        .map(|name| facts.number(name).unwrap_or(f64::NAN));
     let is_accurate = median < TREE_ERROR.median && p99 < TREE_ERROR.p99;
     let wrong =
         || anyhow!("the force error's median is {median:.1e}, and its 99th percentile {p99:.1e}");
