@@ -2,7 +2,7 @@
 
 use crate::scene::{Camera, Layer, palette};
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec3, Vec4};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 
 /// The counts that the brightest particle adds to a channel of the splat image.
 pub const FULL_LIGHT: f32 = 127.0;
@@ -11,11 +11,11 @@ pub const MOST_SPRITES: usize = 500_000;
 /// How many spots the splat renderer lays along a sprite's streak.
 const STREAK_SPOTS: usize = 8;
 
-/// What the splat kernel needs of a [`View`].
+/// What kernels need of a [`View`]. `kernels/gpu/projection.cl` has the same layout.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Projection {
-    /// A position's dot products with these, over its depth, give its pixel.
+    /// A position's dot products with these, over its apparent depth, give its pixel.
     pub to_x: Vec4,
     pub to_y: Vec4,
     pub to_depth: Vec4,
@@ -31,14 +31,33 @@ pub struct Projection {
     pub tone_base: f32,
     pub tone_per_level: f32,
     pub tone_per_speed: f32,
-    pub padding: [u32; 2],
+    /// The camera's distance in an orthographic view, and 0 in perspective.
+    pub ortho_depth: f32,
+    pub padding: u32,
+}
+
+impl Projection {
+    /// The depth that sets the size of something at this depth.
+    #[inline]
+    pub fn apparent_depth(&self, depth: f32) -> f32 {
+        if self.ortho_depth > 0.0 { self.ortho_depth } else { depth }
+    }
+
+    /// A position's pixel, from the lower left corner, and its depth, unless it is too near.
+    #[inline]
+    pub fn pixel(&self, position: Vec3) -> Option<(Vec2, f32)> {
+        let [x, y, depth] =
+            [self.to_x, self.to_y, self.to_depth].map(|row| row.dot(position.extend(1.0)));
+        (depth > self.near).then(|| (Vec2::new(x, y) / self.apparent_depth(depth), depth))
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct View {
     pub projection: Projection,
+    pub camera: Camera,
     pub clip_from_world: Mat4,
-    /// Pixels covered by a unit length at unit depth.
+    /// Pixels covered by a unit length at an apparent depth of 1.
     pub focal_pixels: f32,
     /// The side, in pixels, of the square that each particle would have if they tiled the scene.
     pub spacing: f32,
@@ -61,7 +80,7 @@ impl View {
     pub fn new(layer: &Layer, camera: &Camera, (width, height): (u32, u32), between: f32) -> Self {
         let look = &layer.look;
         let clip_from_world = camera.clip_from_world(width as f32 / height as f32);
-        let to_depth = clip_from_world.row(3);
+        let to_w = clip_from_world.row(3);
         // Bound colours are already in the vertices.
         let has_palette = !look.binds_color() && !look.color_by.is("own");
         let (tone_base, tone_per_level, tone_per_speed) = match has_palette {
@@ -71,9 +90,9 @@ impl View {
             true => (0.0, 1.0, 0.0),
         };
         let projection = Projection {
-            to_x: (clip_from_world.row(0) + to_depth) * (0.5 * width as f32),
-            to_y: (clip_from_world.row(1) + to_depth) * (0.5 * height as f32),
-            to_depth,
+            to_x: (clip_from_world.row(0) + to_w) * (0.5 * width as f32),
+            to_y: (clip_from_world.row(1) + to_w) * (0.5 * height as f32),
+            to_depth: camera.to_depth(),
             width,
             height,
             near: camera.near(),
@@ -85,7 +104,8 @@ impl View {
             tone_base,
             tone_per_level,
             tone_per_speed,
-            padding: [0; 2],
+            ortho_depth: camera.ortho_depth(),
+            padding: 0,
         };
         let focal_pixels = 0.5 * height as f32 * camera.focal_length();
         let spacing = look.extent / camera.distance * focal_pixels / (layer.count() as f32).sqrt();
@@ -99,6 +119,7 @@ impl View {
             && !layer.model.settings().measures_density();
         Self {
             projection,
+            camera: *camera,
             clip_from_world,
             focal_pixels,
             spacing,

@@ -19,7 +19,7 @@ float3 place_on_map(Dust dust, const Projection *projection, Body body) {
     float3 position = body.position + body.velocity * projection->lead;
     float depth = project(projection->to_depth, position);
     float2 pixel = (float2)(project(projection->to_x, position), project(projection->to_y, position));
-    float2 cell = depth > projection->near ? pixel * (dust.cells_per_pixel / depth) : -1.0f;
+    float2 cell = depth > projection->near ? pixel * (dust.cells_per_pixel / apparent_depth(projection, depth)) : -1.0f;
     return (float3)(cell, clamp((depth - dust.nearest) * dust.levels_per_depth, 0.0f, LAST_LEVEL));
 }
 

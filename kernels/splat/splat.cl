@@ -11,18 +11,6 @@
 #define FULL_LIGHT 127.0f
 #define NO_PIXEL 0xffffffffu
 
-// The layout of the one in src/view.rs.
-typedef struct {
-    float4 to_x, to_y, to_depth;
-    uint width, height;
-    float near;
-    float lead;    // seconds by which the frame is ahead of the last step
-    float dt;
-    float streak;  // seconds of motion over which light is smeared
-    float fade;
-    float tone_base, tone_per_level, tone_per_speed;
-} Projection;
-
 // The image is four planes. The first has red, green and blue in fields of 11, 11 and 10 bits.
 // A full field spills into the next, as in any sum, but whoever causes that sees it in the value
 // that the atomic returns, and notes the carry in the field's own plane. splat_resolve undoes the
@@ -96,10 +84,6 @@ void end_splatting(Accumulator *accumulator) {
     }
 }
 
-float project(float4 onto, float3 p) {
-    return onto.x * p.x + (onto.y * p.y + (onto.z * p.z + onto.w));
-}
-
 // The light that a particle gives off, in counts.
 float3 emitted_light(const Accumulator *accumulator, const Projection *projection, Body body, Appearance appearance) {
     float tone = projection->tone_base + projection->tone_per_level * appearance.level;
@@ -113,11 +97,11 @@ float3 emitted_light(const Accumulator *accumulator, const Projection *projectio
 
 // The share of the light from this depth that reaches the eye. For each pixel, `occlusion` holds the
 // depth of the nearest opaque surface, the depths at which smoke begins and (negated) ends, and the
-// smoke's transmittance. Light fades out over 0.3% of its depth behind a surface, so that what rests
-// on one stays visible. shaders/styles/glow/occlusion.glsl does the same for sprites.
-float visibility(float4 occlusion, float depth) {
-    float in_front = clamp((occlusion.x - depth) / (0.003f * depth) + 1.0f, 0.0f, 1.0f);
-    float thickness = fmax(-occlusion.z - occlusion.y, 1e-6f * depth);
+// smoke's transmittance. Light fades out over 0.3% of its apparent depth behind a surface, so that
+// what rests on one stays visible. shaders/styles/glow/occlusion.glsl does the same for sprites.
+float visibility(float4 occlusion, float depth, float apparent) {
+    float in_front = clamp((occlusion.x - depth) / (0.003f * apparent) + 1.0f, 0.0f, 1.0f);
+    float thickness = fmax(-occlusion.z - occlusion.y, 1e-6f * apparent);
     float into_smoke = clamp((depth - occlusion.y) / thickness, 0.0f, 1.0f);
     return in_front * (1.0f - (1.0f - occlusion.w) * into_smoke);
 }
@@ -130,7 +114,8 @@ void paint(Accumulator *accumulator, const Projection *projection, Body body, Ap
     for (int spot = 0; spot < SPOTS; spot++) {
         float behind = appearance.lag * projection->dt + (spot + chance) * (projection->streak * (1.0f / SPOTS));
         float3 position = body.position + body.velocity * (projection->lead - behind);
-        float depth = project(projection->to_depth, position), inverse = native_recip(depth);
+        float depth = project(projection->to_depth, position);
+        float apparent = apparent_depth(projection, depth), inverse = native_recip(apparent);
         float x = project(projection->to_x, position) * inverse, y = project(projection->to_y, position) * inverse;
         // Written so that a NaN fails it.
         if (!(depth > projection->near && x >= 0.0f && y >= 0.0f && x < projection->width && y < projection->height)) continue;
@@ -142,7 +127,7 @@ void paint(Accumulator *accumulator, const Projection *projection, Body body, Ap
             accumulator->slot = (row * 37 + column) % SLOTS;
         }
         if (OCCLUDED) {
-            light = convert_uint3(color_counts * visibility(accumulator->occlusion[pixel], depth) + chance);
+            light = convert_uint3(color_counts * visibility(accumulator->occlusion[pixel], depth, apparent) + chance);
         }
         accumulator->light += light;
     }

@@ -1,4 +1,5 @@
-// What the vertex shaders of dots, sprites and spheres share. It mirrors `paint` in splat.cl.
+// What the vertex shaders of dots, sprites and spheres share. It mirrors `paint` in splat.cl,
+// and follows render/camera.glsl.
 in vec3 position;
 in float level;
 in vec3 velocity;
@@ -9,7 +10,6 @@ in float size_factor;
 const float size_factor = 1.0;
 #endif
 
-uniform mat4 clip_from_world;
 uniform float lead;  // seconds by which the frame is ahead of the last step
 uniform float dt;
 uniform float fade;

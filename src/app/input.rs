@@ -27,7 +27,7 @@ pub fn pointer(input: ToolInput, scene: &Scene) -> Pointer {
         Tool::Stir => (0.7 * strength, strength),
     };
     let axis = camera.ray(input.at);
-    let position = camera.eye() + axis * camera.distance;
+    let position = camera.ray_origin(input.at) + axis * camera.distance;
     Pointer { position: position.into(), radius, axis: axis.into(), pull, swirl }
 }
 
@@ -38,7 +38,14 @@ mod tests {
 
     #[test]
     fn the_force_is_centred_under_the_cursor() {
-        let scene = crate::catalog::blank();
+        for projection in ["perspective", "orthographic"] {
+            check(
+                crate::catalog::blank().with(&[format!("camera.projection={projection}")]).unwrap(),
+            );
+        }
+    }
+
+    fn check(scene: Scene) {
         let at = Vec2::new(0.8, -0.3);
         let force = |tool| pointer(ToolInput { tool, at, reach: 0.2 }, &scene);
         let Pointer { position, axis, .. } = force(Tool::Attract);

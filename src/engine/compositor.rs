@@ -2,6 +2,7 @@
 
 use super::sky::Sky;
 use super::source::Source;
+use crate::render::camera::CameraUniforms;
 use crate::render::ground::Ground;
 use crate::render::pass::{self, LazyProgram, Pass, exact, glsl};
 use crate::render::solids::Solids;
@@ -121,8 +122,13 @@ impl Compositor {
             target.clear_color(1e30, 1e30, 1e30, 1.0);
             return Ok(());
         };
-        let program = self.occlusion.screen(pass.gl, glsl!("render/occlusion.frag"), &[])?;
-        let uniforms = uniform! { depths: exact(depth.sampled()), near: scene.camera.near() };
+        let program = self.occlusion.screen(
+            pass.gl,
+            glsl!("render/camera.glsl", "render/occlusion.frag"),
+            &[],
+        )?;
+        let own = uniform! { depths: exact(depth.sampled()) };
+        let uniforms = CameraUniforms::new(&scene.camera, occlusion.dimensions(), own);
         pass.cover(&mut target, program, &uniforms, Blend::default())
     }
 }

@@ -1,6 +1,7 @@
 //! OpenGL building blocks, and the passes that belong to no layer. It knows no OpenCL.
 
 mod bloom;
+pub mod camera;
 mod canvas;
 mod display;
 pub mod ground;

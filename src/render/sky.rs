@@ -55,7 +55,8 @@ impl Sky {
     }
 }
 
-/// Takes (x, y, 1), with x and y from -1 to 1 across the picture, to a direction in the world.
+/// Takes (x, y, 1), with x and y from -1 to 1 across the picture, to a direction in the world. It is
+/// always in perspective, since parallel rays would all meet one point of the sky.
 pub fn ray_from_screen(camera: &Camera, (width, height): (u32, u32)) -> [[f32; 3]; 3] {
     let [right, up, forward] = camera.axes();
     let aspect = width as f32 / height as f32;

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 pub struct Targets<'a> {
     /// Linear light.
     pub color: &'a Texture2d,
-    /// There is one if anything opaque is drawn. It holds 1 - near / depth.
+    /// There is one if anything opaque is drawn. `shaders/render/camera.glsl` decodes it.
     pub depth: Option<&'a DepthTexture2d>,
     /// There is one if anything may hide light that is added later. `visibility` in
     /// `kernels/splat/splat.cl` says what it holds.

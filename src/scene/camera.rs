@@ -1,7 +1,19 @@
 //! A camera that orbits a target, with z up.
 
-use super::schema::{ANY, Describe, POSITIVE, Visitor, key};
+use super::schema::{ANY, Describe, POSITIVE, Visitor, choices, key};
 use glam::{Mat4, Vec2, Vec3, Vec4};
+
+/// An orthographic view reaches this many times the camera's distance each way from the eye. A
+/// 24-bit depth buffer then still resolves a twentieth of a pixel at 1080p.
+const ORTHO_REACH: f32 = 256.0;
+
+choices! {
+    ProjectionKind {
+        Perspective = "perspective",
+        /// The rays are parallel, and everything has the size that it would at the target's depth.
+        Orthographic = "orthographic",
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
@@ -13,11 +25,13 @@ pub struct Camera {
     pub pitch: f32,
     /// Degrees from the bottom of the picture to its top.
     pub fov: f32,
+    pub projection: ProjectionKind,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { target: Vec3::ZERO, distance: 4.0, yaw: 30.0, pitch: 20.0, fov: 40.0 }
+        let projection = ProjectionKind::Perspective;
+        Self { target: Vec3::ZERO, distance: 4.0, yaw: 30.0, pitch: 20.0, fov: 40.0, projection }
     }
 }
 
@@ -35,9 +49,30 @@ impl Camera {
         self.target - self.axes()[2] * self.distance
     }
 
-    /// The depth in front of which nothing is drawn. There is no far limit.
+    pub fn is_orthographic(&self) -> bool {
+        self.projection == ProjectionKind::Orthographic
+    }
+
+    /// The depth at which an orthographic view takes everything's size; 0 in perspective.
+    pub fn ortho_depth(&self) -> f32 {
+        if self.is_orthographic() { self.distance } else { 0.0 }
+    }
+
+    /// Where the rays meet, for shading. In an orthographic view that is very far away.
+    pub fn viewpoint(&self) -> Vec3 {
+        self.eye() - self.axes()[2] * (ORTHO_REACH * self.ortho_depth()).min(1e18)
+    }
+
+    /// The depth in front of which nothing is drawn. In an orthographic view it is far behind the
+    /// eye, so that zooming in cuts nothing off.
     pub fn near(&self) -> f32 {
-        0.01 * self.distance
+        self.distance * if self.is_orthographic() { -ORTHO_REACH } else { 0.01 }
+    }
+
+    /// A position's dot product with this is its depth: how far it is ahead of the eye.
+    pub fn to_depth(&self) -> Vec4 {
+        let forward = self.axes()[2];
+        forward.extend(-forward.dot(self.eye()))
     }
 
     /// The distance to the picture's plane, in half picture heights.
@@ -45,18 +80,30 @@ impl Camera {
         1.0 / (0.5 * self.fov.to_radians()).tan()
     }
 
-    /// From the world to OpenGL's clip space, in which w is the depth.
+    /// From the world to OpenGL's clip space, in which w is the depth, or else the `ortho_depth`.
     pub fn clip_from_world(&self, aspect: f32) -> Mat4 {
         let [right, up, forward] = self.axes().map(|axis| axis.extend(-axis.dot(self.eye())));
         let focal = self.focal_length();
-        let depth = forward - Vec4::W * (2.0 * self.near());
-        Mat4::from_cols(right * (focal / aspect), up * focal, depth, forward).transpose()
+        let (z, w) = match self.projection {
+            ProjectionKind::Perspective => (forward - Vec4::W * (2.0 * self.near()), forward),
+            ProjectionKind::Orthographic => (forward / ORTHO_REACH, Vec4::W * self.distance),
+        };
+        Mat4::from_cols(right * (focal / aspect), up * focal, z, w).transpose()
     }
 
     /// The direction through a point of the picture, given in half heights from its centre.
     pub fn ray(&self, point: Vec2) -> Vec3 {
         let [right, up, forward] = self.axes();
+        if self.is_orthographic() {
+            return forward;
+        }
         (right * point.x + up * point.y + forward * self.focal_length()).normalize()
+    }
+
+    /// The point at depth 0 of that [`Camera::ray`].
+    pub fn ray_origin(&self, point: Vec2) -> Vec3 {
+        let [right, up, _] = self.axes();
+        self.eye() + (right * point.x + up * point.y) * (self.ortho_depth() / self.focal_length())
     }
 
     /// Turns about the target, by degrees.
@@ -90,5 +137,7 @@ impl Describe for Camera {
         v.number(key("yaw", "°", "The turn about z; at 0 it looks along +y"), &mut self.yaw, ANY);
         v.number(key("pitch", "°", "The height above the horizon"), &mut self.pitch, -90.0..=90.0);
         v.number(key("fov", "°", "The vertical field of view"), &mut self.fov, 1.0..=150.0);
+        let projection = "An orthographic view draws near and far things at the same scale";
+        v.pick(key("projection", "", projection), &mut self.projection);
     }
 }

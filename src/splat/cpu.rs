@@ -92,10 +92,11 @@ fn half_float(value: f32) -> u16 {
 }
 
 /// The share of the light from this depth that reaches the eye.
-fn visibility(occlusion: Vec4, depth: f32) -> f32 {
+fn visibility(occlusion: Vec4, depth: f32, apparent: f32) -> f32 {
     let [opaque, front, negated_back, transmittance] = occlusion.to_array();
-    let in_front = ((opaque - depth) / (0.003 * depth) + 1.0).clamp(0.0, 1.0);
-    let into_smoke = ((depth - front) / (-negated_back - front).max(1e-6 * depth)).clamp(0.0, 1.0);
+    let in_front = ((opaque - depth) / (0.003 * apparent) + 1.0).clamp(0.0, 1.0);
+    let into_smoke =
+        ((depth - front) / (-negated_back - front).max(1e-6 * apparent)).clamp(0.0, 1.0);
     in_front * (1.0 - (1.0 - transmittance) * into_smoke)
 }
 
@@ -132,8 +133,11 @@ impl<'a> Accumulator<'a> {
             let behind = appearance.lag * projection.dt + (spot as f32 + chance) * spot_length;
             let position = (position + velocity * (projection.lead - behind)).extend(1.0);
             let depth = projection.to_depth.dot(position);
-            let (x, y) =
-                (projection.to_x.dot(position) / depth, projection.to_y.dot(position) / depth);
+            let apparent = projection.apparent_depth(depth);
+            let (x, y) = (
+                projection.to_x.dot(position) / apparent,
+                projection.to_y.dot(position) / apparent,
+            );
             let is_inside =
                 x >= 0.0 && y >= 0.0 && x < projection.width as f32 && y < projection.height as f32;
             if !(depth > projection.near && is_inside) {
@@ -143,7 +147,7 @@ impl<'a> Accumulator<'a> {
             let pixel = row * projection.width + column;
             let light = match self.splat.occlusion.get(pixel as usize) {
                 Some(&occlusion) => {
-                    (counts * visibility(occlusion, depth) + chance).as_uvec3().to_array()
+                    (counts * visibility(occlusion, depth, apparent) + chance).as_uvec3().to_array()
                 }
                 None => unhidden,
             };

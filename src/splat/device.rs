@@ -90,6 +90,7 @@ impl Splat {
             "gpu/vertex",
             "gpu/random",
             "gpu/body",
+            "gpu/projection",
             "splat/splat",
             "splat/dust",
             "splat/image"
@@ -187,7 +188,7 @@ mod tests {
         let layouts = [
             layout!(Projection = "Projection" {
                 to_x, to_y, to_depth, width, height, near, lead, dt, streak, fade, tone_base,
-                tone_per_level, tone_per_speed, padding: "",
+                tone_per_level, tone_per_speed, ortho_depth, padding: "",
             }),
             layout!(Dust = "Dust" { columns, rows, cells_per_pixel, opacity, nearest, levels_per_depth }),
         ];
@@ -196,6 +197,7 @@ mod tests {
             "gpu/random",
             "physics/pointer",
             "gpu/body",
+            "gpu/projection",
             "splat/splat",
             "splat/dust"
         );

@@ -50,13 +50,12 @@ impl Dust {
     /// A vertex's place on the map, and in z the level of its distance.
     fn place(&self, projection: &Projection, vertex: &Vertex) -> Option<Vec3> {
         let position = Vec3::from(vertex.position) + Vec3::from(vertex.velocity) * projection.lead;
-        let [x, y, depth] = [projection.to_x, projection.to_y, projection.to_depth]
-            .map(|onto| onto.dot(position.extend(1.0)));
-        let cell = Vec2::new(x, y) * (self.cells_per_pixel / depth);
+        let (pixel, depth) = projection.pixel(position)?;
+        let cell = pixel * self.cells_per_pixel;
         let size = UVec2::new(self.columns, self.rows).as_vec2();
         let is_on_map = cell.cmpge(Vec2::ZERO).all() && cell.cmplt(size).all();
         let level = ((depth - self.nearest) * self.levels_per_depth).clamp(0.0, LAST_LEVEL);
-        (depth > projection.near && is_on_map).then(|| cell.extend(level))
+        is_on_map.then(|| cell.extend(level))
     }
 }
 

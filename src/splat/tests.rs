@@ -63,7 +63,7 @@ fn counters_hold_the_light_of_four_billion_particles() {
     let kernel = "kernel void pour(global uint *counters, uint4 light) { deposit(counters, 1, 0, light.xyz); }";
     let program = gpu
         .program_with(
-            &sources!("gpu/vertex", "gpu/random", "gpu/body", "splat/splat"),
+            &sources!("gpu/vertex", "gpu/random", "gpu/body", "gpu/projection", "splat/splat"),
             &Variant { spots: 1, is_occluded: false }.defines(&gpu),
             kernel,
         )

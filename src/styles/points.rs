@@ -2,6 +2,7 @@
 
 use super::{GlVertices, Input, LayerFrame};
 use crate::machine::Renderer;
+use crate::render::camera::CameraUniforms;
 use crate::render::pass;
 use crate::scene::Layer;
 use crate::view::View;
@@ -29,15 +30,16 @@ pub fn with_depth(parameters: DrawParameters) -> DrawParameters {
     DrawParameters { depth, ..parameters }
 }
 
-/// The uniforms of `shaders/styles/particle.glsl`, `half_screen`, and a style's own.
+/// The uniforms of `shaders/render/camera.glsl` and `shaders/styles/particle.glsl`, and a style's own.
 pub struct ParticleUniforms<'a, U> {
     view: &'a View,
     palette: glium::uniforms::Sampler<'a, Texture2d>,
-    own: U,
+    own: CameraUniforms<U>,
 }
 
 impl<'a, U: Uniforms> ParticleUniforms<'a, U> {
     pub fn new(view: &'a View, palette: &'a Texture2d, own: U) -> Self {
+        let own = CameraUniforms::new(&view.camera, view.size(), own);
         Self { view, palette: pass::smooth(palette.sampled()), own }
     }
 }
@@ -45,17 +47,13 @@ impl<'a, U: Uniforms> ParticleUniforms<'a, U> {
 impl<U: Uniforms> Uniforms for ParticleUniforms<'_, U> {
     fn visit_values<'a, F: FnMut(&str, UniformValue<'a>)>(&'a self, mut visit: F) {
         let it = &self.view.projection;
-        visit("clip_from_world", UniformValue::Mat4(self.view.clip_from_world.to_cols_array_2d()));
-        for (name, value) in
-            [("lead", it.lead), ("dt", it.dt), ("fade", it.fade), ("near", it.near)]
-        {
+        for (name, value) in [("lead", it.lead), ("dt", it.dt), ("fade", it.fade)] {
             visit(name, UniformValue::Float(value));
         }
         visit(
             "tone_terms",
             UniformValue::Vec3([it.tone_base, it.tone_per_level, it.tone_per_speed]),
         );
-        visit("half_screen", UniformValue::Vec2([0.5 * it.width as f32, 0.5 * it.height as f32]));
         visit("palette", self.palette.as_uniform_value());
         self.own.visit_values(visit);
     }

@@ -108,7 +108,7 @@ pub trait Drawer {
 
     fn stage(&self) -> Stage;
 
-    /// How far a particle at this depth reaches in the picture, for its label to stand clear.
+    /// How far a particle at this apparent depth reaches in the picture, for its label to stand clear.
     fn radius_in_pixels(&self, frame: &LayerFrame, depth: f32) -> f32 {
         2.0 * frame.view.sprite.unwrap_or(0.5) * (frame.scene.camera.distance / depth).min(4.0)
     }

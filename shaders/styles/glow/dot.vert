@@ -11,6 +11,6 @@ void main() {
     gl_Position = clip_position(chance * streak);
     light = particle_color() * exposure;
 #ifdef OCCLUDED
-    depth = gl_Position.w;
+    depth = depth_from_clip(gl_Position);
 #endif
 }

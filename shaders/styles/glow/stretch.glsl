@@ -1,6 +1,4 @@
 // Stretches a particle into a soft streak that holds the same light whatever its size.
-uniform vec2 half_screen;    // pixels
-uniform float near;
 uniform float target_depth;
 uniform float deviation;     // of a sprite at the target's depth, in pixels
 
@@ -23,7 +21,7 @@ struct Sprite {
 };
 
 bool is_in_sight(vec4 head, vec4 tail) {
-    return head.w > near && tail.w > near && head.z < head.w;
+    return depth_from_clip(head) > near && depth_from_clip(tail) > near && head.z < head.w;
 }
 
 Sprite stretch(vec4 head, vec4 tail, vec3 total_light, float size) {
@@ -35,7 +33,7 @@ Sprite stretch(vec4 head, vec4 tail, vec3 total_light, float size) {
     // An even streak of length L has the variance L^2 / 12.
     vec2 radii = RADIUS_PER_DEVIATION * vec2(sqrt(across * across + pixels * pixels / 12.0), across);
     vec3 peak = total_light / (0.25 * PI * radii.x * radii.y);
-    return Sprite(0.5 * (front + back), along, radii, peak, head.w);
+    return Sprite(0.5 * (front + back), along, radii, peak, depth_from_clip(head));
 }
 
 // Sets the outputs for one of the four corners of a triangle strip.

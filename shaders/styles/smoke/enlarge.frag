@@ -17,7 +17,7 @@ void main() {
         ivec2 ray = clamp(ivec2(floor(place)) + corner, ivec2(0), size - 1);
         vec3 depth = texelFetch(depths, ray, 0).xyz;
         vec2 nearness = mix(1.0 - within, within, vec2(corner));
-        float unlike = 1.0 - min(depth.x, own_depth) / max(depth.x, own_depth);
+        float unlike = min(abs(depth.x - own_depth) / apparent_depth(max(depth.x, own_depth)), 1.0);
         float weight = (nearness.x * nearness.y + 1e-3) / (1e-3 + unlike * unlike * 100.0);
         vec4 sampled = texelFetch(marched, ray, 0) * weight;
         smoke += sampled;

@@ -11,19 +11,21 @@ uniform vec3 forward;  // the depth gained for each voxel along each axis
 
 uniform sampler3D volume;
 uniform mat3 ray_from_screen;
-uniform vec3 eye;
+uniform mat3 origin_from_screen;  // where a ray is at depth 0
+uniform float nearest;            // the least distance along a ray
 uniform vec3 low, high;  // the box outside which there is no smoke
 uniform float brightness;
 
 const float STRIDE = 1.0;
 
 void main() {
-    vec3 ray = normalize(ray_from_screen * vec3(uv * 2.0 - 1.0, 1.0));
+    vec3 screen = vec3(uv * 2.0 - 1.0, 1.0);
+    vec3 ray = normalize(ray_from_screen * screen), eye = origin_from_screen * screen;
     vec3 slowness = 1.0 / mix(ray, vec3(1e-9), equal(ray, vec3(0.0)));
     vec3 to_low = (low - eye) * slowness, to_high = (high - eye) * slowness;
     vec3 entries = min(to_low, to_high), exits = max(to_low, to_high);
     // Samples lie at whole strides from the eye, so that they stay put as the box changes.
-    float first = ceil(max(max(entries.x, entries.y), max(entries.z, 0.0)) / STRIDE);
+    float first = ceil(max(max(entries.x, entries.y), max(entries.z, nearest)) / STRIDE);
     float last = min(exits.x, min(exits.y, exits.z)) / STRIDE;
     #ifdef LAYERED
     float surface = opaque_depth(uv), depth_per_stride = dot(ray, forward) * STRIDE;

@@ -18,10 +18,12 @@ flat in float own_radius;
 uniform float usual_radius;
 #define RADIUS usual_radius
 #endif
-uniform float near;
 uniform vec3 to_sun;   // these three as the camera sees them: x right, y up, z towards it
 uniform vec3 halfway;  // between the sun and the eye
 uniform vec3 to_sky;
+
+// In render/camera.glsl, which follows this file since an extension must come first.
+float stored_depth(float depth);
 
 void main() {
 #ifndef QUADS
@@ -34,5 +36,5 @@ void main() {
     vec3 sun = vec3(1.35, 1.25, 1.1) * max(dot(normal, to_sun), 0.0);
     float gleam = pow(max(dot(normal, halfway), 0.0), 32.0);
     color = vec4(albedo * (sky + sun) + 0.3 * gleam, 1.0);
-    gl_FragDepth = 1.0 - near / max(depth - RADIUS * normal.z, near);
+    gl_FragDepth = stored_depth(depth - RADIUS * normal.z);
 }

@@ -1,6 +1,4 @@
 uniform float usual_radius;
-uniform float focal_pixels;
-uniform float near;
 uniform float brightness;
 
 flat out vec3 albedo;
@@ -9,7 +7,6 @@ flat out float depth;
 flat out float own_radius;
 #endif
 #ifdef QUADS
-uniform vec2 half_screen;  // pixels
 noperspective out vec2 place;
 #endif
 
@@ -19,13 +16,13 @@ void main() {
     own_radius = radius;
 #endif
     gl_Position = clip_position(0.0);
-    depth = gl_Position.w;
+    depth = depth_from_clip(gl_Position);
     // The sprite stands at the sphere's nearest point, so its pixels can only move further away.
-    gl_Position.z = level >= 0.0 ? depth * (1.0 - 2.0 * near / max(depth - radius, near)) : 2.0;
-    float pixels = max(2.0 * radius * focal_pixels / depth, 1.0);
+    gl_Position.z = level >= 0.0 ? gl_Position.w * (2.0 * stored_depth(depth - radius) - 1.0) : 2.0;
+    float pixels = max(2.0 * radius * focal_pixels / gl_Position.w, 1.0);
 #ifdef QUADS
     place = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0;
-    gl_Position.xy += place * (0.5 * pixels * depth) / half_screen;
+    gl_Position.xy += place * (0.5 * pixels * gl_Position.w) / half_screen;
 #else
     gl_PointSize = pixels;
 #endif

@@ -65,12 +65,11 @@ impl Annotator {
 
         let labels = annotations.labels.iter().filter_map(|(index, text)| {
             let Seen { position, color, size_factor } = seen(*index);
-            let [x, y, depth] = [projection.to_x, projection.to_y, projection.to_depth]
-                .map(|row| row.dot(position.extend(1.0)));
-            (depth > projection.near).then(|| Label {
+            projection.pixel(position).map(|(pixel, depth)| Label {
                 text,
-                centre: egui::pos2(x / depth, projection.height as f32 - y / depth),
-                radius: size_factor * drawer.radius_in_pixels(frame, depth),
+                centre: egui::pos2(pixel.x, projection.height as f32 - pixel.y),
+                radius: size_factor
+                    * drawer.radius_in_pixels(frame, projection.apparent_depth(depth)),
                 light: color.lerp(Vec3::ONE, 0.45),
             })
         });

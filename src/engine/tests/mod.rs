@@ -1,6 +1,7 @@
 mod effects;
 mod layers;
 mod orbits;
+mod orthographic;
 mod saving;
 mod solids;
 

@@ -267,6 +267,7 @@ fn structs_have_the_same_layout_on_the_device() {
                 "physics/pointer",
                 "gpu/body",
                 "physics/stream/planes",
+                "gpu/projection",
                 "splat/splat"
             )[..],
             files,

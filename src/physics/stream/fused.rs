@@ -33,7 +33,12 @@ impl Kernels {
         let model = Model::new(
             gpu,
             stream,
-            &sources!("physics/stream/planes", "splat/splat", "physics/stream/fused"),
+            &sources!(
+                "physics/stream/planes",
+                "gpu/projection",
+                "splat/splat",
+                "physics/stream/fused"
+            ),
             &defines,
         )?;
         Ok(Self {

@@ -118,7 +118,7 @@ impl Solids {
                 normal_matrix: (axes * Mat3::from_diagonal(squeeze)).to_cols_array_2d(),
                 fades: is_plane,
                 albedo: solid.color.to_array(),
-                eye: camera.eye().to_array(),
+                eye: camera.viewpoint().to_array(),
                 to_sun: to_sun().to_array(),
                 daylight: lighting.sun,
                 lamp: lighting.lamp.to_array(),

@@ -79,7 +79,6 @@ impl Drawer for Discs {
             usual_radius: usual_radius(frame),
             extent: look.extent,
             perspective: PERSPECTIVE,
-            focal_pixels: view.focal_pixels,
             brightness: look.brightness,
             shine: if look.binds_size() { look.settings::<Settings>().shine } else { 0.0 },
             size_factors: look.size_factors.to_array(),
@@ -87,7 +86,7 @@ impl Drawer for Discs {
         let palette = points::opaque_palette(frame);
         let uniforms = ParticleUniforms::new(view, self.palette.get(pass.gl, palette)?, own);
         let shaders = (
-            glsl!("styles/particle.glsl", "styles/discs/disc.vert"),
+            glsl!("render/camera.glsl", "styles/particle.glsl", "styles/discs/disc.vert"),
             None,
             glsl!("styles/discs/disc.frag"),
         );

@@ -12,19 +12,24 @@ use ocl_share::Share;
 type Shaders = (&'static str, Option<&'static str>, &'static str);
 
 const SPRITES: Shaders = (
-    glsl!("styles/particle.glsl", "styles/glow/sprite.vert"),
-    Some(glsl!("styles/glow/stretch.glsl", "styles/glow/sprite.geom")),
-    glsl!("styles/glow/occlusion.glsl", "styles/glow/sprite.frag"),
+    glsl!("render/camera.glsl", "styles/particle.glsl", "styles/glow/sprite.vert"),
+    Some(glsl!("render/camera.glsl", "styles/glow/stretch.glsl", "styles/glow/sprite.geom")),
+    glsl!("render/camera.glsl", "styles/glow/occlusion.glsl", "styles/glow/sprite.frag"),
 );
 const QUAD_SPRITES: Shaders = (
-    glsl!("styles/particle.glsl", "styles/glow/stretch.glsl", "styles/glow/sprite.vert"),
+    glsl!(
+        "render/camera.glsl",
+        "styles/particle.glsl",
+        "styles/glow/stretch.glsl",
+        "styles/glow/sprite.vert"
+    ),
     None,
     SPRITES.2,
 );
 const DOTS: Shaders = (
-    glsl!("styles/particle.glsl", "styles/glow/dot.vert"),
+    glsl!("render/camera.glsl", "styles/particle.glsl", "styles/glow/dot.vert"),
     None,
-    glsl!("styles/glow/occlusion.glsl", "styles/glow/dot.frag"),
+    glsl!("render/camera.glsl", "styles/glow/occlusion.glsl", "styles/glow/dot.frag"),
 );
 
 #[derive(Default)]

@@ -3,11 +3,11 @@
 use super::params::Grid;
 use super::settings::Smoke;
 use crate::render::LazyTexture;
+use crate::render::camera::{CameraUniforms, rays_from_screen};
 use crate::render::pass::{self, LazyProgram, Pass, exact, glsl, smooth};
-use crate::render::sky::ray_from_screen;
 use crate::styles::LayerFrame;
 use anyhow::Result;
-use glam::{IVec3, Vec4};
+use glam::{IVec3, Mat3, Vec4};
 use glium::framebuffer::MultiOutputFrameBuffer;
 use glium::texture::{ClientFormat, MipmapsOption, RawImage3d, Texture3d, UncompressedFloatFormat};
 use glium::texture::{DepthTexture2d, Texture2d};
@@ -44,8 +44,11 @@ impl March {
     ) -> Result<()> {
         let LayerFrame { layer, view, targets, .. } = frame;
         let (gl, camera) = (pass.gl, &frame.scene.camera);
-        let eye = (camera.eye() - grid.corner) * grid.scale;
-        let voxel_pixels = view.focal_pixels / eye.distance(0.5 * grid.size.as_vec3());
+        let (origins, directions) = rays_from_screen(camera, view.size());
+        let origins = Mat3 { z_axis: origins.z_axis - grid.corner, ..origins } * grid.scale;
+        let to_middle = origins.z_axis.distance(0.5 * grid.size.as_vec3()) / grid.scale;
+        let voxel_pixels =
+            view.focal_pixels / (view.projection.apparent_depth(to_middle) * grid.scale);
         let ray_pixels = match layer.look.settings::<Smoke>().ray {
             0 => ((voxel_pixels / RAYS_PER_VOXEL) as u32).clamp(1, WIDEST_RAY),
             chosen => chosen as u32,
@@ -55,22 +58,23 @@ impl March {
         let marched = self.marched.sized(gl, size)?;
         let uniforms = uniform! {
         volume: smooth(volume.sampled()),
-        ray_from_screen: ray_from_screen(camera, view.size()),
-        eye: eye.to_array(),
+        ray_from_screen: directions.to_cols_array_2d(),
+        origin_from_screen: origins.to_cols_array_2d(),
+        nearest: camera.near().min(0.0) * grid.scale,
         // Interpolation carries a voxel half its width past its sides.
         low: (low - 1).max(IVec3::ZERO).as_vec3().to_array(),
         high: (high + 1).min(grid.size).as_vec3().to_array(),
         brightness: layer.look.brightness,
         forward: (camera.axes()[2] / grid.scale).to_array(),
-        near: camera.near(),
         };
+        let uniforms = CameraUniforms::new(camera, view.size(), uniforms);
         let macros = [
             ("HAS_OPAQUE", targets.depth.is_some()),
             ("LAYERED", targets.depth.is_some() || targets.occlusion.is_some()),
         ];
         let march = self.march.screen(
             gl,
-            glsl!("styles/smoke/opaque.glsl", "styles/smoke/smoke.frag"),
+            glsl!("render/camera.glsl", "styles/smoke/opaque.glsl", "styles/smoke/smoke.frag"),
             &macros,
         )?;
         let mut color = pass.onto(targets.color)?;
@@ -94,9 +98,13 @@ impl March {
         let opaque = Opaque(targets.depth.map(|depth| exact(depth.sampled())));
         pass.cover(&mut rays, march, &opaque.with(uniforms), Blend::default())?;
 
-        let marched = uniform! { marched: exact(marched.sampled()), depths: exact(depths.sampled()), near: camera.near() };
-        let (uniforms, shader) =
-            (opaque.with(marched), glsl!("styles/smoke/opaque.glsl", "styles/smoke/enlarge.frag"));
+        let marched =
+            uniform! { marched: exact(marched.sampled()), depths: exact(depths.sampled()) };
+        let marched = CameraUniforms::new(camera, view.size(), marched);
+        let (uniforms, shader) = (
+            opaque.with(marched),
+            glsl!("render/camera.glsl", "styles/smoke/opaque.glsl", "styles/smoke/enlarge.frag"),
+        );
         pass.cover(&mut color, self.enlarge.screen(gl, shader, &macros)?, &uniforms, over())?;
         let Some(occlusion) = targets.occlusion else { return Ok(()) };
         let occlude = self.occlude.screen(gl, shader, &[macros[0], ("OCCLUSION", true)])?;

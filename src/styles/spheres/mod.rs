@@ -61,7 +61,6 @@ impl Drawer for Spheres {
         let to_sun = as_seen * crate::render::solids::to_sun();
         let own = uniform! {
             usual_radius: radius(layer),
-            focal_pixels: view.focal_pixels,
             brightness: layer.look.brightness,
             to_sun: to_sun.to_array(),
             halfway: (to_sun + Vec3::Z).normalize_or_zero().to_array(),
@@ -70,9 +69,9 @@ impl Drawer for Spheres {
         let palette = points::opaque_palette(frame);
         let uniforms = ParticleUniforms::new(view, self.palette.get(pass.gl, palette)?, own);
         let shaders = (
-            glsl!("styles/particle.glsl", "styles/spheres/sphere.vert"),
+            glsl!("render/camera.glsl", "styles/particle.glsl", "styles/spheres/sphere.vert"),
             None,
-            glsl!("styles/spheres/sphere.frag"),
+            glsl!("styles/spheres/sphere.frag", "render/camera.glsl"),
         );
         let pixels = 2.0 * radius(layer) * view.focal_pixels / frame.scene.camera.distance;
         let primitive = Primitive::for_squares(pass.gl, pixels);
