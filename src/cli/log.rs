@@ -1,4 +1,4 @@
-//! The table of energies and momenta that `simulate --log` writes.
+//! The table of energies, momenta and gauges that `simulate --log` writes.
 
 use crate::engine::Totals;
 use crate::formats::atomic::{self, cannot_write};
@@ -29,12 +29,19 @@ impl Log {
         Ok(Self { path: path.to_owned(), file: None })
     }
 
-    pub fn add(&mut self, step: u64, time: f64, totals: &Totals) -> Result<()> {
+    pub fn add(
+        &mut self,
+        step: u64,
+        time: f64,
+        totals: &Totals,
+        gauges: &[(String, f64)],
+    ) -> Result<()> {
         let momenta = totals.momentum.into_iter().chain(totals.angular_momentum);
         let columns = [("time", time), ("kinetic_energy", totals.kinetic_energy)]
             .into_iter()
             .chain(totals.potential_energy.map(|energy| ("potential_energy", energy)))
-            .chain(["px", "py", "pz", "lx", "ly", "lz"].into_iter().zip(momenta));
+            .chain(["px", "py", "pz", "lx", "ly", "lz"].into_iter().zip(momenta))
+            .chain(gauges.iter().map(|(name, value)| (name.as_str(), *value)));
         let (mut header, mut row) = ("step".to_owned(), step.to_string());
         for (name, value) in columns {
             write!(header, ",{name}")?;

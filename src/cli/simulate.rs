@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", group = "written")]
     output: Option<PathBuf>,
 
-    /// Write the energies and momenta as CSV, with a row for each step or each --every
+    /// Write the energies, momenta and gauges as CSV, with a row for each step or each --every
     #[arg(long, value_name = "FILE", group = "written")]
     log: Option<PathBuf>,
 
@@ -235,7 +235,8 @@ fn advance(
     let mut add_row = |simulation: &Simulation| {
         let Some(log) = &mut log else { return Ok(()) };
         let totals = block_on(simulation.totals(layer, interrupt.control()))?;
-        log.add(simulation.steps(), simulation.time(), &totals)
+        let gauges = block_on(simulation.read_gauges())?;
+        log.add(simulation.steps(), simulation.time(), &totals, &gauges)
     };
     add_row(simulation)?;
     loop {

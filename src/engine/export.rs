@@ -47,9 +47,17 @@ impl Totals {
 /// Gives a chunk of particles to a writer or a sum.
 type Take<T> = fn(&mut T, &Particles) -> Result<()>;
 
-/// Passes all the particles of some layers to `take`, a bounded piece at a time.
+#[derive(Clone, Copy)]
+enum Content {
+    /// All that it takes to resume.
+    State,
+    /// The particles that are in the scene, with all that is known of them.
+    Present,
+}
+
+/// Passes the particles of some layers to `take`, a bounded piece at a time.
 async fn for_each_chunk<T: Send + 'static>(
-    layers: &[RunningLayer],
+    (layers, content): (&[RunningLayer], Content),
     taker: &Worker<T>,
     take: Take<T>,
     control: &Control,
@@ -58,10 +66,18 @@ async fn for_each_chunk<T: Send + 'static>(
     for layer in layers {
         for range in pieces(0..layer.layer().count(), CHUNK) {
             done += range.len();
-            let chunk = layer.read(range).await?;
+            let chunk = match content {
+                Content::State => layer.read_state(range).await?,
+                Content::Present => layer.read(range).await?,
+            };
             let (setup, step) = (layer.rules.setup.clone(), layer.clock.steps);
             let taken = taker.run(move |taker| {
-                ensure_finite(&chunk, &setup.layer, step).and_then(|()| take(taker, &chunk))
+                ensure_finite(&chunk, &setup.layer, step)?;
+                let chunk = match content {
+                    Content::State => chunk,
+                    Content::Present => chunk.without_waiting(),
+                };
+                if chunk.is_empty() { Ok(()) } else { take(taker, &chunk) }
             });
             taken.await?;
             control.progress(done, total)?;
@@ -72,7 +88,7 @@ async fn for_each_chunk<T: Send + 'static>(
 
 /// Writes a file through a writer that is only renamed into place by `finish`.
 async fn write<W: Send + 'static>(
-    layers: &[RunningLayer],
+    layers: (&[RunningLayer], Content),
     create: impl FnOnce() -> Result<W> + Send + 'static,
     write: Take<W>,
     finish: fn(W) -> Result<()>,
@@ -84,6 +100,20 @@ async fn write<W: Send + 'static>(
     };
     for_each_chunk(layers, &writer, take, control).await?;
     writer.run(move |(writer, _)| writer.take().map_or(Ok(()), finish)).await
+}
+
+/// How many of a layer's particles are in the scene. Only in a tank can some be waiting.
+async fn count_present(layer: &RunningLayer, control: &Control) -> Result<usize> {
+    if layer.layer().model.settings().tank().is_none() {
+        return Ok(layer.layer().count());
+    }
+    let (count, layers) = (Worker::new(0), std::slice::from_ref(layer));
+    let add = |count: &mut usize, chunk: &Particles| {
+        *count += chunk.len();
+        Ok(())
+    };
+    for_each_chunk((layers, Content::Present), &count, add, control).await?;
+    Ok(*count.lock().await)
 }
 
 /// A layer has these if its solver reports a G.
@@ -134,7 +164,8 @@ impl Simulation {
         };
         for layer in self.chosen(layer)? {
             let sum = Worker::new((totals, DVec3::from(layer.origin)));
-            for_each_chunk(std::slice::from_ref(layer), &sum, add, control).await?;
+            for_each_chunk((std::slice::from_ref(layer), Content::Present), &sum, add, control)
+                .await?;
             totals = sum.lock().await.0;
         }
         Ok(totals)
@@ -165,13 +196,14 @@ impl Simulation {
                 step: it.clock.steps,
                 time: it.clock.time(),
                 origin: it.origin,
+                filled_volume: it.layer().model.measured_volume(),
             };
             let scene = with_paths_from(self.scene(), names::folder_of(&path));
             let (scene, layers) = (scene.to_toml(), self.layers.iter().map(header).collect());
             let header = checkpoint::Header { scene, step: self.steps(), time, layers };
             let create = move || checkpoint::Writer::create(&path, &header);
             return write(
-                self.chosen(None)?,
+                (self.chosen(None)?, Content::State),
                 create,
                 checkpoint::Writer::write,
                 checkpoint::Writer::finish,
@@ -182,14 +214,21 @@ impl Simulation {
         let layers @ [only] = self.chosen(layer)? else { bail!(which_layer(self.scene())) };
         let columns = Columns::of(&only.read(0..1).await?);
         let header = formats::Header {
-            count: only.layer().count(),
+            count: count_present(only, control).await?,
             origin: only.origin,
             time: only.clock.time(),
             gravity: gravity_values(only),
             columns,
         };
         let create = move || formats::Writer::create(&path, &header);
-        write(layers, create, formats::Writer::write, formats::Writer::finish, control).await
+        write(
+            (layers, Content::Present),
+            create,
+            formats::Writer::write,
+            formats::Writer::finish,
+            control,
+        )
+        .await
     }
 }
 

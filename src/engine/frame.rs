@@ -49,6 +49,8 @@ pub struct Engine {
     display: Rc<RefCell<Display>>,
     timers: PassTimers,
     size: (u32, u32),
+    /// The simulated time that the frame shows, at which the solids are drawn.
+    shown_time: f64,
     costs: Costs,
     pub(super) host_bytes: u64,
     pub(super) gl: Gl,
@@ -80,6 +82,7 @@ impl Engine {
             filtering: None,
             textures: None,
             timers: PassTimers::default(),
+            shown_time: 0.0,
             costs: Costs::default(),
             host_bytes: 0,
             size,
@@ -192,6 +195,7 @@ impl Engine {
         let backend = self.run.simulation.backend.clone();
         let crossed = async || backend.share_if_any().await.map_or(0, |share| share.host_bytes());
         let (crossed_before, target) = (crossed().await, self.run.simulation.target(frame));
+        self.shown_time = self.run.simulation.time_at(target, frame.between);
         self.costs = self.prepare_sky(&backend).await?;
         let mut stages: Vec<_> = self.drawers.iter().map(|(_, drawer)| drawer.stage()).collect();
         stages.extend(self.scene().shows_solids().then_some(Stage::Opaque));
@@ -306,7 +310,7 @@ impl Engine {
             })?;
             if scene.shows_solids() {
                 self.timers.time(&self.gl, "solids", |pass| {
-                    self.compositor.draw_solids(pass, targets, source)
+                    self.compositor.draw_solids(pass, targets, &source.at(self.shown_time))
                 })?;
             }
         }

@@ -70,7 +70,7 @@ impl StateSource<'_> {
     async fn read(self, range: Range<usize>) -> Result<Particles> {
         match self {
             Self::Start(start) => start.read(range).await,
-            Self::Running(layer) => Box::pin(layer.read(range)).await,
+            Self::Running(layer) => Box::pin(layer.read_state(range)).await,
         }
     }
 }
@@ -207,7 +207,7 @@ impl RunningLayer {
         let build = gathered.run(move |gathered| {
             let mut own = std::mem::take(gathered);
             if own.is_empty() && file.is_none() {
-                own = (kind.start)(&setup.layer)?;
+                own = (kind.start)(&setup)?;
             }
             let (start, mut carried) =
                 (file.as_ref().map_or(&own, |file| &file.particles), Carried::default());
@@ -395,6 +395,15 @@ impl RunningLayer {
     /// Some of the particles, in their original order, with all their columns.
     /// No step may be under way.
     pub async fn read(&self, range: Range<usize>) -> Result<Particles> {
+        self.read_with(range, true).await
+    }
+
+    /// The same without the attributes that the solver works out, which it does not need to resume.
+    pub async fn read_state(&self, range: Range<usize>) -> Result<Particles> {
+        self.read_with(range, false).await
+    }
+
+    async fn read_with(&self, range: Range<usize>, has_derived: bool) -> Result<Particles> {
         let in_place =
             self.with_in_place(|stream, vertices| stream.read(vertices, range.clone())).await?;
         let (next, carried, stream) =
@@ -404,6 +413,7 @@ impl RunningLayer {
             if let Some(lives) = stream.and_then(|(stream, _)| stream.lives(&range, &next)) {
                 state.life = lives;
             }
+            state.attributes.retain(|_| has_derived);
             Ok(carried.complete(state, range))
         });
         read.await

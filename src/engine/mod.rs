@@ -11,6 +11,7 @@ mod energy;
 mod export;
 mod filter;
 mod frame;
+mod gauges;
 mod handover;
 mod health;
 mod layer;

@@ -94,7 +94,7 @@ impl Motion {
                 (State::CpuStream(state), Some((stream, _)), _) => state.update_settings(stream)?,
                 _ => {
                     let Some(solver) = self.solver() else { return Ok(false) };
-                    if !solver.update_settings(&rules.setup.layer)? {
+                    if !solver.update_settings(&rules.setup)? {
                         return Ok(false);
                     }
                 }

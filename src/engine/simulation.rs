@@ -77,6 +77,7 @@ impl Simulation {
         control: &Control,
     ) -> Result<Self> {
         source.scene.fit_count(backend.is_gpu());
+        let source = source.with_measured_volumes().await?;
         let (setups, inputs) = setups_and_inputs(backend, &source, renderer).await?;
         memory::check(backend, &setups, &inputs)?;
         let (step, time) = source.moment;
@@ -107,6 +108,12 @@ impl Simulation {
 
     pub fn time(&self) -> f64 {
         self.clock.time()
+    }
+
+    /// The time of a frame that is a fraction of a step past the scene's step number `step`.
+    pub(super) fn time_at(&self, step: u64, between: f32) -> f64 {
+        self.time()
+            + ((step - self.steps()) as f64 + f64::from(between)) * f64::from(self.scene().step())
     }
 
     /// The steps that one layer has taken.

@@ -13,6 +13,7 @@ use crate::physics::surroundings::acts_on;
 use crate::render::solids;
 use crate::scene::{Layer, Scene, count};
 use anyhow::{Context, Result, bail, ensure};
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -324,11 +325,33 @@ impl Source {
     /// The source of an edited scene that keeps its particles. It may have to read meshes.
     pub(super) async fn continued(&self, scene: Scene) -> Result<Self> {
         let mut source = Self { scene, meshes: Meshes::default(), ..self.clone() };
+        for (new, old) in source.scene.layers.iter_mut().zip(&self.scene.layers) {
+            new.model.set_measured_volume(old.model.measured_volume());
+        }
         if source.scene.solids.iter().all(|solid| solid.mesh_file().is_none()) {
             return Ok(source);
         }
         let folder = self.folder().to_owned();
         offload(move || source.load_meshes(&folder).map(|()| source)).await
+    }
+
+    /// Measures the volume that each layer's particles start in. A checkpoint has its own.
+    pub(super) async fn with_measured_volumes(mut self) -> Result<Self> {
+        for (index, setup) in self.setups()?.into_iter().enumerate() {
+            let model = &mut self.scene.layers[index].model;
+            if let Start::Checkpoint(_, _, header) = &self.starts[index] {
+                model.set_measured_volume(header.filled_volume);
+            } else if model.start_region().is_some() {
+                let Setup { mut layer, surroundings } = setup;
+                let measure = offload(move || {
+                    let region = layer.model.start_region()?;
+                    region.measure(&|point| surroundings.solids.distance(point) > 0.0);
+                    *region.measured()
+                });
+                model.set_measured_volume(measure.await);
+            }
+        }
+        Ok(self)
     }
 
     /// What each layer's model is built from.
@@ -337,6 +360,17 @@ impl Source {
         Ok((0..self.scene.layers.len())
             .map(|index| Setup::new(&self.scene, index, grid_of))
             .collect())
+    }
+
+    /// The same with its solids standing where they are at a simulated time, to be drawn.
+    pub(super) fn at(&self, time: f64) -> Cow<'_, Self> {
+        let mut source = Cow::Borrowed(self);
+        for (index, solid) in self.scene.solids.iter().enumerate() {
+            if !solid.movement.is_still() {
+                source.to_mut().scene.solids[index] = solid.at(time);
+            }
+        }
+        source
     }
 
     pub(super) fn visible_solids(&self) -> Vec<solids::Item<'_>> {

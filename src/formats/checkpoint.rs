@@ -38,6 +38,9 @@ pub struct LayerHeader {
     pub time: f64,
     /// Added to every position.
     pub origin: [f64; 3],
+    /// The volume that a tank's particles filled at the start, if it had to be measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub filled_volume: Option<f32>,
 }
 
 /// The JSON that follows the records.
@@ -220,7 +223,8 @@ fn read_version_1(file: &mut BufReader<File>, size: u64) -> Result<(Footer, Rang
     let [count, step]: [u64; 2] = bytemuck::cast(take::<16>(file)?);
     let [time, origin @ ..]: [f64; 4] = bytemuck::cast(take::<32>(file)?);
     let scene = std::io::read_to_string(file.by_ref().take(scene_bytes.into()))?;
-    let layers = vec![LayerHeader { count: count.try_into()?, step, time, origin }];
+    let layers =
+        vec![LayerHeader { count: count.try_into()?, step, time, origin, filled_volume: None }];
     let columns =
         Columns { velocity, mass, life, color, extra: extra as usize, attributes: vec![] };
     let footer = Footer { header: Header { scene, step, time, layers }, columns: vec![columns] };

@@ -9,6 +9,9 @@ use bytemuck::{Pod, Zeroable};
 /// The most particles that move between a device and the host in one piece.
 pub const CHUNK: usize = 1 << 20;
 
+/// The position of a particle that waits in its layer's pool for a tap. Only checkpoints hold those.
+pub const WAITING: [f32; 3] = [1e30; 3];
+
 /// A run of particles, in their original order. z is up.
 ///
 /// An optional column is either empty or as long as `position`.
@@ -64,6 +67,21 @@ impl Particles {
             extra: part(&self.extra, range.start * width..range.end * width),
             attributes: self.attributes.iter().map(|each| each.slice(range.clone())).collect(),
         }
+    }
+
+    /// The particles that are in the scene, and not [`WAITING`].
+    pub fn without_waiting(self) -> Self {
+        if !self.position.contains(&WAITING) {
+            return self;
+        }
+        let (mut present, mut first) = (self.slice(0..0), 0);
+        for run in self.position.split(|&position| position == WAITING) {
+            if !run.is_empty() {
+                present.append(&self.slice(first..first + run.len()));
+            }
+            first += run.len() + 1;
+        }
+        present
     }
 
     /// Adds particles that have the same columns.

@@ -72,7 +72,7 @@ type BuildOnDevice = fn(&Gpu, &Setup, &Particles) -> Result<Box<dyn DeviceSolver
 
 pub struct SolverKind {
     /// The state to start from, on every device, when the layer has no `file`.
-    pub start: fn(&Layer) -> Result<Particles>,
+    pub start: fn(&Setup) -> Result<Particles>,
     pub on_device: BuildOnDevice,
     /// `None` if the model needs OpenCL.
     pub on_cpu: Option<Build<dyn CpuSolver>>,

@@ -1,8 +1,8 @@
 //! What every model is told about a step, and what it must be able to do.
 
-use super::{Facts, Pointer};
+use super::{Facts, Pointer, Setup};
 use crate::particles::{Particles, Vertex};
-use crate::scene::Layer;
+use crate::scene::gauge::Gauge;
 use anyhow::Result;
 use ocl::Buffer;
 use std::ops::Range;
@@ -34,11 +34,13 @@ pub trait Solver: Send {
     /// live and no display's watchdog fires. On a device it may return before the work ends.
     fn work(&mut self, step: &Step) -> Result<Progress>;
 
-    /// Takes on changed settings. `false` asks to be built anew from the current state.
-    fn update_settings(&mut self, layer: &Layer) -> Result<bool>;
+    /// Takes on changed settings, solids and forces. `false` asks to be built anew from the current state.
+    fn update_settings(&mut self, setup: &Setup) -> Result<bool>;
 
     /// Some of the particles, in their original order. It may leave out the columns that it never
-    /// changes, since the engine keeps those.
+    /// changes, since the engine keeps those. Any `attributes` are values that it works out, such
+    /// as a pressure: exports carry them, and checkpoints do not. A particle that waits for a tap
+    /// has the position [`crate::particles::WAITING`].
     fn read(&mut self, range: Range<usize>) -> Result<Particles>;
 
     /// `false` once the simulation has blown up. It is asked a few times a second.
@@ -63,6 +65,11 @@ pub trait Solver: Send {
 
     /// The kinetic energy, if the solver can sum it without reading the particles back.
     fn kinetic_energy(&mut self) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// What each gauge reads now, if the model can say.
+    fn read_gauges(&mut self, _gauges: &[Gauge]) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }
 

@@ -1,6 +1,7 @@
 //! The top level of a scene file, in its two forms: with `layers`, or with one layer's keys.
 
 use super::force::MAX_FORCES;
+use super::gauge::{MAX_GAUGES, repeated_name};
 use super::schema::{Describe, List, POSITIVE, Visitor, key};
 use super::solid::MAX_SOLIDS;
 use super::{Layer, Look, Scene, SceneLook, VERSION};
@@ -46,17 +47,20 @@ impl Scene {
         v.list(solids, &mut self.solids, 0..=MAX_SOLIDS);
         let forces = key("forces", "", "Forces on the particles of any layer");
         v.list(forces, &mut self.forces, 0..=MAX_FORCES);
+        let gauges = "Places where a depth or a pressure is measured, for the plots and the log";
+        v.list(key("gauges", "", gauges), &mut self.gauges, 0..=MAX_GAUGES);
         v.table(key("camera", "", "Where the scene is seen from"), &mut self.camera);
     }
 
-    /// A solid or a force that lists a layer which the scene does not have.
+    /// A solid, a force or a gauge that lists a layer which the scene does not have.
     fn unknown_layer(&self) -> Option<(&'static str, String)> {
         let solids = self.solids.iter().map(|solid| ("solids", &solid.layers));
         let forces = self.forces.iter().map(|force| ("forces", &force.layers));
+        let gauges = self.gauges.iter().map(|gauge| ("gauges", &gauge.layers));
         let is_known = |name: &str| {
             !self.is_flat() && self.layers.iter().any(|it| it.name.eq_ignore_ascii_case(name))
         };
-        solids.chain(forces).find_map(|(key, names)| {
+        solids.chain(forces).chain(gauges).find_map(|(key, names)| {
             let name = names.iter().find(|name| !is_known(name))?.escape_debug();
             let known = match self.is_flat() {
                 true => "only one, with no name; leave out `layers`".into(),
@@ -75,6 +79,9 @@ impl Describe for Scene {
     fn conflict(&self) -> Option<(&'static str, String)> {
         if let Some(conflict) = self.unknown_layer() {
             return Some(conflict);
+        }
+        if let Some(name) = repeated_name(&self.gauges) {
+            return Some(("gauges", format!("has two named `{name}`; rename one")));
         }
         if self.is_flat() {
             return self.layers[0].model.settings().conflict_with(&self.layers[0]);

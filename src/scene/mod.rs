@@ -5,11 +5,13 @@ mod catalog;
 mod compare;
 pub mod count;
 pub mod force;
+pub mod gauge;
 mod keys;
 mod layer;
 pub mod lighting;
 pub mod look;
 mod model;
+pub mod movement;
 mod overrides;
 pub mod palette;
 mod read;
@@ -30,7 +32,7 @@ pub use model::Model;
 pub use read::parse;
 pub use rewrite::rewrite;
 pub use scene_look::{Filter, SceneLook};
-pub use settings::{Settings, StyleSettings};
+pub use settings::{Settings, StartRegion, StyleSettings};
 
 use anyhow::{Result, anyhow};
 
@@ -46,6 +48,7 @@ pub struct Scene {
     pub layers: Vec<Layer>,
     pub solids: Vec<solid::Solid>,
     pub forces: Vec<force::Force>,
+    pub gauges: Vec<gauge::Gauge>,
     pub look: SceneLook,
     pub camera: Camera,
 }
@@ -60,6 +63,7 @@ impl Scene {
             layers: vec![Layer::new(catalog)],
             solids: Vec::new(),
             forces: Vec::new(),
+            gauges: Vec::new(),
             look: SceneLook::default(),
             camera: Camera::default(),
         }

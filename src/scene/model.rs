@@ -2,7 +2,7 @@
 
 use super::catalog::{self, Catalog};
 use super::schema::{Describe, Visitor, key};
-use super::settings::Settings;
+use super::settings::{Settings, StartRegion};
 use std::any::Any;
 use std::collections::BTreeMap;
 
@@ -37,6 +37,21 @@ impl Model {
 
     pub fn settings(&self) -> &dyn Settings {
         &*self.settings
+    }
+
+    pub fn start_region(&mut self) -> Option<&mut dyn StartRegion> {
+        self.settings.start_region()
+    }
+
+    /// See [`StartRegion::measured`].
+    pub fn measured_volume(&self) -> Option<f32> {
+        self.settings.clone().start_region().and_then(|region| *region.measured())
+    }
+
+    pub fn set_measured_volume(&mut self, volume: Option<f32>) {
+        if let Some(region) = self.start_region() {
+            *region.measured() = volume;
+        }
     }
 
     /// The settings, if they are of this type.

@@ -1,7 +1,7 @@
 //! Scene files to scenes, with errors that name the line.
 
 use super::keys::WithLayers;
-use super::schema::{Code, Describe, Key, List, Visitor};
+use super::schema::{ANY, Code, Describe, Key, List, Visitor};
 use super::{Catalog, Scene, SceneLook, VERSION, count, overrides, suggest};
 use anyhow::{Result, anyhow, bail};
 use glam::{Vec2, Vec3};
@@ -256,6 +256,20 @@ impl Visitor for Reader<'_> {
             _ => Err(expected("two numbers, such as [0, 1]", found)),
         });
         *value = found.unwrap_or(*value);
+    }
+
+    fn points(&mut self, key: Key, value: &mut Vec<Vec2>) {
+        let found = self.take(key, |found| {
+            let refusal = || expected("a list of pairs, such as [[0, 0], [1, 2]]", found);
+            let point = |item: &Value| match item.as_array().map(Vec::as_slice) {
+                Some([x, y]) => Ok(Vec2::new(number(x, &ANY)?, number(y, &ANY)?)),
+                _ => Err(refusal()),
+            };
+            found.as_array().ok_or_else(refusal)?.iter().map(point).collect()
+        });
+        if let Some(points) = found {
+            *value = points;
+        }
     }
 
     fn names(&mut self, key: Key, value: &mut Vec<String>) {

@@ -65,6 +65,19 @@ pub trait Visitor {
     fn vector(&mut self, key: Key, value: &mut Vec3, range: RangeInclusive<f32>);
     /// Two numbers, each within `range`.
     fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>);
+    /// A list of pairs of numbers. Unless a visitor knows better, it is text: `[0, 0], [1, 2]`.
+    fn points(&mut self, key: Key, value: &mut Vec<Vec2>) {
+        let shown = value.iter().map(Vec2::to_string).collect::<Vec<_>>().join(", ");
+        let mut text = shown.clone();
+        self.text(key, &mut text);
+        let words = text.split(['[', ']', ',', ' ']).filter(|word| !word.is_empty());
+        if text != shown
+            && let Ok(numbers) = words.map(str::parse).collect::<Result<Vec<f32>, _>>()
+            && let (pairs, []) = numbers.as_chunks()
+        {
+            *value = pairs.iter().copied().map(Vec2::from).collect();
+        }
+    }
     fn flag(&mut self, key: Key, value: &mut bool);
     fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]);
     fn text(&mut self, key: Key, value: &mut String);

@@ -36,6 +36,11 @@ pub trait Settings: Describe + BoxedSettings {
         None
     }
 
+    /// The space that the particles start in, where its volume sets their size.
+    fn start_region(&mut self) -> Option<&mut dyn StartRegion> {
+        None
+    }
+
     /// Whether a vertex's level says how crowded the particle is.
     fn measures_density(&self) -> bool {
         self.radius(1).is_some()
@@ -81,6 +86,16 @@ pub trait Settings: Describe + BoxedSettings {
     fn conflict_with(&self, _layer: &Layer) -> Option<(&'static str, String)> {
         None
     }
+}
+
+/// The space that particles start in. Solids may take up some of it, so it is measured as a run
+/// starts. The result then stays with the run, through edits and checkpoints.
+pub trait StartRegion {
+    /// Measures its volume, given which points are clear of the solids.
+    fn measure(&mut self, is_clear: &(dyn Fn(Vec3) -> bool + Sync));
+
+    /// The result, in m³. `None` where there was no need to measure.
+    fn measured(&mut self) -> &mut Option<f32>;
 }
 
 /// The keys that one style adds to `[look]`.

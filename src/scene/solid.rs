@@ -1,10 +1,13 @@
 //! Solids: the shapes that particles bounce off, and that hide what is behind them.
 
+use super::movement::Movement;
 use super::schema::{ANY, Describe, FRACTION, POSITIVE, Visitor, choices, key};
-use glam::{Mat3, Vec3};
+use glam::{DQuat, DVec3, EulerRot, Mat3, Vec2, Vec3, vec2};
 
 /// The most solids in a scene.
 pub const MAX_SOLIDS: usize = 64;
+/// The most points in the profile of a lathe.
+const MAX_POINTS: usize = 64;
 
 choices! {
     /// A solid's shape, before it is rotated. `kernels/physics/solids.cl` has the same order.
@@ -17,6 +20,8 @@ choices! {
         Cylinder = "cylinder",
         /// The inside of a closed OBJ or STL mesh.
         Mesh = "mesh",
+        /// A wall that follows a profile, turned about z: a glass, a bowl or a funnel.
+        Lathe = "lathe",
     }
 }
 
@@ -31,6 +36,10 @@ pub struct Solid {
     pub height: f32,
     pub file: String,
     pub scale: f32,
+    /// The middle of a lathe's wall, as radii and heights.
+    pub profile: Vec<Vec2>,
+    pub thickness: f32,
+    pub movement: Movement,
     pub bounce: f32,
     pub friction: f32,
     pub color: Vec3,
@@ -50,6 +59,9 @@ impl Default for Solid {
             height: 1.0,
             file: String::new(),
             scale: 1.0,
+            profile: vec![Vec2::ZERO, vec2(0.35, 0.0), vec2(0.5, 1.0)],
+            thickness: 0.04,
+            movement: Movement::default(),
             bounce: 0.5,
             friction: 0.2,
             color: Vec3::new(0.09, 0.1, 0.12),
@@ -68,6 +80,28 @@ impl Solid {
             * Mat3::from_rotation_x(angles.x)
     }
 
+    /// Its position and orientation at a simulated time.
+    pub fn pose(&self, time: f64) -> (DVec3, DQuat) {
+        let [x, y, z] = self.rotation.as_dvec3().to_array().map(f64::to_radians);
+        let (shift, turn) = self.movement.at(time);
+        (self.position.as_dvec3() + shift, turn * DQuat::from_euler(EulerRot::ZYX, z, y, x))
+    }
+
+    /// A solid that stands where this one is at a simulated time.
+    pub fn at(&self, time: f64) -> Self {
+        if self.movement.is_still() {
+            return self.clone();
+        }
+        let (position, orientation) = self.pose(time);
+        let (z, y, x) = orientation.to_euler(EulerRot::ZYX);
+        Self {
+            position: position.as_vec3(),
+            rotation: DVec3::new(x, y, z).map(f64::to_degrees).as_vec3(),
+            movement: Movement::default(),
+            ..self.clone()
+        }
+    }
+
     /// What stretches the shape's unit form, which reaches from -1 to 1, or a mesh, to its size.
     pub fn stretch(&self) -> Vec3 {
         match self.shape {
@@ -76,6 +110,7 @@ impl Solid {
             Shape::Sphere => Vec3::splat(self.radius),
             Shape::Cylinder => Vec3::new(self.radius, self.radius, 0.5 * self.height),
             Shape::Mesh => Vec3::splat(self.scale),
+            Shape::Lathe => Vec3::ONE,
         }
     }
 
@@ -89,7 +124,11 @@ impl Describe for Solid {
     fn describe(&mut self, v: &mut dyn Visitor) {
         v.pick(key("shape", "", "The solid's shape"), &mut self.shape);
         let shape = self.shape;
-        let position = key("position", "m", "Its centre, a point of a plane, or a mesh's origin");
+        let position = key(
+            "position",
+            "m",
+            "Its centre, a point of a plane, or the origin of a mesh or a lathe",
+        );
         v.vector(position, &mut self.position, ANY);
         let rotation = "About x, then y, then z. At 0, planes face up and cylinders stand upright";
         v.vector(key("rotation", "°", rotation), &mut self.rotation, ANY);
@@ -113,6 +152,16 @@ impl Describe for Solid {
         if v.applies(scale, shape == Shape::Mesh) {
             v.number(scale, &mut self.scale, 1e-9..=1e9);
         }
+        let profile = "A lathe's wall, as points [radius, height] along its middle, turned about z";
+        let profile = key("profile", "m", profile);
+        if v.applies(profile, shape == Shape::Lathe) {
+            v.points(profile, &mut self.profile);
+        }
+        let thickness = key("thickness", "m", "The thickness of a lathe's wall");
+        if v.applies(thickness, shape == Shape::Lathe) {
+            v.number(thickness, &mut self.thickness, 1e-6..=1e6);
+        }
+        self.movement.describe(v);
         let bounce = key("bounce", "", "The share of speed into the surface that comes back");
         v.number(bounce, &mut self.bounce, FRACTION);
         let friction = key("friction", "", "The coefficient of sliding (Coulomb) friction");
@@ -124,7 +173,23 @@ impl Describe for Solid {
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {
-        (self.shape == Shape::Mesh && self.file.is_empty())
-            .then(|| ("file", "is missing; a mesh needs one, such as \"glass.stl\"".into()))
+        let profile = &self.profile;
+        let is_in_range = |point: &Vec2| point.x >= 0.0 && point.abs().max_element() <= 1e6;
+        match self.shape {
+            Shape::Mesh if self.file.is_empty() => {
+                Some(("file", "is missing; a mesh needs one, such as \"glass.stl\"".into()))
+            }
+            Shape::Lathe if !(2..=MAX_POINTS).contains(&profile.len()) => {
+                Some(("profile", format!("takes 2 to {MAX_POINTS} points, not {}", profile.len())))
+            }
+            Shape::Lathe if !profile.iter().all(is_in_range) => Some((
+                "profile",
+                "must have radii from 0 to 1e6 m, and heights within ±1e6 m".into(),
+            )),
+            Shape::Lathe if profile.windows(2).any(|ends| ends[0].distance(ends[1]) < 1e-9) => {
+                Some(("profile", "has the same point twice in a row; remove one".into()))
+            }
+            _ => None,
+        }
     }
 }

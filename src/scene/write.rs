@@ -52,6 +52,10 @@ impl Visitor for Writer {
         self.put(key, value.to_array().map(widen).to_vec());
     }
 
+    fn points(&mut self, key: Key, value: &mut Vec<Vec2>) {
+        self.put(key, Vec::from_iter(value.iter().map(|it| it.to_array().map(widen).to_vec())));
+    }
+
     fn names(&mut self, key: Key, value: &mut Vec<String>) {
         if !value.is_empty() {
             self.put(key, value.clone());

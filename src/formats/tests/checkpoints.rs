@@ -10,7 +10,13 @@ fn layers_keep_their_own_columns_and_clocks() {
     let layers = [first, Particles::default(), bare];
     let header = |(layer, step): (&Particles, u64)| {
         let time = step as f64 / 61.0;
-        LayerHeader { count: layer.len(), step, time, origin: [1e6, -time, 0.0] }
+        LayerHeader {
+            count: layer.len(),
+            step,
+            time,
+            origin: [1e6, -time, 0.0],
+            filled_volume: Some(0.1),
+        }
     };
     let headers = layers.iter().zip(u64::MAX - 3..).map(header).collect();
     let header = Header { scene: "dt = 1\n".into(), step: 7, time: 0.1 + 0.2, layers: headers };
@@ -41,7 +47,13 @@ fn version_1_is_one_layer() {
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     with_file(bytes, |path| {
         let mut reader = Reader::open(path).unwrap();
-        let layers = vec![LayerHeader { count: 1, step: 9, time: 0.5, origin: [6.0, 7.0, 8.0] }];
+        let layers = vec![LayerHeader {
+            count: 1,
+            step: 9,
+            time: 0.5,
+            origin: [6.0, 7.0, 8.0],
+            filled_volume: None,
+        }];
         assert_eq!(reader.header, Header { scene: "#\n".into(), step: 9, time: 0.5, layers });
         let Particles { position, mass, extra, .. } = reader.read(0, 0..1).unwrap();
         assert_eq!((position, mass, extra), (vec![[1.0, 2.0, 3.0]], vec![4.0], vec![5.0]));

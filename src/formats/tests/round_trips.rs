@@ -20,7 +20,8 @@ pub fn save(loaded: &Loaded, extension: &str, chunk: usize) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let (path, count) = (folder.path().join("a").with_extension(extension), particles.len());
     if extension == "spark" {
-        let layers = vec![checkpoint::LayerHeader { count, step: 7, time, origin }];
+        let layers =
+            vec![checkpoint::LayerHeader { count, step: 7, time, origin, filled_volume: None }];
         let header = checkpoint::Header { scene: "dt = 1\n".into(), step: 7, time, layers };
         let mut writer = checkpoint::Writer::create(&path, &header).unwrap();
         chunks(particles, chunk).for_each(|chunk| writer.write(&chunk).unwrap());

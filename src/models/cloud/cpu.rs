@@ -2,6 +2,7 @@
 
 use super::params::{self as cloud, Spring, Swing};
 use crate::particles::{CHUNK, Particles, Vertex};
+use crate::physics::Setup;
 use crate::physics::{CpuSolver, Pointer, Progress, Solver, Step, pointer};
 use crate::random::Random;
 use crate::scene::Layer;
@@ -71,7 +72,7 @@ impl Solver for Cloud {
         Ok(if self.done == 0 { Progress::Done } else { Progress::Partway })
     }
 
-    fn update_settings(&mut self, layer: &Layer) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
         Ok(Spring::new(layer).map(|spring| self.spring = spring).is_some())
     }
 

@@ -3,6 +3,7 @@
 use super::params::{self as cloud, Spring};
 use crate::gpu::{Gpu, sources};
 use crate::particles::{CHUNK, Particles};
+use crate::physics::Setup;
 use crate::physics::{DeviceSolver, Progress, Solver, Step};
 use crate::scene::Layer;
 use anyhow::{Context, Result};
@@ -70,7 +71,7 @@ impl Solver for Cloud {
         Ok(Progress::Done)
     }
 
-    fn update_settings(&mut self, layer: &Layer) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
         Ok(Spring::new(layer).map(|spring| self.spring = spring).is_some())
     }
 

@@ -4,6 +4,7 @@ use super::params::{COHORT_SHIFT, Collider, Inputs, Params, World};
 use super::settings::{Shape, Solid};
 use crate::physics::pointer;
 use crate::physics::stream::block::{BLOCK, Block, Body, Reference};
+use crate::physics::surroundings::Solids;
 use crate::physics::surroundings::forces::from_whole;
 use crate::random::{Random, mix_bits, on_sphere, unit_interval};
 use crate::splat::Appearance;
@@ -14,6 +15,8 @@ use std::ops::Range;
 pub struct Emitter<'a> {
     pub params: Params,
     pub inputs: &'a Inputs,
+    /// As they are in this step.
+    pub solids: Solids,
 }
 
 /// Four particles in a row, which are born at the same instant.
@@ -117,7 +120,7 @@ impl Emitter<'_> {
     /// Moves particles that are all alive, one force at a time, so that each loop is vector code.
     fn fly(&self, block: &mut Block, places: Range<usize>) {
         let (params, world, features) = (&self.params, &self.inputs.world, self.inputs.features);
-        let (solids, forces) = (&self.inputs.surroundings.solids, &self.inputs.surroundings.forces);
+        let (solids, forces) = (&self.solids, &self.inputs.surroundings.forces);
         if features.drag {
             let mut air = forces.wind().to_array().map(|speed| [speed; BLOCK]);
             if features.curl {

@@ -48,7 +48,10 @@ impl Stream for Inputs {
 
     fn cpu_batches(&self, steps_done: u64, step: &Step) -> Result<Vec<CpuBatch<'_>>> {
         self.surroundings.check_without_opencl()?;
-        let batch = |(range, params)| (range, Box::new(Emitter { params, inputs: self }) as _);
+        let solids = self.surroundings.solids.during(step);
+        let batch = |(range, params)| {
+            (range, Box::new(Emitter { params, inputs: self, solids: solids.clone() }) as _)
+        };
         Ok(self.params_at(steps_done, step).into_iter().map(batch).collect())
     }
 
@@ -59,7 +62,7 @@ impl Stream for Inputs {
 
     fn lives(&self, wanted: &Range<usize>, next: &Step) -> Option<Vec<f32>> {
         let of_emitter = |(range, params): (Range<usize>, _)| {
-            let emitter = Emitter { params, inputs: self };
+            let emitter = Emitter { params, inputs: self, solids: Default::default() };
             overlap(&range, wanted).map(move |place| emitter.life((place - range.start) as u32))
         };
         Some(self.params_at(next.number, next).into_iter().flat_map(of_emitter).collect())

@@ -10,14 +10,14 @@ mod start;
 
 use crate::bench::Case;
 use crate::physics::grid;
-use crate::physics::{Model, Motion, SolverKind};
+use crate::physics::{Model, Motion, Setup, SolverKind};
 use crate::verify::Suite;
 
 pub const MODEL: Model = Model {
     name: "fluid",
     settings: || Box::new(settings::Fluid::default()),
     motion: Motion::Solver(SolverKind {
-        start: |layer| Ok(start::water(layer, layer.model.require()?)),
+        start: |Setup { layer, .. }| Ok(start::water(layer, layer.model.require()?)),
         on_device: |gpu, setup, start| {
             Ok(Box::new(grid::solver::OnGrid::<params::Fluid>::new(gpu, &setup.layer, start)?))
         },

@@ -4,6 +4,7 @@
 use super::params::{self as gravity, Residuals, Units};
 use super::settings;
 use crate::particles::{Particles, Vertex};
+use crate::physics::Setup;
 use crate::physics::{self, CpuSolver, Facts, Progress, Solver, Step, pointer};
 use crate::scene::Layer;
 use anyhow::{Context, Result};
@@ -186,7 +187,7 @@ impl Solver for Gravity {
         Ok(Progress::Done)
     }
 
-    fn update_settings(&mut self, layer: &Layer) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
         let Some(squared) = self.units.softening_squared(layer) else { return Ok(false) };
         if squared != self.softening_squared {
             (self.primed, self.energy) = (false, (0, 0.0));

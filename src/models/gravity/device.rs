@@ -12,6 +12,7 @@ use super::settings::{self, Method};
 use super::tree::Tree;
 use crate::gpu::{self, Gpu, Operation, Reduction, sources};
 use crate::particles::Particles;
+use crate::physics::Setup;
 use crate::physics::{self, DeviceSolver, Facts, Progress, Solver, Step};
 use crate::scene::Layer;
 use crate::stats::Summary;
@@ -213,7 +214,7 @@ impl Solver for Gravity {
         Ok(Progress::Done)
     }
 
-    fn update_settings(&mut self, layer: &Layer) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
         let same_kernels = |&squared: &f32| (squared == 0.0) == (self.softening_squared == 0.0);
         let Some(squared) = self.units.softening_squared(layer).filter(same_kernels) else {
             return Ok(false);

@@ -12,14 +12,14 @@ mod start;
 mod tree;
 
 use crate::bench::Case;
-use crate::physics::{Model, Motion, SolverKind};
+use crate::physics::{Model, Motion, Setup, SolverKind};
 use crate::verify::Suite;
 
 pub const MODEL: Model = Model {
     name: "gravity",
     settings: || Box::new(settings::Gravity::default()),
     motion: Motion::Solver(SolverKind {
-        start: |layer| {
+        start: |Setup { layer, .. }| {
             let gravity: &settings::Gravity = layer.model.require()?;
             Ok(match gravity.start {
                 settings::Start::Bodies => start::start(layer, gravity),

@@ -213,10 +213,10 @@ fn the_pointer_and_new_settings_act_on_a_running_solver() {
         let expected =
             pointer::force(&step(&afloat, 0).pointer, start.position[0].into()) * afloat.step();
         for mut solver in both(&gpu, &falling, &start) {
-            assert!(solver.update_settings(&afloat).unwrap());
+            assert!(solver.update_settings(&(&afloat).into()).unwrap());
             let velocity = Vec3::from(run(&mut *solver, &afloat, 0..1).velocity[0]);
             assert!(velocity.distance(expected) < 1e-4 * expected.length(), "{name}");
-            assert!(!solver.update_settings(&layer("flock", 1, &[])).unwrap());
+            assert!(!solver.update_settings(&(&layer("flock", 1, &[])).into()).unwrap());
         }
     }
 }

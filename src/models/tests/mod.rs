@@ -18,7 +18,7 @@ fn kind(layer: &Layer) -> &'static SolverKind {
 }
 
 pub fn start(layer: &Layer) -> Result<Particles> {
-    (kind(layer).start)(layer)
+    (kind(layer).start)(&layer.into())
 }
 
 pub fn on_cpu(layer: &Layer, start: &Particles) -> Result<Box<dyn CpuSolver>> {

@@ -3,7 +3,7 @@
 use super::params::{self as grid, GridModel, Slices};
 use crate::gpu::grid::{CROWD_LIMIT, GridLayout, id_of};
 use crate::particles::{Particles, Vertex};
-use crate::physics::{self, CpuSolver, Progress, Solver, Step};
+use crate::physics::{self, CpuSolver, Progress, Setup, Solver, Step};
 use crate::scene::Layer;
 use anyhow::Result;
 use glam::{Vec3, Vec4};
@@ -233,7 +233,7 @@ impl<T: Reference> Solver for OnGrid<T> {
         }
     }
 
-    fn update_settings(&mut self, layer: &Layer) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
         let layout = &self.grid.cells.layout;
         let Some(reference) = grid::updated(layer, self.tints.len(), layout) else {
             return Ok(false);

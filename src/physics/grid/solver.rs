@@ -5,7 +5,7 @@ use super::params::{self as grid, GridModel, Slices};
 use crate::gpu::grid::SORT_PASSES;
 use crate::gpu::{Gpu, Source};
 use crate::particles::{CHUNK, Particles};
-use crate::physics::{self, DeviceSolver, Progress, Solver, Step};
+use crate::physics::{self, DeviceSolver, Progress, Setup, Solver, Step};
 use crate::scene::Layer;
 use anyhow::Result;
 use glam::Vec4;
@@ -100,7 +100,7 @@ impl<H: Kernels> Solver for OnGrid<H> {
         }
     }
 
-    fn update_settings(&mut self, layer: &Layer) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
         let (count, layout) = (self.grid.count, self.grid.cells.layout);
         let Some(model) = grid::updated(layer, count as usize, &layout) else { return Ok(false) };
         (self.model, self.top_speed) = (model, grid::top_speed(&layout, layer));

@@ -114,6 +114,11 @@ impl Model {
         Ok(count.into())
     }
 
+    /// Enqueues putting the solids that move where they are in this step.
+    pub fn place_solids(&self, step: &Step) -> Result<()> {
+        self.surroundings.as_ref().map_or(Ok(()), |it| it.place_solids(step))
+    }
+
     /// The launches that cover `wanted`, for buffers of `chunk_len` particles.
     /// If `moves`, they are for taking the step; otherwise for the state before it.
     pub fn launches(

@@ -117,6 +117,9 @@ impl Fused {
             (false, true) => &self.kernels.splat,
             (false, false) => return Ok(()),
         };
+        if moves {
+            self.kernels.model.place_solids(step)?;
+        }
         let packing = self.storage.packing().at_step(step.number);
         for mut launch in self.launches(&(0..self.count), step, moves) {
             if moves && let Some(births) = launch.births() {

@@ -77,6 +77,9 @@ impl InPlace {
         step: &Step,
         moves: bool,
     ) -> Result<()> {
+        if moves {
+            self.model.place_solids(step)?;
+        }
         for launch in self.model.launches(&range, vertices.chunk_len, step, moves) {
             let arguments = launch.arguments(vertices.buffers[launch.chunk]);
             self.model.gpu.run(kernel, launch.range.len(), &arguments)?;

@@ -1,7 +1,8 @@
 //! The scene's solids and forces, as one layer's model takes them.
 //!
 //! A model puts [`SOURCES`] before its kernels, builds them with [`Surroundings::defines`] and
-//! [`Surroundings::code`], and passes them the buffers of [`Surroundings::upload`].
+//! [`Surroundings::code`], and passes them the buffers of [`Surroundings::upload`]. Before each
+//! step it calls [`SurroundingsBuffers::place_solids`].
 
 mod bake;
 mod bvh;
@@ -11,7 +12,9 @@ mod solids;
 mod tests;
 
 pub use bake::{DistanceGrid, MAX_NODES};
+pub use solids::Solids;
 
+use super::Step;
 use super::scene_code::SceneFunction;
 use crate::gpu::{Gpu, Source, sources};
 use crate::scene::force::{Force, Kind};
@@ -19,8 +22,7 @@ use crate::scene::solid::Solid;
 use anyhow::{Result, bail};
 use forces::Forces;
 use ocl::Buffer;
-use ocl_share::Arg;
-use solids::Solids;
+use ocl_share::{Arg, Kernel};
 use std::sync::Arc;
 
 pub const SOURCES: [Source; 2] = sources!("physics/forces", "physics/solids");
@@ -84,10 +86,11 @@ impl Surroundings {
         Ok(())
     }
 
-    pub fn defines(&self) -> [(&'static str, usize); 7] {
+    pub fn defines(&self) -> [(&'static str, usize); 8] {
         [
             ("SOLIDS", self.solids.len()),
             ("SHAPES", self.solids.shapes()),
+            ("SOLIDS_MOVE", self.solids.any_moves().into()),
             ("FORCES", self.has_forces().into()),
             ("WIND", self.forces.has_wind.into()),
             ("SCENE_ATTRACTORS", self.forces.attractors),
@@ -112,14 +115,21 @@ impl Surroundings {
     }
 
     pub fn upload(&self, gpu: &Gpu) -> Result<SurroundingsBuffers> {
-        let lengths = self.solids.grids.iter().map(|grid| grid.distances.len());
-        let (grids, mut first) = (gpu.buffer::<f32>(lengths.sum())?, 0);
-        for grid in &self.solids.grids {
-            gpu.write(&grids, first, &grid.distances)?;
-            first += grid.distances.len();
-        }
+        let (len, parts) = self.solids.data();
+        let grids = gpu.buffer::<f32>(len)?;
+        parts.into_iter().try_for_each(|(first, numbers)| gpu.write(&grids, first, numbers))?;
         let forces = gpu.upload(std::slice::from_ref(&*self.forces.parameters))?;
-        Ok(SurroundingsBuffers([forces, gpu.upload(&self.solids.parameters())?, grids]))
+        let place = || {
+            gpu.program(&sources!("physics/place_solid"), &[])?
+                .kernel("place_solid")
+                .map_err(anyhow::Error::from)
+        };
+        Ok(SurroundingsBuffers {
+            buffers: [forces, gpu.upload(&self.solids.parameters())?, grids],
+            gpu: gpu.clone(),
+            solids: self.solids.clone(),
+            place: self.solids.any_moves().then(place).transpose()?,
+        })
     }
 }
 
@@ -129,11 +139,36 @@ pub fn acts_on(layers: &[String], layer: &str) -> bool {
 }
 
 /// Surroundings on a device.
-pub struct SurroundingsBuffers([Buffer<u8>; 3]);
+pub struct SurroundingsBuffers {
+    buffers: [Buffer<u8>; 3],
+    gpu: Gpu,
+    solids: Solids,
+    /// Only if a solid moves.
+    place: Option<Kernel>,
+}
 
 impl SurroundingsBuffers {
     /// For `constant Forces *forces, constant Solid *solids, global const float *grids`.
     pub fn arguments(&self) -> [Arg<'_>; 3] {
-        self.0.each_ref().map(Arg::buffer)
+        self.buffers.each_ref().map(Arg::buffer)
+    }
+
+    /// Enqueues putting each solid that moves where it is at the start of a step, with its velocity
+    /// through that step. It never waits.
+    pub fn place_solids(&self, step: &Step) -> Result<()> {
+        let Some(kernel) = &self.place else { return Ok(()) };
+        let placed = self.solids.during(step);
+        for ((index, parameters), solid) in (0_u32..).zip(placed.parameters()).zip(placed.iter()) {
+            if solid.moves() {
+                let solids = Arg::buffer(&self.buffers[1]);
+                self.gpu.run_groups(
+                    kernel,
+                    1,
+                    1,
+                    &[solids, Arg::value(&index), Arg::value(&parameters)],
+                )?;
+            }
+        }
+        Ok(())
     }
 }

@@ -2,9 +2,10 @@ use super::*;
 use crate::formats::mesh::{Mesh, samples};
 use crate::physics::scene_code::explain;
 use crate::random::Random;
+use crate::scene::movement::Movement;
 use crate::scene::schema::Code;
 use crate::scene::solid::Shape;
-use glam::{Vec3, Vec4, vec3};
+use glam::{Vec3, Vec4, vec2, vec3};
 
 /// Each kernel takes a position and a velocity, and gives two results in their place.
 const KERNELS: Source = (
@@ -25,6 +26,10 @@ const KERNELS: Source = (
 
 type Pair = (Vec3, Vec3);
 
+fn step(time: f32, dt: f32) -> Step {
+    Step { time: crate::scene::schema::widen(time), dt, ..Step::default() }
+}
+
 fn on_device(
     it: &Surroundings,
     kernel: &str,
@@ -36,6 +41,7 @@ fn on_device(
     let kernel = program.map_err(|error| explain(&it.functions, error))?.kernel(kernel)?;
     let padded: Vec<_> = pairs.iter().map(|(p, v)| [p.extend(0.0), v.extend(0.0)]).collect();
     let (buffer, around) = (gpu.upload(&padded)?, it.upload(&gpu)?);
+    around.place_solids(&step(radius_time_dt.y, radius_time_dt.z))?;
     let (count, numbers) = (pairs.len() as u32, radius_time_dt.extend(0.0));
     let own = [Arg::buffer(&buffer), Arg::value(&count), Arg::value(&numbers)];
     gpu.run(&kernel, pairs.len(), &[own, around.arguments()].concat())?;
@@ -45,8 +51,13 @@ fn on_device(
 
 /// A move of every particle, by the CPU reference and by the kernel.
 fn fly_both_ways(it: &Surroundings, pairs: &[Pair], radius: f32, dt: f32) -> [Vec<Pair>; 2] {
-    let reference = pairs.iter().map(|&(p, v)| it.solids.move_among(p, v, radius, dt));
-    [reference.collect(), on_device(it, "fly", pairs, vec3(radius, 0.0, dt)).unwrap()]
+    fly_from(0.0, it, pairs, radius, dt)
+}
+
+fn fly_from(time: f32, it: &Surroundings, pairs: &[Pair], radius: f32, dt: f32) -> [Vec<Pair>; 2] {
+    let solids = it.solids.during(&step(time, dt));
+    let reference = pairs.iter().map(|&(p, v)| solids.move_among(p, v, radius, dt));
+    [reference.collect(), on_device(it, "fly", pairs, vec3(radius, time, dt)).unwrap()]
 }
 
 fn bake(triangles: &[[Vec3; 3]], max_nodes: usize) -> Arc<DistanceGrid> {
@@ -63,6 +74,14 @@ fn under(forces: &[Force]) -> Surroundings {
 
 fn solid(shape: Shape) -> Solid {
     Solid { shape, file: "mesh".into(), ..Solid::default() }
+}
+
+fn lathe(profile: &[[f32; 2]], thickness: f32) -> Solid {
+    Solid {
+        profile: profile.iter().map(|&[r, z]| vec2(r, z)).collect(),
+        thickness,
+        ..solid(Shape::Lathe)
+    }
 }
 
 /// Positions in a cube of this side, and velocities up to this speed.
@@ -83,6 +102,7 @@ fn distances_and_normals_are_exact() {
     let turned = Solid { rotation: vec3(90.0, 0.0, 90.0), position: Vec3::X, ..cuboid.clone() };
     let slope = Solid { rotation: vec3(0.0, 45.0, 0.0), ..solid(Shape::Plane) };
     let cylinder = Solid { radius: 2.0, height: 6.0, ..solid(Shape::Cylinder) };
+    let cup = lathe(&[[0.0, 0.0], [0.5, 0.0], [0.5, 1.0]], 0.02);
     let cases = [
         (&cuboid, vec3(-4.0, 6.0, 0.0), 5.0, vec3(-0.6, 0.8, 0.0)),
         (&cuboid, vec3(0.0, -1.75, 1.0), -0.25, -Vec3::Y),
@@ -94,6 +114,9 @@ fn distances_and_normals_are_exact() {
         (&cylinder, vec3(3.0, 4.0, -7.0), 5.0, vec3(0.36, 0.48, -0.8)),
         (&cylinder, vec3(0.0, 0.0, 2.5), -0.5, Vec3::Z),
         (&cylinder, Vec3::ZERO, -2.0, Vec3::X),
+        (&cup, vec3(0.0, 0.3, 0.8), 0.19, -Vec3::Y),
+        (&cup, vec3(0.0, 0.0, 0.005), -0.005, Vec3::Z),
+        (&cup, vec3(0.8, 0.0, 1.4), 0.49, vec3(0.6, 0.0, 0.8)),
     ];
     for (solid, point, distance, normal) in cases {
         let surface = among(std::slice::from_ref(solid), None).solids.nearest_surface(point);
@@ -238,6 +261,45 @@ fn nothing_leaks_from_a_mesh_with_thin_walls() {
             pairs = results[step % 2].clone();
         }
         assert!(pairs.iter().any(|(_, v)| v.length() > 5.0));
+    }
+}
+
+#[test]
+fn a_moving_solid_hits_as_hard_as_a_still_one_that_is_flown_into() {
+    let movement = Movement { velocity: vec3(3.0, 0.0, 2.0), ..Movement::default() };
+    let floor =
+        among(&[Solid { movement, bounce: 0.5, friction: 0.2, ..solid(Shape::Plane) }], None);
+    // The first case of the test above, seen from the particle, and a second later.
+    for results in fly_from(1.0, &floor, &[(vec3(0.0, 0.0, 3.1), Vec3::ZERO)], 0.1, 1.0) {
+        assert_near(results[0].0, vec3(0.3, 0.0, 4.6), 1e-3);
+        assert_near(results[0].1, vec3(0.6, 0.0, 3.0), 1e-5);
+    }
+}
+
+#[test]
+fn nothing_passes_a_thin_paddle_or_leaves_a_tumbling_drum() {
+    let spin = vec3(700.0, -300.0, 200.0);
+    let movement =
+        Movement { spin, swing: vec3(0.3, 0.0, 0.2), period: 0.4, ..Movement::default() };
+    let drum = lathe(&[[0.0, -0.5], [0.5, -0.5], [0.5, 0.5], [0.0, 0.5]], 0.004);
+    let paddle = Solid { size: vec3(2.0, 2.0, 1e-5), ..solid(Shape::Box) };
+    let solids = [drum, paddle].map(|it| Solid { movement: movement.clone(), ..it });
+    let it = among(&solids, None);
+    for radius in [0.0, 0.01] {
+        let mut pairs = random_pairs(150, 0.3, 20.0);
+        pairs.iter_mut().for_each(|(p, _)| p.z += 0.25);
+        for number in 0..40_u8 {
+            let results = fly_from(f32::from(number) / 128.0, &it, &pairs, radius, 1.0 / 128.0);
+            let drum = solids[0].at(f64::from(number + 1) / 128.0);
+            for (p, _) in results.iter().flatten() {
+                let own = drum.orientation().transpose() * (*p - drum.position);
+                assert!(
+                    own.truncate().length() < 0.5 && own.z > 0.0 && own.z < 0.5,
+                    "{own} in step {number}"
+                );
+            }
+            pairs = results[usize::from(number % 2)].clone();
+        }
     }
 }
 

@@ -9,6 +9,8 @@ use std::f32::consts::{PI, TAU};
 const SEGMENTS: usize = 64;
 /// The cosine of the angle between two faces past which their edge is a crease: 35°.
 const CREASE: f32 = 0.819;
+/// The angle between the faces of a rounded edge, in radians.
+const ROUNDING: f32 = 0.4;
 /// The most faces around a vertex that are compared with one another. More get their own normals.
 const MOST_FACES: usize = 256;
 
@@ -24,12 +26,12 @@ glium::implement_vertex!(Corner, position, normal);
 pub struct Triangles(pub(super) Vec<Corner>);
 
 impl Triangles {
-    /// A shape other than a mesh, reaching from -1 to 1.
+    /// A shape other than a mesh or a lathe, reaching from -1 to 1.
     pub(super) fn of_shape(shape: Shape) -> Self {
         let (up, out) = (Vec2::Y, Vec2::X);
         match shape {
             Shape::Box => cube(),
-            Shape::Plane | Shape::Mesh => lathe(&[[(out, up), (Vec2::ZERO, up)]]),
+            Shape::Plane | Shape::Mesh | Shape::Lathe => lathe(&[[(out, up), (Vec2::ZERO, up)]]),
             Shape::Cylinder => lathe(&[
                 [(-up, -up), (out - up, -up)],
                 [(out - up, out), (out + up, out)],
@@ -44,6 +46,39 @@ impl Triangles {
                 lathe(&(0..bands).map(|band| [point(band), point(band + 1)]).collect::<Vec<_>>())
             }
         }
+    }
+
+    /// The wall of a lathe: up one side of its profile, round the end, and back down the other.
+    pub fn of_lathe(profile: &[Vec2], thickness: f32) -> Self {
+        let path: Vec<Vec2> = profile.iter().chain(profile.iter().rev().skip(1)).copied().collect();
+        let edges = path.len() - 1;
+        let normal =
+            |edge: usize| -(path[edge % edges + 1] - path[edge % edges]).normalize().perp();
+        let on_wall =
+            |point: Vec2, out: Vec2| (point + out * (0.5 * thickness)).max(vec2(0.0, f32::MIN));
+        // At the end of each edge: the positions and normals that lead over to the next edge.
+        let joint = |edge: usize| -> Vec<(Vec2, Vec2)> {
+            let (point, from, to) = (path[edge % edges + 1], normal(edge), normal(edge + 1));
+            let angle = if from.dot(to) < -0.9999 { PI } else { from.angle_to(to) };
+            let middle = Vec2::from_angle(0.5 * angle).rotate(from);
+            let mitre = on_wall(point, middle / (0.5 * angle).cos().max(0.3));
+            if point.x == 0.0 && angle == PI {
+                vec![(on_wall(point, from).with_x(0.0), from), (on_wall(point, to).with_x(0.0), to)]
+            } else if from.dot(to) > CREASE {
+                vec![(mitre, middle)]
+            } else if angle < 0.0 {
+                vec![(mitre, from), (mitre, to)]
+            } else {
+                let steps = (angle / ROUNDING).ceil();
+                let out = |step: u8| Vec2::from_angle(angle * f32::from(step) / steps).rotate(from);
+                (0..=steps as u8).map(|step| (on_wall(point, out(step)), out(step))).collect()
+            }
+        };
+        let outline: Vec<_> = (0..edges).flat_map(joint).collect();
+        let sides = outline.iter().zip(outline.iter().cycle().skip(1));
+        // Where the profile meets the axis, the wall has no end to draw.
+        let sides = sides.filter(|(from, to)| from.0 != to.0 && from.0.x + to.0.x > 0.0);
+        lathe(&sides.map(|(&from, &to)| [from, to]).collect::<Vec<_>>())
     }
 
     /// Each corner's normal is the mean, weighted by angle, of the faces around its vertex that
@@ -136,6 +171,17 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn a_lathe_is_closed_and_has_the_volume_of_its_wall() {
+        let cup = Triangles::of_lathe(&[Vec2::ZERO, vec2(1.0, 0.0), vec2(1.0, 2.0)], 0.02);
+        let tetrahedron = |corners: &[Corner]| {
+            let [a, b, c] = [0, 1, 2].map(|index| Vec3::from(corners[index].position) + 0.3);
+            f64::from(a.dot(b.cross(c))) / 6.0
+        };
+        let volume: f64 = cup.0.chunks(3).map(tetrahedron).sum();
+        assert!((volume / f64::from(0.02 * 5.0 * PI) - 1.0).abs() < 0.01, "{volume}");
     }
 
     #[test]

@@ -173,14 +173,17 @@ fn a_new_softening_acts_at_once() {
     for (index, mut live) in solvers(&gpu, &layer(0.05), &start).into_iter().enumerate() {
         let before = run(&mut *live, 2, 65, HAND);
         live.potential_energy().unwrap();
-        assert!(live.update_settings(&layer(0.3)).unwrap());
+        assert!(live.update_settings(&(&layer(0.3)).into()).unwrap());
         let fresh = &mut solvers(&gpu, &layer(0.3), &before)[index];
         assert_eq!(live.potential_energy().unwrap(), fresh.potential_energy().unwrap());
         assert_eq!(run(&mut *live, 2, 65, HAND), run(&mut **fresh, 2, 65, HAND));
-        assert!(!live.update_settings(&crate::catalog::blank().layers[0]).unwrap());
+        assert!(!live.update_settings(&(&crate::catalog::blank().layers[0]).into()).unwrap());
     }
     assert!(
-        !Gravity::new(&gpu, &layer(0.05), &start).unwrap().update_settings(&layer(0.0)).unwrap()
+        !Gravity::new(&gpu, &layer(0.05), &start)
+            .unwrap()
+            .update_settings(&(&layer(0.0)).into())
+            .unwrap()
     );
 }
 
@@ -202,7 +205,7 @@ fn g_acts_as_a_factor_on_every_mass() {
             });
             assert_eq!(got.0, want.0, "g = {g}");
             assert!((got.1 * f64::from(g) / want.1 - 1.0).abs() < 1e-6, "g = {g}");
-            assert!(!plain.update_settings(&layer_with_g(g)).unwrap());
+            assert!(!plain.update_settings(&(&layer_with_g(g)).into()).unwrap());
         }
     }
 }

@@ -1,14 +1,28 @@
-//! The box that holds water or grains, and the block in which they start.
+//! The box that holds water or grains, the shapes in which they start, and its taps and drains.
 
+mod fill;
+mod region;
+mod taps;
+#[cfg(test)]
+mod tests;
+
+pub use fill::Placement;
+pub use taps::{Births, Drains};
+
+use crate::gpu::{Source, sources};
 use crate::random::mix_bits;
 use crate::scene::Layer;
 use crate::scene::schema::{Visitor, key};
 use glam::{DVec3, Vec3};
-use std::ops::RangeInclusive;
+use region::{PLACE, Region, StartShape};
+use taps::{MAX_DRAINS, MAX_TAPS, Tap};
+
+/// What a model's kernels need for taps and drains.
+pub const SOURCES: [Source; 1] = sources!("physics/taps");
 
 /// The most particles on a grid: an id must fit in the bits of a tag.
 const MOST_PARTICLES: u64 = 400_000_000;
-const PLACE: RangeInclusive<f32> = -1e6..=1e6;
+const MAX_SHAPES: usize = 16;
 const THINNEST: f32 = 1e-4;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +31,15 @@ pub struct Tank {
     pub high: Vec3,
     pub block_low: Vec3,
     pub block_high: Vec3,
+    /// If there are any, they take the place of the block.
+    pub shapes: Vec<StartShape>,
+    pub starts_empty: bool,
+    /// The volume of the particles that wait for the taps at the start.
+    pub reserve: f32,
+    pub taps: Vec<Tap>,
+    pub drains: Vec<Region>,
+    /// The volume that is really filled at the start, unless it is simply the block's.
+    measured: Option<f32>,
     /// 0 leaves it to the count.
     pub radius: f32,
     pub gravity: Vec3,
@@ -25,7 +48,20 @@ pub struct Tank {
 impl Tank {
     pub fn new(tank: [[f32; 3]; 2], block: [[f32; 3]; 2]) -> Self {
         let ([low, high], [block_low, block_high]) = (tank.map(Vec3::from), block.map(Vec3::from));
-        Self { low, high, block_low, block_high, radius: 0.0, gravity: Vec3::new(0.0, 0.0, -9.8) }
+        Self {
+            low,
+            high,
+            block_low,
+            block_high,
+            shapes: Vec::new(),
+            starts_empty: false,
+            reserve: 0.0,
+            taps: Vec::new(),
+            drains: Vec::new(),
+            measured: None,
+            radius: 0.0,
+            gravity: Vec3::new(0.0, 0.0, -9.8),
+        }
     }
 
     /// Shows its keys as keys of the model's own table.
@@ -49,6 +85,18 @@ impl Tank {
         }
         let radius = "The size of a file's particles; at 0, so many of them would fill the block";
         v.number(key("radius", "m", radius).restarts_and_acts_later(), &mut self.radius, 0.0..=1e6);
+        let empty = key("starts_empty", "", "Whether to leave out the block and the shapes");
+        v.flag(empty.restarts(), &mut self.starts_empty);
+        let reserve =
+            "The volume that waits for the taps at the start. It takes its share of the count";
+        v.number(key("reserve", "m³", reserve).restarts(), &mut self.reserve, 0.0..=1e18);
+        let shapes = key("shapes", "", "Shapes that the particles start in, in place of the block");
+        v.list(shapes.restarts(), &mut self.shapes, 0..=MAX_SHAPES);
+        let taps = key("taps", "", "Jets that pour in the reserve, and all that has been drained");
+        v.list(taps, &mut self.taps, 0..=MAX_TAPS);
+        let drains =
+            key("drains", "", "Regions that remove particles, and return them to the taps");
+        v.list(drains, &mut self.drains, 0..=MAX_DRAINS);
     }
 
     pub fn conflict(&self) -> Option<(&'static str, String)> {
@@ -59,17 +107,32 @@ impl Tank {
             Some(("block_high", format!("must exceed block_low by {THINNEST} m along every axis")))
         } else if self.radius > 0.0 && self.radius < 1e-6 {
             Some(("radius", "must be 0, or at least 0.000001 m".into()))
+        } else if self.starts_empty && self.reserve == 0.0 {
+            Some((
+                "starts_empty",
+                "needs a `reserve`: the volume that the taps can pour, in m³".into(),
+            ))
         } else {
-            None
+            let is_outside = |tap: &Tap| tap.position.clamp(self.low, self.high) != tap.position;
+            let tap = self.taps.iter().find(|tap| is_outside(tap))?;
+            Some((
+                "taps",
+                format!("has one at {}, which is outside the tank; move it in", tap.position),
+            ))
         }
     }
 
     pub fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {
-        let sticks_out = self.block_low.cmplt(self.low) | self.block_high.cmpgt(self.high);
+        let has_block = self.shapes.is_empty() && !self.starts_empty;
         if layer.file.is_empty() && self.radius > 0.0 {
             Some(("model", "has a radius, which needs a `file`; size the block instead".into()))
-        } else if layer.file.is_empty() && sticks_out.any() {
+        } else if layer.file.is_empty() && has_block && !self.block_fits() {
             Some(("model", "has a block that sticks out of its tank; move a corner".into()))
+        } else if !layer.file.is_empty() && self.reserve > 0.0 {
+            Some((
+                "model",
+                "has a reserve, but a `file` gives all of the particles; leave out one".into(),
+            ))
         } else {
             too_many(layer)
         }
@@ -79,9 +142,33 @@ impl Tank {
         (self.block_high - self.block_low).as_dvec3()
     }
 
-    /// The side of each particle's share of the block, taken as a cube.
+    fn block_fits(&self) -> bool {
+        self.block_low.cmpge(self.low).all() && self.block_high.cmple(self.high).all()
+    }
+
+    /// Whether all the particles start in the block, and no solid takes up any of it.
+    pub fn is_plain_block(&self) -> bool {
+        self.shapes.is_empty() && self.reserve == 0.0 && self.measured.is_none()
+    }
+
+    /// The volume that particles fill at the start.
+    pub fn filled_volume(&self) -> f64 {
+        match self.measured {
+            _ if self.starts_empty => 0.0,
+            Some(measured) => measured.into(),
+            None if self.shapes.is_empty() => self.block().element_product(),
+            None => self.shapes.iter().map(|shape| shape.region.volume()).sum(),
+        }
+    }
+
+    /// The volume of all the particles, waiting ones included. It is above 0.
+    pub fn volume(&self) -> f64 {
+        (self.filled_volume() + f64::from(self.reserve)).max(f64::from(THINNEST).powi(3) / 2.0)
+    }
+
+    /// The side of each particle's share of the volume, taken as a cube.
     pub fn spacing(&self, count: usize) -> f64 {
-        (self.block().element_product() / count.max(1) as f64).cbrt()
+        (self.volume() / count.max(1) as f64).cbrt()
     }
 
     /// The size of a nearly cubic lattice in the block. Its top layer may not be full.
