@@ -54,6 +54,8 @@ pub struct Solids {
     /// In the order of [`Shape::ALL`].
     shapes: Vec<Geometry>,
     meshes: Vec<(Arc<Triangles>, Geometry)>,
+    /// Each with a solid that has its form.
+    lathes: Vec<(Solid, Geometry)>,
     shadows: DepthTexture2d,
     /// What the shadow map shows, so that it is only drawn when a solid has changed.
     casters: Option<Vec<Solid>>,
@@ -74,6 +76,7 @@ impl Solids {
             )?,
             shapes: shapes.collect::<Result<_>>()?,
             meshes: Vec::new(),
+            lathes: Vec::new(),
             shadows: DepthTexture2d::empty_with_format(
                 gl,
                 format,
@@ -96,6 +99,7 @@ impl Solids {
         lighting: &Lighting,
     ) -> Result<()> {
         self.upload_meshes(pass.gl, items)?;
+        self.upload_lathes(pass.gl, items)?;
         let (planes, bodies): (Vec<Item>, Vec<Item>) =
             items.iter().partition(|(solid, _)| solid.shape == Shape::Plane);
         self.draw_shadows(pass, &bodies)?;
@@ -154,7 +158,22 @@ impl Solids {
         Ok(())
     }
 
+    fn upload_lathes(&mut self, gl: &Gl, items: &[Item]) -> Result<()> {
+        self.lathes.retain(|(kept, _)| items.iter().any(|(solid, _)| is_same_lathe(solid, kept)));
+        for &(solid, _) in items.iter().filter(|(solid, _)| solid.shape == Shape::Lathe) {
+            if !self.lathes.iter().any(|(kept, _)| is_same_lathe(solid, kept)) {
+                let triangles = Triangles::of_lathe(&solid.profile, solid.thickness);
+                self.lathes.push((solid.clone(), Geometry::new(gl, &triangles)?));
+            }
+        }
+        Ok(())
+    }
+
     fn geometry(&self, (solid, triangles): Item) -> &Geometry {
+        if let Some((_, geometry)) = self.lathes.iter().find(|(kept, _)| is_same_lathe(solid, kept))
+        {
+            return geometry;
+        }
         let mesh =
             self.meshes.iter().find(|(kept, _)| triangles.is_some_and(|it| Arc::ptr_eq(it, kept)));
         mesh.map_or(&self.shapes[solid.shape as usize], |(_, geometry)| geometry)
@@ -201,6 +220,10 @@ impl Solids {
         self.casters = Some(solids().cloned().collect());
         Ok(())
     }
+}
+
+fn is_same_lathe(a: &Solid, b: &Solid) -> bool {
+    (a.shape, &a.profile, a.thickness) == (b.shape, &b.profile, b.thickness)
 }
 
 fn placement(solid: &Solid) -> Mat4 {
