@@ -16,7 +16,8 @@ use std::time::Instant;
 /// Particles compared at a time. A grain is read with its contacts, which take 200 bytes.
 const PIECE: usize = 1 << 16;
 
-fn scene(name: &str, count: u64) -> Result<Scene> {
+/// A built-in scene with this count on any device.
+pub fn scene(name: &str, count: u64) -> Result<Scene> {
     let mut scene = builtin::scene(name, &[])?;
     scene.set_count(count);
     Ok(scene)
@@ -103,7 +104,7 @@ pub fn play(bench: &BenchContext, name: &str, count: u64, until: f64) -> Result<
     let mut played = Played { name, engine, milliseconds: Vec::new(), times: Vec::new(), steps: 0 };
     for frame in 1_u32.. {
         let engine = &mut played.engine;
-        let due = ((f64::from(frame) * pace) as u64).max(engine.steps() + 1).min(last);
+        let due = ((f64::from(frame) * pace + 1e-3) as u64).max(engine.steps() + 1).min(last);
         let steps = (due - engine.steps()) as u32;
         if bench.backend.is_gpu() || frame % 64 == 0 || due == last {
             let started = Instant::now();
@@ -139,10 +140,15 @@ impl Played {
 
     /// The last picture must show the particles, and the next step must be right.
     pub fn check(&mut self) -> Result<()> {
+        self.check_picture()?;
+        check_step(self.engine.simulation())
+    }
+
+    pub fn check_picture(&mut self) -> Result<()> {
         let picture = self.engine.picture()?;
         let lit = picture.pixels().filter(|pixel| pixel.0[..3].iter().any(|&value| value > 100));
         let share = lit.count() as f64 / picture.pixels().len() as f64;
         ensure!(share > 0.01, "only {:.2}% of the picture is lit", 100.0 * share);
-        check_step(self.engine.simulation())
+        Ok(())
     }
 }

@@ -25,6 +25,9 @@ pub const ALL: &[(&str, &str)] = scenes![
     "campfire",
     "solar-system",
     "collapse",
+    "splash",
+    "pour",
+    "waves",
 ];
 
 /// The TOML of a built-in scene.

@@ -28,6 +28,13 @@ impl<T: Pod> Buffer<T> {
         self.len
     }
 
+    /// Writes every value from its index, a bounded piece at a time.
+    pub fn fill(&self, gpu: &Gpu, value: impl Fn(usize) -> T) -> Result<()> {
+        crate::ranges::pieces(0..self.len, crate::particles::CHUNK).try_for_each(|piece| {
+            gpu.write(&self.bytes, piece.start, &piece.map(&value).collect::<Vec<_>>())
+        })
+    }
+
     /// Reads a range of values, after all the work that is enqueued.
     pub fn read(&self, gpu: &Gpu, range: Range<usize>) -> Result<Vec<T>> {
         self.ensure_holds(range.end)?;

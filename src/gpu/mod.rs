@@ -3,7 +3,7 @@
 mod buffer;
 mod device;
 pub mod grid;
-mod group;
+pub mod group;
 #[cfg(test)]
 pub mod layout;
 mod reduce;

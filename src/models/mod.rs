@@ -21,6 +21,7 @@ models! {
     emitter,
     flow,
     gravity,
+    water,
     fluid,
     grains,
     flock,

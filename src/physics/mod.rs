@@ -2,6 +2,7 @@
 //! Nothing here knows of OpenGL.
 
 mod facts;
+pub mod gauges;
 pub mod grid;
 mod model;
 pub mod pointer;

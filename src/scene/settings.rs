@@ -46,6 +46,11 @@ pub trait Settings: Describe + BoxedSettings {
         self.radius(1).is_some()
     }
 
+    /// Whether a vertex's level is 1 for clear water and 0 for foam.
+    fn makes_foam(&self) -> bool {
+        false
+    }
+
     /// Whether the total energy should stay the same, so that its drift is worth plotting.
     fn conserves_energy(&self) -> bool {
         false

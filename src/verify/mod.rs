@@ -59,6 +59,7 @@ impl Report {
                     .into_iter()
                     .map(|check| Check { name: format!("{name}: {}", check.name), ..check }),
             ),
+            Err(error) if error.is::<context::NeedsOpenCl>() => self.leave_out(name, error),
             Err(error) => self.checks.push(Check::broken(name, &error)),
         }
     }

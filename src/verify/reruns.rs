@@ -20,7 +20,8 @@ pub fn checks(context: &VerifyContext) -> Result<Vec<Check>> {
         // The last scene of a kind uses the most of its model.
         let scenes = builtin::ALL.iter().rev().map(|&(_, text)| text.to_owned());
         let scenes = scenes.chain([format!("model.kind = '{kind}'")]);
-        let mut scenes = scenes.filter_map(|text| parse(&text, &[]).ok());
+        let mut scenes =
+            scenes.filter_map(|text| parse(&text, &[]).ok()).filter(|it| context.can_run(it));
         let mut scene =
             scenes.find(|it| matches!(&it.layers[..], [only] if only.model.kind() == kind))?;
         scene.set_count(count(context) as u64);

@@ -48,9 +48,7 @@ fn every_builtin_scene_shows_something_with_either_renderer() {
     let sandbox = Sandbox::new();
     for scene in sandbox.run("scenes --json").json()["scenes"].as_array().unwrap() {
         let name = scene["name"].as_str().unwrap();
-        sandbox
-            .run(&format!("simulate {name} -n 1500 --steps 60 --device cpu -o start.spark"))
-            .ok();
+        sandbox.run(&format!("simulate {name} -n 1500 --steps 60 -o start.spark")).ok();
         for renderer in ["points", "splat"] {
             let look = "--set look.ground=0 --set look.sky=0";
             let (share, _) = lit(&render(

@@ -35,7 +35,10 @@ fn opencl_passes_everything() {
 
 #[test]
 fn the_built_in_engine_passes_everything() {
-    assert_eq!(names(&passes_everything("cpu")["left_out"]), ["blocks", "sharing"]);
+    assert_eq!(
+        names(&passes_everything("cpu")["left_out"]),
+        ["obstacle", "sloshing", "volume", "rest", "blocks", "sharing"]
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 mod layout;
 
-pub use layout::{CROWD_LIMIT, GridLayout, id_of, tagged};
+pub use layout::{CROWD_LIMIT, FIRST_TAG, GridLayout, id_of, tagged};
 
 use super::{Buffer, Gpu, Scan, Source, sources};
 use anyhow::{Result, ensure};
@@ -16,7 +16,7 @@ pub const SORT_PASSES: usize = 3;
 
 /// Builds kernels that search a grid. The files follow `kernels/gpu/grid.cl`.
 pub fn program(gpu: &Gpu, files: &[Source], defines: &[(&str, usize)]) -> Result<Program> {
-    let own = [("FIRST_TAG", layout::FIRST_TAG as usize), ("CROWD_LIMIT", CROWD_LIMIT as usize)];
+    let own = [("FIRST_TAG", FIRST_TAG as usize), ("CROWD_LIMIT", CROWD_LIMIT as usize)];
     gpu.program(&[&sources!("gpu/grid"), files].concat(), &[&own, defines].concat())
 }
 

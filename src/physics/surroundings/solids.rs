@@ -93,6 +93,14 @@ impl Solids {
         self.placed.push(placed);
     }
 
+    /// The same solids, with no bounce and no friction.
+    pub fn slippery(mut self) -> Self {
+        for Placed { parameters, .. } in &mut self.placed {
+            (parameters.bounce, parameters.friction) = (0.0, 0.0);
+        }
+        self
+    }
+
     pub fn len(&self) -> usize {
         self.placed.len()
     }
