@@ -119,8 +119,7 @@ impl Source {
         let mut source = Self::of_name(name, overrides)?;
         let reads_a_file = source.starts.iter().any(|start| matches!(start, Start::File(_)));
         if overrides.read != ReadOptions::default() && !reads_a_file {
-            let note =
-                "the options for reading CSV, TSV and XYZ do nothing, since no such file is read";
+            let note = "the options for reading particle files do nothing, since none is read";
             source.file_notes.push(note.into());
         }
         Ok(source)
@@ -306,8 +305,13 @@ impl Source {
         let checkpoint =
             self.checkpoint.as_deref().filter(|_| formats::extension(output) != "spark");
         let own = self.scene_file.as_deref().into_iter().chain(checkpoint);
-        let mut inputs = self.scene.files().map(Path::new).chain(own);
-        inputs.any(|input| is_same_file(output, input)).then(|| keep_original(output)).transpose()
+        let members = self.scene.layers.iter().filter(|_| output.exists());
+        let members = Vec::from_iter(members.flat_map(|it| formats::members(it.file.as_ref())));
+        let members = members.iter().filter(|member| member.file_name() == output.file_name());
+        let inputs = self.scene.files().map(Path::new).chain(own);
+        let is_input =
+            inputs.chain(members.map(PathBuf::as_path)).any(|it| is_same_file(output, it));
+        is_input.then(|| keep_original(output)).transpose()
     }
 
     /// The source of an edited scene that has to start again. It may have to read files.

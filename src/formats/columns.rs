@@ -70,6 +70,8 @@ impl Columns {
                 Values::F64(_) => Values::F64(zeros(true, count)?),
                 Values::I64(_) => Values::I64(zeros(true, count)?),
                 Values::U64(_) => Values::U64(zeros(true, count)?),
+                Values::U8(_) => Values::U8(zeros(true, count)?),
+                Values::U16(_) => Values::U16(zeros(true, count)?),
                 Values::Text(_) => Values::Text(Vec::new()),
             };
             Ok(Attribute { name: name.clone(), values })
@@ -99,6 +101,8 @@ macro_rules! column_bytes {
             Values::F64(values) => $cast(values),
             Values::I64(values) => $cast(values),
             Values::U64(values) => $cast(values),
+            Values::U8(values) => $cast(values),
+            Values::U16(values) => $cast(values),
             Values::Text(_) => Default::default(),
         });
         [$cast(position), $cast(velocity), $cast(mass), $cast(life), $cast(color), $cast(extra)]
@@ -122,6 +126,11 @@ impl<'a> Slots<'a> {
 
     pub fn len(&self) -> usize {
         self.0[0].len() / size_of::<[f32; 3]>()
+    }
+
+    /// The same slots, lent for a while.
+    pub fn lend(&mut self) -> Slots<'_> {
+        Slots(self.0.iter_mut().map(|column| &mut **column).collect())
     }
 
     /// Splits off the first `count`, or all that are left.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
+use super::text::quote;
 use super::units;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +65,7 @@ pub const IGNORED: &str = "_";
 pub const UNNAMED: &str = "column_";
 
 const POSITION_WORDS: &str =
-    "points point pos position positions coord coords coordinate coordinates";
+    "points point pos position positions coord coords coordinate coordinates xyz";
 const VELOCITY_WORDS: &str = "v vel velocity velocities u";
 const COLOR_WORDS: &str = "color colors colour colours rgb rgba";
 /// Units, which may follow a name or fill a line below the names.
@@ -105,8 +106,21 @@ fn simplify(name: &str) -> String {
     words.concat()
 }
 
+/// Whether a name or a unit is that of a logarithm, as `mass [log Msun]` and `M [mag]` are.
+pub fn is_logarithm(text: &str) -> bool {
+    let starts_so = |word: &str| word.starts_with("log") || listed("ln lg dex mag", word);
+    words(&text.to_lowercase()).any(starts_so)
+}
+
+/// From this rank on, a name has other common meanings.
+const GUESS: u8 = 2;
+
 /// The field, and a rank: where two names give one field, the lower rank wins.
 fn meaning(name: &str, all: &[String]) -> Option<(Field, u8)> {
+    // yt's prefix.
+    if let Some(rest) = name.strip_prefix("particle") {
+        return meaning(rest, all).map(|(field, rank)| (field, rank.max(1)));
+    }
     if let Some(field) = Field::ALL.into_iter().find(|field| field.name() == name) {
         return Some((field, 0));
     }
@@ -114,7 +128,9 @@ fn meaning(name: &str, all: &[String]) -> Option<(Field, u8)> {
         [(POSITION_WORDS, POSITION), (VELOCITY_WORDS, VELOCITY), (COLOR_WORDS, COLOR)]
     {
         for (field, marks) in fields.into_iter().zip([['x', '0'], ['y', '1'], ['z', '2']]) {
-            let stem = name.strip_suffix(marks).or_else(|| name.strip_prefix(marks[0]));
+            // LAMMPS's xu is an unwrapped position.
+            let after = name.strip_prefix(marks[0]).filter(|&stem| stem != "u");
+            let stem = name.strip_suffix(marks).or(after);
             // v1 and u2 are more often just numbered columns.
             let numbered = name.len() == 2
                 && name.ends_with(marks[1])
@@ -138,7 +154,7 @@ fn meaning(name: &str, all: &[String]) -> Option<(Field, u8)> {
         }
     }
     match name {
-        "masses" | "particlemass" => Some((Mass, 1)),
+        "masses" => Some((Mass, 1)),
         "m" => Some((Mass, 2)),
         "easting" => Some((X, 2)),
         "northing" => Some((Y, 2)),
@@ -151,7 +167,51 @@ fn meaning(name: &str, all: &[String]) -> Option<(Field, u8)> {
 /// What each name could mean, before choosing among names that mean the same.
 pub fn meanings(names: &[String]) -> Vec<Option<(Field, u8)>> {
     let simple: Vec<_> = names.iter().map(|name| simplify(name)).collect();
-    simple.iter().map(|name| meaning(name, &simple)).collect()
+    let plain = |(name, simple_name): (&String, &String)| {
+        meaning(simple_name, &simple).filter(|_| !is_logarithm(name))
+    };
+    let mut meanings: Vec<_> = names.iter().zip(&simple).map(plain).collect();
+    // In a catalogue of stars, M is the absolute magnitude.
+    let moves = meanings.iter().flatten().any(|meaning| VELOCITY.contains(&meaning.0));
+    let keeps_case = names.iter().any(|name| name.starts_with('x'));
+    if let Some(at) = names.iter().position(|name| name == "M").filter(|_| keeps_case && !moves) {
+        meanings[at] = None;
+    }
+    meanings
+}
+
+/// Notes on the names that could have meant something else than the `columns` that they gave.
+pub fn guesses(names: &[String], columns: &[Column]) -> Vec<String> {
+    let (mut guessed, mut notes) = (Vec::new(), Vec::new());
+    for ((name, column), meaning) in names.iter().zip(columns).zip(meanings(names)) {
+        let shown = quote(name.as_bytes());
+        match (column, meaning) {
+            (Column::Field(field), Some((_, GUESS..))) => {
+                guessed.push(format!("{shown} as {}", field.name()));
+            }
+            (Column::Attribute(_), _)
+                if listed("m mass masses", &simplify(name))
+                    && !columns.contains(&Column::Field(Mass)) =>
+            {
+                notes.push(format!(
+                    "{shown} seems to be a magnitude or a logarithm, so it is not used as the \
+                     mass; if it is the mass, rename it `mass`"
+                ));
+            }
+            _ => {}
+        }
+    }
+    notes.extend((!guessed.is_empty()).then(|| format!("read {}", guessed.join(", "))));
+    notes
+}
+
+/// The names of the components of a vector that has one name in the file.
+pub fn components(name: &str, count: usize) -> Vec<String> {
+    match count {
+        1 => vec![name.into()],
+        3 => ["x", "y", "z"].map(|axis| format!("{name}_{axis}")).into(),
+        _ => (0..count).map(|index| format!("{name}_{index}")).collect(),
+    }
 }
 
 /// What each column holds, and the attributes' names. No field and no name is given twice.
@@ -173,6 +233,12 @@ pub fn resolve(names: &[String], no_fields: &[&str]) -> Result<(Vec<Column>, Vec
             [] => {}
         }
     }
+    let attributes = name_attributes(names, &mut columns);
+    Ok((columns, attributes))
+}
+
+/// Makes an attribute of each column that is ignored so far, and returns their names.
+pub fn name_attributes(names: &[String], columns: &mut [Column]) -> Vec<String> {
     let (mut attributes, mut taken) = (Vec::new(), HashSet::new());
     for ((column, name), number) in columns.iter_mut().zip(names).zip(1..) {
         if *column == Column::Ignored && name != IGNORED {
@@ -185,7 +251,7 @@ pub fn resolve(names: &[String], no_fields: &[&str]) -> Result<(Vec<Column>, Vec
             attributes.push(name);
         }
     }
-    Ok((columns, attributes))
+    attributes
 }
 
 pub fn has_x_and_y(columns: &[Column]) -> bool {
@@ -210,6 +276,9 @@ mod tests {
             (",pos[0],pos[1],x_vel,V_y (km/s),Mass [kg]", "_,x,y,vx,vy,mass"),
             ("x_kpc,y/m,vz_km_s,m,r,u,v", "x,y,vz,mass,_,_,_"),
             ("Easting,Northing,Elevation,Height", "x,y,z,_"),
+            ("particle_position_x,particle_position_y,particle_velocity_z", "x,y,vz"),
+            ("x,y,xu,M,vx [log km/s],log_z", "x,y,_,_,_,_"),
+            ("x,y,vx,M", "x,y,vx,mass"),
             ("x,y,Points:0,V1,V2,é", "x,y,_,_,_,_"),
         ] {
             assert_eq!(resolved(header), expected);

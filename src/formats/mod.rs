@@ -3,11 +3,15 @@
 //! `docs/formats.md` describes every format and limit.
 
 pub mod atomic;
+mod atoms;
 pub mod checkpoint;
 mod columns;
 mod field;
+mod foreign;
+mod frames;
 mod gravity;
 pub mod mesh;
+mod named;
 pub mod names;
 mod options;
 pub mod pattern;
@@ -16,6 +20,7 @@ mod records;
 mod scaling;
 mod series;
 mod sniff;
+mod splats;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -28,15 +33,23 @@ mod writer;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::particles::Particles;
 pub use columns::Columns;
+use frames::Part;
+pub use frames::{Frames, members};
 pub use gravity::GravityValues;
 pub use options::ReadOptions;
 pub use series::Series;
+use sniff::Content;
 pub use sniff::{Kind, sniff};
 pub use writer::{Format, Header, Writer};
+
+const READABLE: &str = "Sparkfield reads CSV, TSV, XYZ, PTS, PLY, LAS, LAZ, NumPy, Tipsy, HDF5 \
+                        snapshots, LAMMPS dumps, VTP, OBJ and STL";
+/// The note of [`read`] for a series, or a file of several frames.
+pub const FIRST_FRAME_NOTE: &str = "it has several frames, and the first was read";
 
 /// The contents of a particle file.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,32 +61,78 @@ pub struct Loaded {
     /// The simulated time, where the file records it.
     pub time: f64,
     pub gravity: GravityValues,
+    /// The unit of the positions, where the file names it.
+    pub length_unit: Option<String>,
+    /// Whether it is a frame of a series, and not the last.
+    pub has_more_frames: bool,
     /// What the reader assumed or left out. Show these to the user.
     pub notes: Vec<String>,
 }
 
-/// Reads a Tipsy, PLY, CSV, TSV or XYZ file, told apart by content.
-pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
-    let has_options = *options != ReadOptions::default();
-    let read = || match sniff::content(path)? {
-        (Kind::Checkpoint, _) => {
-            bail!("it is a checkpoint, not a particle file; open it by itself")
+impl Loaded {
+    /// Makes the positions relative to another origin, such as that of a series' first frame.
+    pub fn move_origin(&mut self, origin: [f64; 3]) {
+        let shift = [0, 1, 2].map(|axis| self.origin[axis] - origin[axis]);
+        for position in self.particles.position.iter_mut().filter(|_| shift != [0.0; 3]) {
+            *position = [0, 1, 2].map(|axis| (f64::from(position[axis]) + shift[axis]) as f32);
         }
-        // A title can look like the start of a scene.
-        (Kind::Scene, _) if !has_options => bail!("it is a scene, not a particle file"),
-        (_, None) => table::read(path, options),
-        (_, Some(read)) if !has_options => read(path),
-        (_, Some(_)) => bail!(
-            "it describes its own columns; --columns, --separator, --decimal and --skip-lines \
-             are for CSV, TSV and XYZ"
-        ),
+        self.origin = origin;
+    }
+}
+
+/// Reads a particle file, whose format is told by its content. Of a series it reads the first frame.
+pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
+    let mut loaded = match sniff::content(path, options) {
+        Ok(Content::Numbered | Content::Pvd) => Frames::open(path, options)?.read(0)?,
+        _ => read_part(path, Part::First, options)?,
     };
-    let mut loaded = read().with_context(|| text::cannot_read(path))?;
+    loaded.notes.extend(loaded.has_more_frames.then(|| FIRST_FRAME_NOTE.into()));
+    Ok(loaded)
+}
+
+fn read_part(path: &Path, part: Part, options: &ReadOptions) -> Result<Loaded> {
+    let loaded = decode(path, part, options).and_then(check);
+    let mut loaded = loaded.with_context(|| text::cannot_read(path))?;
+    splats::add_colors(&mut loaded);
     let names: Vec<_> = loaded.particles.attributes.iter().map(|each| &*each.name).collect();
     if !names.is_empty() {
-        let names = text::quote(names.join(", ").as_bytes());
-        loaded.notes.push(format!("kept {names} as attributes"));
+        loaded.notes.push(format!("kept {} as attributes", text::quote_list(&names)));
     }
+    Ok(loaded)
+}
+
+fn decode(path: &Path, part: Part, options: &ReadOptions) -> Result<Loaded> {
+    let content = sniff::content(path, options)?;
+    let takes_columns = matches!(content, Content::Atoms(_) | Content::Vtp);
+    ensure!(
+        matches!(content, Content::Table | Content::Foreign(_) | Content::Checkpoint)
+            || !options.shapes_a_table() && (takes_columns || options.columns.is_none()),
+        "it describes its own columns; --columns, --separator, --decimal and --skip-lines are for \
+         tables"
+    );
+    match (content, part) {
+        (Content::Checkpoint, _) => {
+            bail!("it is a checkpoint, not a particle file; open it by itself")
+        }
+        (Content::Scene, _) => bail!("it is a scene, not a particle file"),
+        (Content::Numbered | Content::Pvd, _) => bail!("it is a series within a series"),
+        (Content::Foreign(what), _) => bail!("it is {what}"),
+        (Content::Table, _) => table::read(path, options),
+        (Content::Atoms(dialect), Part::Text(place)) => dialect.read(path, place, options),
+        (Content::Atoms(dialect), _) => dialect.read(path, atoms::Place::START, options),
+        (Content::Ply, _) => ply::read(path, options),
+        (Content::Tipsy, _) => tipsy::read(path, options),
+        (Content::Vtp, _) => vtk::read(path, options),
+    }
+}
+
+/// What holds for every file that is read.
+fn check(loaded: Loaded) -> Result<Loaded> {
+    ensure!(!loaded.particles.is_empty(), "it has no particles, or none that are valid");
+    // Not `all`, whose early exit keeps the loop from being vectorised.
+    let coordinates = loaded.particles.position.as_flattened().iter();
+    let is_finite = coordinates.fold(true, |so_far, value| so_far & value.is_finite());
+    ensure!(is_finite, "its coordinates span more than the limit of 3.4e38");
     Ok(loaded)
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-const HEADING: &str = "Reading CSV, TSV and XYZ";
+const HEADING: &str = "Reading particle files";
 
 // No doc comment here: clap would make it the description of every command that has these.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
@@ -27,6 +27,17 @@ pub struct ReadOptions {
     #[arg(long, value_name = "N", help_heading = HEADING)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skip_lines: Option<usize>,
+
+    /// Drop the rows whose position, velocity, mass or colour is a NaN or an infinity
+    #[arg(long, help_heading = HEADING)]
+    pub skip_invalid: bool,
+}
+
+impl ReadOptions {
+    /// Whether they say how a table is laid out, which makes any text a table.
+    pub fn shapes_a_table(&self) -> bool {
+        self.separator.is_some() || self.decimal.is_some() || self.skip_lines.is_some()
+    }
 }
 
 /// In order of preference, where two fit a file equally well. The value is the byte.

@@ -52,17 +52,36 @@ impl Pattern {
         self.folder.join(name)
     }
 
-    /// The file with the lowest number, of those that exist already.
-    pub fn first_existing(&self) -> Option<PathBuf> {
+    /// Like [`Pattern::parse`], for files to read, where a `*` may also stand for the number.
+    pub(super) fn parse_input(path: &Path) -> Option<Self> {
+        Self::parse(path).or_else(|| {
+            let (before, after) = path.file_name()?.to_str()?.split_once('*')?;
+            let (folder, before, after) = (path.parent()?.to_owned(), before.into(), after.into());
+            Some(Self { folder, before, digits: 1, after })
+        })
+    }
+
+    /// The files that exist with any digits in the number's place, in order of that number.
+    pub(super) fn existing(&self) -> Vec<(u64, PathBuf)> {
         let (before, after) = (self.before.as_encoded_bytes(), self.after.as_encoded_bytes());
-        let number = |entry: std::fs::DirEntry| {
+        let numbered = |entry: std::fs::DirEntry| {
             let name = entry.file_name();
             let digits = name.as_encoded_bytes().strip_prefix(before)?.strip_suffix(after)?;
-            let number = std::str::from_utf8(digits).ok()?.parse().ok()?;
-            (self.path(number).file_name() == Some(&name)).then_some(number)
+            digits.iter().all(u8::is_ascii_digit).then_some(())?;
+            Some((str::from_utf8(digits).ok()?.parse().ok()?, self.folder.join(&name)))
         };
-        let entries = Path::new(".").join(&self.folder).read_dir().ok()?;
-        entries.flatten().filter_map(number).min().map(|number| self.path(number))
+        let entries = Path::new(".").join(&self.folder).read_dir().into_iter().flatten();
+        let mut found = Vec::from_iter(entries.flatten().filter_map(numbered));
+        found.sort();
+        found
+    }
+
+    /// The file with the lowest number, of those that exist already under the names it gives.
+    pub fn first_existing(&self) -> Option<PathBuf> {
+        self.existing()
+            .into_iter()
+            .find(|(number, path)| self.path(*number) == *path)
+            .map(|it| it.1)
     }
 
     pub fn path(&self, number: u64) -> PathBuf {

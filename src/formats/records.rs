@@ -1,4 +1,4 @@
-//! Binary records of a fixed size, as PLY and Tipsy have, decoded in parallel.
+//! Binary records of a fixed size, as PLY, Tipsy, LAS and NumPy have, decoded in parallel.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::columns::{FIRST_ATTRIBUTE, Slots};
 use super::field::{COLOR, Column, Field};
-use super::scaling::{Scaling, fault};
+use super::scaling::{Scaling, Tally, fault, is_channel};
 use crate::particles::Values;
 
 /// What a thread reads at a time: small enough to stay in its cache while it is decoded.
@@ -63,7 +63,7 @@ macro_rules! scalars {
     };
 }
 scalars!(
-    I8: i8 => i64, U8: u8 => i64, I16: i16 => i64, U16: u16 => i64, I32: i32 => i64,
+    I8: i8 => i64, U8: u8 => u8, I16: i16 => i64, U16: u16 => u16, I32: i32 => i64,
     U32: u32 => i64, I64: i64 => i64, U64: u64 => u64, F32: f32 => f32, F64: f64 => f64
 );
 
@@ -80,95 +80,210 @@ impl Scalar {
             Self::F32 => Values::F32(Vec::new()),
             Self::F64 => Values::F64(Vec::new()),
             Self::U64 => Values::U64(Vec::new()),
+            Self::U8 => Values::U8(Vec::new()),
+            Self::U16 => Values::U16(Vec::new()),
             _ => Values::I64(Vec::new()),
         }
     }
 }
 
-/// What each value of a record holds, and its type.
-pub struct Layout {
-    pub values: Vec<(Column, Scalar)>,
+/// How a stored number gives the value that it stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Coding {
+    Plain,
+    /// Times the first number, plus the second.
+    Scaled(f64, f64),
+    /// For an attribute: some bits of a byte, given by the lowest one and their count.
+    Bits(u8, u8),
+}
+
+/// One number of a record.
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    pub column: Column,
+    pub scalar: Scalar,
+    /// In bytes from the record's start.
+    pub offset: usize,
     pub big_endian: bool,
+    pub coding: Coding,
+}
+
+impl Value {
+    /// A plain, little-endian one.
+    pub fn new(column: Column, scalar: Scalar, offset: usize) -> Self {
+        Self { column, scalar, offset, big_endian: false, coding: Coding::Plain }
+    }
+
+    /// No values yet, of the type that it has as an attribute.
+    pub fn no_values(&self) -> Values {
+        match self.coding {
+            Coding::Scaled(..) if self.scalar.bytes() <= 2 => Values::F32(Vec::new()),
+            Coding::Scaled(..) => Values::F64(Vec::new()),
+            _ => self.scalar.no_values(),
+        }
+    }
+
+    fn scale_and_shift(&self) -> (f64, f64) {
+        if let Coding::Scaled(scale, shift) = self.coding { (scale, shift) } else { (1.0, 0.0) }
+    }
+
+    /// Fills the bytes of an attribute whose type is that of `no_values`.
+    fn fill_attribute<'a>(&self, records: impl Iterator<Item = &'a [u8]>, to: &mut [u8]) {
+        let Self { scalar, big_endian, .. } = *self;
+        match self.coding {
+            Coding::Plain => scalar.copy(big_endian, records, to),
+            Coding::Bits(lowest, count) => {
+                let mask = u8::MAX >> (8 - count);
+                records.zip(to).for_each(|(record, to)| *to = record[0] >> lowest & mask);
+            }
+            Coding::Scaled(scale, shift) if scalar.bytes() <= 2 => {
+                let rows = records.zip(cast_slice_mut::<_, f32>(to));
+                scalar.each(big_endian, rows, |to, value| *to = (value * scale + shift) as f32);
+            }
+            Coding::Scaled(scale, shift) => {
+                let rows = records.zip(cast_slice_mut::<_, f64>(to));
+                scalar.each(big_endian, rows, |to, value| *to = value * scale + shift);
+            }
+        }
+    }
+
+    /// Fills a field's component in the bytes of its column. Returns whether all values are usable.
+    fn fill_field<'a>(
+        &self,
+        field: Field,
+        records: impl Iterator<Item = &'a [u8]>,
+        to: &mut [u8],
+        scaling: &Scaling,
+        tally: &mut Tally,
+    ) -> bool {
+        let (Self { scalar, big_endian, .. }, (group, axis)) = (*self, field.place());
+        let (scaling, mut sound) = (*scaling, true);
+        if COLOR.contains(&field) {
+            let (rows, mut own) = (records.zip(to.as_chunks_mut::<3>().0), Tally::default());
+            scalar.each(big_endian, rows, |color, value| {
+                color[axis] = scaling.channel(value);
+                sound &= is_channel(value);
+                own.count_channel(value);
+            });
+            tally.add(own, 0);
+            return sound;
+        }
+        let (scale, shift) = self.scale_and_shift();
+        let origin = if group == 0 { scaling.origin[axis] } else { 0.0 } - shift;
+        let lowest = if field == Field::Mass { 0.0 } else { f32::MIN };
+        let width = if matches!(field, Field::Mass | Field::Life) { 1 } else { 3 };
+        let rows = records.zip(cast_slice_mut::<_, f32>(to).chunks_exact_mut(width));
+        scalar.each(big_endian, rows, |row, value| {
+            let value = (value * scale - origin) as f32;
+            row[axis] = value;
+            sound &= (value >= lowest) & (value <= f32::MAX);
+        });
+        sound
+    }
+}
+
+/// What a record holds. Each value lies within it.
+pub struct Layout {
+    pub values: Vec<Value>,
+    pub record_bytes: usize,
 }
 
 impl Layout {
-    pub fn record_bytes(&self) -> usize {
-        self.values.iter().map(|(_, scalar)| scalar.bytes()).sum()
+    /// For records whose values follow each other with no gaps.
+    pub fn packed(values: impl IntoIterator<Item = (Column, Scalar)>, big_endian: bool) -> Self {
+        let mut layout = Self { values: Vec::new(), record_bytes: 0 };
+        for (column, scalar) in values {
+            let value = Value::new(column, scalar, layout.record_bytes);
+            layout.values.push(Value { big_endian, ..value });
+            layout.record_bytes += scalar.bytes();
+        }
+        layout
     }
 
-    /// Fills `slots` from the records that start at byte `start`. Returns the brightest channel.
+    /// Fills `slots` from the records that start at byte `start`.
     pub fn read(
         &self,
         path: &Path,
         start: u64,
         mut slots: Slots,
         scaling: &Scaling,
-    ) -> Result<f64> {
-        let size = self.record_bytes();
+    ) -> Result<Tally> {
+        let size = self.record_bytes;
         let rows = (PIECE_BYTES / size).max(1);
-        let pieces: Vec<_> = (0..slots.len().div_ceil(rows)).map(|_| slots.take(rows)).collect();
-        let results: Vec<Result<f64>> = (pieces.into_par_iter().enumerate())
-            .map_init(
-                || (File::open(path), Vec::new()),
-                |(file, bytes), (index, piece)| {
-                    let file = file.as_mut().map_err(|error| anyhow!("{error}"))?;
-                    let offset = |row| start + (index * rows + row) as u64 * size as u64;
-                    bytes.resize(piece.len() * size, 0);
-                    file.seek(SeekFrom::Start(offset(0)))?;
-                    file.read_exact(bytes)?;
-                    self.decode(bytes, piece, scaling, offset)
-                },
-            )
-            .collect();
-        results.into_iter().try_fold(0.0, |most: f64, brightest| Ok(most.max(brightest?)))
+        let pieces = (0..slots.len().div_ceil(rows))
+            .map(|index| (start + (index * rows) as u64 * size as u64, slots.take(rows)))
+            .map(|(offset, slots)| Piece { offset, bytes: slots.len() * size, slots });
+        read_pieces(path, pieces.collect(), |bytes, offset, slots| {
+            let place = |row| format!("the record at byte {}", offset + (row * size) as u64);
+            self.decode(bytes, slots, scaling, place)
+        })
     }
 
-    /// Decodes a record for each slot. `offset_of` gives a row's place in the file, for messages.
+    /// Decodes a record for each slot. `place` says where a row is in the file, for messages.
     pub fn decode(
         &self,
         bytes: &[u8],
         mut slots: Slots,
         scaling: &Scaling,
-        offset_of: impl Fn(usize) -> u64,
-    ) -> Result<f64> {
-        let (mut brightest, mut end, size) = (0.0, 0, self.record_bytes());
-        for &(column, scalar) in &self.values {
-            let start = end;
-            end += scalar.bytes();
+        place: impl Fn(usize) -> String,
+    ) -> Result<Tally> {
+        let mut tally = Tally::default();
+        for value in &self.values {
             // Records of one exact size need no bounds check inside the loops.
-            let records = bytes.chunks_exact(size).map(|record| &record[start..]);
-            if let Column::Attribute(index) = column {
-                scalar.copy(self.big_endian, records.clone(), slots.0[FIRST_ATTRIBUTE + index]);
+            let records =
+                bytes.chunks_exact(self.record_bytes).map(|record| &record[value.offset..]);
+            if let Column::Attribute(index) = value.column {
+                value.fill_attribute(records.clone(), slots.0[FIRST_ATTRIBUTE + index]);
             }
-            let Column::Field(field) = column else { continue };
-            let ((group, axis), mut sound) = (field.place(), true);
-            if COLOR.contains(&field) {
-                let rows = records.clone().zip(slots.0[group].chunks_exact_mut(3));
-                let mut most = 0.0;
-                scalar.each(self.big_endian, rows, |color, value| {
-                    color[axis] = scaling.channel(value);
-                    sound &= (0.0..=65535.0).contains(&value);
-                    most = if value > most { value } else { most };
-                });
-                brightest = f64::max(brightest, most);
-            } else {
-                let width = if matches!(field, Field::Mass | Field::Life) { 1 } else { 3 };
-                let origin = if group == 0 { scaling.origin[axis] } else { 0.0 };
-                let lowest = if field == Field::Mass { 0.0 } else { f32::MIN };
-                let rows = cast_slice_mut::<_, f32>(slots.0[group]).chunks_exact_mut(width);
-                scalar.each(self.big_endian, records.clone().zip(rows), |row, value| {
-                    row[axis] = (value - origin) as f32;
-                    sound &= (lowest..=f32::MAX).contains(&row[axis]);
-                });
+            let Column::Field(field) = value.column else { continue };
+            let to = &mut slots.0[field.place().0];
+            if value.fill_field(field, records.clone(), to, scaling, &mut tally) {
+                continue;
             }
-            // Only a column known to be bad is searched for its first bad value.
-            for (row, record) in records.enumerate().take(if sound { 0 } else { usize::MAX }) {
-                let (name, value) = (field.name(), scalar.value(self.big_endian, record));
-                if let Some(fault) = fault(field, value) {
-                    bail!("the record at byte {}: {name} ({value:?}) {fault}", offset_of(row));
+            // Only a column known to be bad is searched for its bad values.
+            let (scale, shift) = value.scale_and_shift();
+            for (row, record) in records.enumerate() {
+                let number = value.scalar.value(value.big_endian, record) * scale + shift;
+                if scaling.skips_invalid && !number.is_finite() {
+                    tally.invalid.push(row);
+                } else if let Some(fault) = fault(field, number) {
+                    bail!("{}: {} ({number:?}) {fault}", place(row), field.name());
                 }
             }
         }
-        Ok(brightest)
+        tally.invalid.sort_unstable();
+        tally.invalid.dedup();
+        Ok(tally)
     }
+}
+
+/// Some bytes of a file, and the slots that they fill.
+pub struct Piece<'a> {
+    pub offset: u64,
+    pub bytes: usize,
+    pub slots: Slots<'a>,
+}
+
+/// Gives each piece's bytes, offset and slots to `decode`, in parallel. The slots are in order.
+pub fn read_pieces(
+    path: &Path,
+    pieces: Vec<Piece>,
+    decode: impl Fn(&[u8], u64, Slots) -> Result<Tally> + Sync,
+) -> Result<Tally> {
+    let read = |(file, buffer): &mut (std::io::Result<File>, Vec<u8>), piece: Piece| {
+        let file = file.as_mut().map_err(|error| anyhow!("{error}"))?;
+        buffer.resize(piece.bytes, 0);
+        file.seek(SeekFrom::Start(piece.offset))?;
+        file.read_exact(buffer)?;
+        anyhow::Ok((piece.slots.len(), decode(buffer, piece.offset, piece.slots)?))
+    };
+    let results: Vec<_> =
+        pieces.into_par_iter().map_init(|| (File::open(path), Vec::new()), read).collect();
+    let (mut all, mut first_row) = (Tally::default(), 0);
+    for result in results {
+        let (rows, tally) = result?;
+        all.add(tally, first_row);
+        first_row += rows;
+    }
+    Ok(all)
 }

@@ -1,11 +1,11 @@
 //! Telling what a file is from its content.
 
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Loaded, checkpoint, ply, table, text, tipsy};
+use super::atoms::{Dialect, lammps, xyz};
+use super::{READABLE, ReadOptions, checkpoint, foreign, frames, ply, table, text, tipsy, vtk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -14,65 +14,109 @@ pub enum Kind {
     Particles,
 }
 
-/// Fails for a file that is none of these, saying what it seems to be.
+/// Fails for a binary file that is none of these, saying what it seems to be.
 pub fn sniff(path: &Path) -> Result<Kind> {
-    Ok(content(path).with_context(|| text::cannot_read(path))?.0)
+    Ok(match content(path, &ReadOptions::default()).with_context(|| text::cannot_read(path))? {
+        Content::Scene => Kind::Scene,
+        Content::Checkpoint => Kind::Checkpoint,
+        _ => Kind::Particles,
+    })
 }
 
-/// Reads a format that describes its own columns.
-type Reader = fn(&Path) -> Result<Loaded>;
+pub(super) enum Content {
+    Scene,
+    Checkpoint,
+    /// The name is a pattern, such as `s%04d.csv`.
+    Numbered,
+    Pvd,
+    Table,
+    Atoms(&'static Dialect),
+    Ply,
+    Tipsy,
+    Vtp,
+    /// Text in a format that is not read: what it is, and what to do.
+    Foreign(String),
+}
 
-/// Formats that people will try, and what to do about each.
-const FOREIGN: [(&[u8], &str); 12] = [
-    (b"\x1f\x8b\x08", "compressed with gzip; unpack it first"),
-    (b"PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"),
-    (b"LASF", "a LAS or LAZ file; convert it to PLY, with PDAL or CloudCompare"),
-    (b"# .PCD", "a PCD file; convert it to PLY"),
-    (b"\x89HDF", "an HDF5 file; export the particles as Tipsy or CSV"),
-    (b"\x93NUMPY", "a NumPy array; write it with numpy.savetxt"),
-    (b"\x89PNG", "a picture, not particles"),
-    (b"GIF8", "a picture, not particles"),
-    (b"<?xml", "XML, such as VTK, which Sparkfield only writes; use PLY or CSV"),
-    (b"<VTKFile", "a VTK file, which Sparkfield only writes; use PLY or CSV"),
-    (b"# vtk DataFile", "a VTK file, which Sparkfield only writes; use PLY or CSV"),
-];
+impl Content {
+    /// The time that the header of a file with this content gives.
+    pub fn time(&self, path: &Path) -> Option<f64> {
+        match self {
+            Self::Atoms(dialect) => dialect.time(path),
+            Self::Ply => ply::time(path),
+            Self::Tipsy => tipsy::time(path),
+            Self::Vtp => vtk::time(path),
+            _ => None,
+        }
+        .filter(|time| time.is_finite())
+    }
+}
 
-/// Particles that have no reader are a table.
-pub(super) fn content(path: &Path) -> Result<(Kind, Option<Reader>)> {
-    let mut raw = Vec::new();
-    text::open(path)?.take(64).read_to_end(&mut raw)?;
+pub(super) fn content(path: &Path, options: &ReadOptions) -> Result<Content> {
+    if frames::pattern(path).is_some() {
+        return Ok(Content::Numbered);
+    }
+    let (raw, _size) = text::first_bytes(path, 1024)?;
     ensure!(!raw.is_empty(), "it is empty");
+    let extension = super::extension(path);
     if raw.starts_with(&checkpoint::MAGIC[..raw.len().min(6)]) {
-        return Ok((Kind::Checkpoint, None));
+        return Ok(Content::Checkpoint);
     } else if ply::is_ply(&raw) {
-        return Ok((Kind::Particles, Some(ply::read)));
-    } else if tipsy::is_big_endian(&raw).is_some() {
-        return Ok((Kind::Particles, Some(tipsy::read)));
-    } else if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| raw.starts_with(magic)) {
+        return Ok(Content::Ply);
+    } else if let Some(what) = foreign::binary(&raw, &extension) {
         bail!("it is {what}");
+    } else if tipsy::is_big_endian(&raw).is_some() {
+        return Ok(Content::Tipsy);
     }
+    match vtk::file_type(&raw) {
+        Some(kind) => vtk_content(&kind),
+        None => text_content(&text::start(path)?, &extension, options),
+    }
+}
 
-    let start = text::start(path)?;
-    if ply::is_ply(&start) {
-        return Ok((Kind::Particles, Some(ply::read)));
+fn vtk_content(kind: &str) -> Result<Content> {
+    match kind {
+        "PolyData" => Ok(Content::Vtp),
+        "Collection" => Ok(Content::Pvd),
+        _ => bail!(
+            "it is VTK's {}, and not PolyData; save it as CSV in ParaView",
+            text::quote(kind.as_bytes())
+        ),
     }
-    if let Some(at) = memchr::memchr(0, &start).filter(|&at| !table::has_rows(&start[..at])) {
-        bail!(
-            "it is not text (see byte {at}), and does not start as Tipsy, PLY or a checkpoint \
-             does; if it is one of those, its header is cut short or damaged"
-        );
+}
+
+fn text_content(start: &[u8], extension: &str, options: &ReadOptions) -> Result<Content> {
+    if ply::is_ply(start) {
+        return Ok(Content::Ply);
+    } else if let Some(kind) = vtk::file_type(start) {
+        return vtk_content(&kind);
     }
-    let first =
-        text::lines(&start).find(|line| !table::is_blank(line) && table::comment(line).is_none());
-    let named_so = super::extension(path) == "toml";
+    let foreign = foreign::text(start);
+    if let Some(at) = memchr::memchr(0, start).filter(|&at| !table::has_rows(&start[..at])) {
+        match foreign {
+            Some(what) => bail!("it is {what}"),
+            None => bail!(
+                "it is not text (see byte {at}), and its header is unknown, cut short or damaged; \
+                 {READABLE}"
+            ),
+        }
+    }
+    let first = text::lines(start).find(|line| table::is_filled(line)).unwrap_or_default();
     // A table's title may be "N = 100" or "[Data]".
-    let is_toml = || text::to_string(&start).parse::<toml::Table>().is_ok();
-    let is_scene = match first.is_some_and(starts_like_toml) {
-        true => named_so || !table::has_rows(&start) || is_toml(),
-        false => named_so && !table::has_rows(&start),
+    let is_toml = || text::to_string(start).parse::<toml::Table>().is_ok();
+    let is_scene = match starts_like_toml(first) {
+        true => extension == "toml" || !table::has_rows(start) || is_toml(),
+        false => extension == "toml" && !table::has_rows(start),
     };
-    Ok((if is_scene { Kind::Scene } else { Kind::Particles }, None))
+    Ok(match foreign {
+        _ if options.shapes_a_table() => Content::Table,
+        _ if lammps::is_item(first) => Content::Atoms(&lammps::DIALECT),
+        _ if xyz::is_xyz(start) => Content::Atoms(&xyz::DIALECT),
+        _ if options.columns.is_some() && foreign.is_none() => Content::Table,
+        _ if is_scene => Content::Scene,
+        Some(what) => Content::Foreign(what),
+        None => Content::Table,
+    })
 }
 
 fn starts_like_toml(line: &[u8]) -> bool {

@@ -1,7 +1,7 @@
 //! Text as people save it: UTF-8 or UTF-16, with or without a BOM, with any line ending.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -40,6 +40,14 @@ pub(super) fn open(path: &Path) -> Result<File> {
     }
 }
 
+/// The first bytes of a file, up to `most` of them, and its size.
+pub(super) fn first_bytes(path: &Path, most: usize) -> Result<(Vec<u8>, u64)> {
+    let (file, mut bytes) = (open(path)?, Vec::new());
+    let size = file.metadata()?.len();
+    file.take(most as u64).read_to_end(&mut bytes)?;
+    Ok((bytes, size))
+}
+
 /// The first block of a text file.
 pub(super) fn start(path: &Path) -> Result<Vec<u8>> {
     Ok(Blocks::open(path)?.next()?.unwrap_or_default().to_vec())
@@ -54,19 +62,31 @@ pub(super) fn to_string(bytes: &[u8]) -> String {
 
 /// Part of a file, made short and harmless enough to show in a message.
 pub(super) fn quote(bytes: &[u8]) -> String {
-    const SHOWN: usize = 60;
-    let text = to_string(bytes.trim_ascii());
-    let shown = text.chars().take(SHOWN).map(|c| if c.is_control() { ' ' } else { c });
-    let more = if text.chars().nth(SHOWN).is_some() { "..." } else { "" };
+    quote_up_to(60, &to_string(bytes.trim_ascii()))
+}
+
+/// The same for the names of columns, of which there may be dozens.
+pub(super) fn quote_list(names: &[&str]) -> String {
+    quote_up_to(300, &names.join(", "))
+}
+
+fn quote_up_to(length: usize, text: &str) -> String {
+    let shown = text.chars().take(length).map(|c| if c.is_control() { ' ' } else { c });
+    let more = if text.chars().nth(length).is_some() { "..." } else { "" };
     format!("\"{}{more}\"", shown.collect::<String>())
 }
 
 /// The lines of a block, each with its ending.
-pub(super) fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     std::iter::from_fn(move || {
         let length = memchr::memchr(b'\n', block).map_or(block.len(), |at| at + 1);
         block.split_off(..length).filter(|line| !line.is_empty())
     })
+}
+
+/// What stands between the spaces of a line.
+pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
 /// A text file in blocks of whole lines, which end in `\n` or `\r\n`.
@@ -83,16 +103,30 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_at(path, 0)
+    }
+
+    /// Starts after `offset` bytes of the text, as earlier blocks have counted them.
+    pub fn open_at(path: &Path, offset: u64) -> Result<Self> {
         let (mut file, mut start) = (open(path)?, Vec::new());
         file.by_ref().take(4).read_to_end(&mut start)?;
-        file.rewind()?;
         let without_bom = match start[..] {
             [1..=127, 0, 1..=127, 0] => Some(UTF_16LE),
             [0, 1..=127, 0, 1..=127] => Some(UTF_16BE),
             _ => None,
         };
+        // An offset in UTF-16 can only be reached by decoding.
+        let (sought, decoded) = match start[..] {
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => (0, offset),
+            _ if without_bom.is_some() => (0, offset),
+            [0xEF, 0xBB, 0xBF, ..] => (3 + offset, 0),
+            _ => (offset, 0),
+        };
+        file.seek(SeekFrom::Start(sought))?;
         let mut builder = DecodeReaderBytesBuilder::new();
-        let reader = builder.encoding(without_bom).utf8_passthru(true).strip_bom(true).build(file);
+        let mut reader =
+            builder.encoding(without_bom).utf8_passthru(true).strip_bom(true).build(file);
+        io::copy(&mut reader.by_ref().take(decoded), &mut io::sink())?;
         let buffer = vec![0; 2 * BLOCK];
         Ok(Self { reader, buffer, filled: 0, given: 0, ended: false, prepare: |lines| lines.len() })
     }
@@ -119,7 +153,12 @@ impl Blocks {
             let ready = (self.prepare)(if self.ended { text } else { &mut text[..lines] });
             self.given = if self.ended { self.filled } else { ready };
         }
-        Ok(Some(&self.buffer[..self.given]).filter(|block| !block.is_empty()))
+        Ok(Some(self.current()).filter(|block| !block.is_empty()))
+    }
+
+    /// The block that `next` gave last.
+    pub fn current(&self) -> &[u8] {
+        &self.buffer[..self.given]
     }
 }
 

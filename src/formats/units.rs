@@ -147,6 +147,11 @@ impl Units {
         Self(columns.iter().enumerate().filter_map(unit).collect())
     }
 
+    /// Those in the names that `--columns` gives.
+    pub fn listed(columns: &[Column], list: &str) -> Self {
+        Self::new(columns, &Vec::from_iter(list.split(',').map(Into::into)), &[])
+    }
+
     fn of(&self, field: Field) -> Option<&str> {
         self.0.iter().find(|unit| unit.0 == field).map(|unit| &*unit.1)
     }
@@ -161,6 +166,8 @@ impl Units {
         for fields in [POSITION, VELOCITY] {
             self.convert(fields, loaded);
         }
+        let unit = self.first(&POSITION).map(|it| it.1).filter(|unit| length(unit).is_some());
+        loaded.length_unit = unit.map(Into::into);
         if self.0.is_empty() || loaded.particles.mass.is_empty() || loaded.gravity.g.is_some() {
             return;
         }
@@ -178,7 +185,14 @@ impl Units {
         let Some((first, common)) = self.first(&fields) else { return };
         for (axis, field) in fields.into_iter().enumerate() {
             let Some(own) = self.of(field) else { continue };
-            let Some((from, to)) = size(field, own).zip(size(first, common)) else { continue };
+            let Some((from, to)) = size(field, own).zip(size(first, common)) else {
+                let [own, common] = [own, common].map(|unit| quote(unit.as_bytes()));
+                let [name, first] = [field, first].map(Field::name);
+                let note =
+                    format!("{name} is in {own} and {first} in {common}; neither was converted");
+                loaded.notes.extend((own != common).then_some(note));
+                continue;
+            };
             let factor = from / to;
             if (factor - 1.0).abs() < 1e-12 {
                 continue;

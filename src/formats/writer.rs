@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use super::atomic::{AtomicFile, cannot_write};
 use super::columns::{self, Columns, FIRST_ATTRIBUTE};
 use super::ply::{HIGH_HALF, LOW_HALF};
-use super::text::quote;
+use super::text::{quote, quote_list};
 use super::{GravityValues, field, ply, table, tipsy, vtk};
 use crate::particles::{Attribute, Particles, Values};
 
@@ -76,7 +76,7 @@ impl Format {
             }
         }
         if !lost.is_empty() {
-            let lost = quote(lost.join(", ").as_bytes());
+            let lost = quote_list(&lost);
             notes.push(format!(
                 "this format has no place for {lost}; use .csv or .vtp to keep them"
             ));
@@ -167,7 +167,7 @@ impl Writer {
         let needs_all = header.columns.attributes.iter().any(|attribute| match attribute.values {
             Values::I64(_) | Values::U64(_) => format == Format::Ply,
             Values::Text(_) => format == Format::Vtp,
-            Values::F32(_) | Values::F64(_) => false,
+            _ => false,
         });
         let (file, held) = (AtomicFile::create(path)?, needs_all.then(Particles::default));
         let (header, names) = (header.clone(), format.names(&header.columns));

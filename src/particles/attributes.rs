@@ -25,18 +25,30 @@ pub enum Values {
     F64(Vec<f64>),
     I64(Vec<i64>),
     U64(Vec<u64>),
+    U8(Vec<u8>),
+    U16(Vec<u16>),
     Text(Vec<String>),
+}
+
+/// Evaluates an expression with `$list` as the values, whatever their type. `$same` makes
+/// `Values` of that type.
+macro_rules! any_type {
+    ($values:expr, |$list:ident, $same:pat_param| $result:expr) => {
+        any_type!($values, $list, $same, $result, F32 F64 I64 U64 U8 U16 Text)
+    };
+    ($values:expr, $list:ident, $same:pat_param, $result:expr, $($type:ident)*) => {
+        match $values {
+            $(Values::$type($list) => {
+                let $same = Values::$type;
+                $result
+            })*
+        }
+    };
 }
 
 impl Values {
     pub fn len(&self) -> usize {
-        match self {
-            Self::F32(values) => values.len(),
-            Self::F64(values) => values.len(),
-            Self::I64(values) => values.len(),
-            Self::U64(values) => values.len(),
-            Self::Text(values) => values.len(),
-        }
+        any_type!(self, |values, _| values.len())
     }
 
     pub fn is_number(&self) -> bool {
@@ -50,19 +62,24 @@ impl Values {
             Self::F64(values) => values.get(index).copied(),
             Self::I64(values) => values.get(index).map(|&value| value as f64),
             Self::U64(values) => values.get(index).map(|&value| value as f64),
+            Self::U8(values) => values.get(index).map(|&value| value.into()),
+            Self::U16(values) => values.get(index).map(|&value| value.into()),
             Self::Text(_) => None,
         }
     }
 
+    /// A value of any type as text, with all its digits. `None` past the end.
+    pub fn text(&self, index: usize) -> Option<String> {
+        any_type!(self, |values, _| values.get(index).map(ToString::to_string))
+    }
+
     /// A copy of some of the values, or none if the range runs past the end.
     pub fn slice(&self, range: Range<usize>) -> Self {
-        match self {
-            Self::F32(values) => Self::F32(part(values, range)),
-            Self::F64(values) => Self::F64(part(values, range)),
-            Self::I64(values) => Self::I64(part(values, range)),
-            Self::U64(values) => Self::U64(part(values, range)),
-            Self::Text(values) => Self::Text(part(values, range)),
-        }
+        any_type!(self, |values, same| same(part(values, range)))
+    }
+
+    pub(super) fn retain(&mut self, kept: &[bool]) {
+        any_type!(self, |values, _| retain(values, kept))
     }
 
     /// Adds values of the same type. Panics for another type.
@@ -72,6 +89,8 @@ impl Values {
             (Self::F64(values), Self::F64(more)) => values.extend_from_slice(more),
             (Self::I64(values), Self::I64(more)) => values.extend_from_slice(more),
             (Self::U64(values), Self::U64(more)) => values.extend_from_slice(more),
+            (Self::U8(values), Self::U8(more)) => values.extend_from_slice(more),
+            (Self::U16(values), Self::U16(more)) => values.extend_from_slice(more),
             (Self::Text(values), Self::Text(more)) => values.extend_from_slice(more),
             _ => panic!("an attribute's type differs between runs of particles"),
         }
@@ -81,6 +100,12 @@ impl Values {
 /// A copy of part of a column, which is empty if the column is.
 pub(super) fn part<T: Clone>(column: &[T], range: Range<usize>) -> Vec<T> {
     column.get(range).unwrap_or_default().to_vec()
+}
+
+/// Leaves in a column only the values whose flag is set.
+pub(super) fn retain<T>(column: &mut Vec<T>, kept: &[bool]) {
+    let mut kept = kept.iter();
+    column.retain(|_| kept.next() == Some(&true));
 }
 
 #[cfg(test)]

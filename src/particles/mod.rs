@@ -2,8 +2,8 @@
 
 mod attributes;
 
-use attributes::part;
 pub use attributes::{Attribute, Values};
+use attributes::{part, retain};
 use bytemuck::{Pod, Zeroable};
 
 /// The most particles that move between a device and the host in one piece.
@@ -82,6 +82,16 @@ impl Particles {
             first += run.len() + 1;
         }
         present
+    }
+
+    /// Leaves only the particles whose flag is set. They must have no `extra` values.
+    pub fn retain(&mut self, kept: &[bool]) {
+        retain(&mut self.position, kept);
+        retain(&mut self.velocity, kept);
+        retain(&mut self.mass, kept);
+        retain(&mut self.life, kept);
+        retain(&mut self.color, kept);
+        self.attributes.iter_mut().for_each(|each| each.values.retain(kept));
     }
 
     /// Adds particles that have the same columns.

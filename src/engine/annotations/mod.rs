@@ -124,10 +124,7 @@ fn labels(name: &str, columns: &Particles) -> Result<Vec<(usize, String)>> {
             texts[index].replace(char::is_control, " ").chars().take(LONGEST_LABEL).collect()
         }
         values if values.number(index).is_some_and(f64::is_nan) => String::new(),
-        Values::F32(values) => values[index].to_string(),
-        Values::F64(values) => values[index].to_string(),
-        Values::I64(values) => values[index].to_string(),
-        Values::U64(values) => values[index].to_string(),
+        numbers => numbers.text(index).unwrap_or_default(),
     };
     let all = (0..values.len().min(MOST_READ)).map(|index| (index, text(index)));
     Ok(all.filter(|(_, text)| !text.is_empty()).take(MOST_LABELS).collect())

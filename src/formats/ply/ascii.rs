@@ -6,15 +6,20 @@ use anyhow::{Result, bail, ensure};
 
 use super::Vertices;
 use super::header::{Element, Header, Property};
-use crate::formats::Loaded;
 use crate::formats::field::Column;
-use crate::formats::options::Decimal;
 use crate::formats::scaling::{self, Extent, Rows, Scaling};
-use crate::formats::table::{RowFormat, Spelling, comment, is_blank};
+use crate::formats::table::{RowFormat, Spelling, is_filled};
 use crate::formats::text::{self, Blocks, quote};
+use crate::formats::{Loaded, ReadOptions};
 
 /// `start` is the file's first block.
-pub fn read(path: &Path, start: &[u8], header: &Header, vertices: Vertices) -> Result<Loaded> {
+pub fn read(
+    path: &Path,
+    start: &[u8],
+    header: &Header,
+    vertices: Vertices,
+    options: &ReadOptions,
+) -> Result<Loaded> {
     let Vertices { element: Element { count, line, .. }, columns, attributes, signed, .. } =
         vertices;
     // A value takes a digit and a space at least.
@@ -24,13 +29,9 @@ pub fn read(path: &Path, start: &[u8], header: &Header, vertices: Vertices) -> R
         "line {line} announces {count} vertices, more than its {size} bytes can hold; it is cut \
          short or its header is wrong"
     );
-    // Programs that print through the user's locale write decimal commas.
-    let body = &start[header.bytes..];
-    let commas = body.contains(&b',') && !body.contains(&b'.');
-    let decimal = if commas { Decimal::Comma } else { Decimal::Point };
-    let spelling = Spelling { decimal, grouped: false };
+    let spelling = Spelling::between_spaces(&start[header.bytes..]);
     let format = RowFormat { spelling, columns, attributes, signed, ..RowFormat::default() };
-    scaling::load(vertices.byte_colors, |scaling, extent| {
+    scaling::load(options, vertices.byte_colors, |scaling, extent| {
         rows(path, header, &format, scaling, extent)
     })
 }
@@ -42,7 +43,6 @@ fn rows(
     scaling: &Scaling,
     extent: Extent,
 ) -> Result<Rows> {
-    let is_record = |line: &[u8]| !is_blank(line) && comment(line).is_none();
     let mut elements =
         header.elements.iter().filter(|it| it.count > 0 && !it.properties.is_empty());
     let (mut element, mut found) = (elements.next(), 0);
@@ -54,7 +54,7 @@ fn rows(
         let (mut vertices, mut end) = (None, 0);
         for text in text::lines(block) {
             (line, end) = (line + 1, end + text.len());
-            if !is_record(text) {
+            if !is_filled(text) {
                 continue;
             }
             let Some(current) = element else {

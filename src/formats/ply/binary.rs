@@ -8,17 +8,20 @@ use anyhow::{Result, ensure};
 
 use super::Vertices;
 use super::header::{Element, Header};
-use crate::formats::Loaded;
 use crate::formats::columns::{Columns, Slots};
 use crate::formats::field::Column;
 use crate::formats::records::{Layout, Scalar};
-use crate::formats::scaling::{self, Extent, Rows};
+use crate::formats::scaling::{self, Rows};
 use crate::formats::text::{self, quote};
+use crate::formats::{Loaded, ReadOptions};
 
-/// Vertices in `Extent::Start`.
-const START: usize = 4096;
-
-pub fn read(path: &Path, header: &Header, vertices: Vertices, big_endian: bool) -> Result<Loaded> {
+pub fn read(
+    path: &Path,
+    header: &Header,
+    vertices: Vertices,
+    big_endian: bool,
+    options: &ReadOptions,
+) -> Result<Loaded> {
     let file = BufReader::with_capacity(1 << 16, text::open(path)?);
     let mut walker = Walker { size: file.get_ref().metadata()?.len(), file, offset: 0, big_endian };
     walker.skip(header.bytes as u128, vertices.element)?;
@@ -53,18 +56,19 @@ pub fn read(path: &Path, header: &Header, vertices: Vertices, big_endian: bool) 
         let unsigned = matches!(column, Column::Field(field) if vertices.signed.contains(&field));
         (column, if unsigned { Scalar::U8 } else { property.scalar })
     });
-    let layout = Layout { values: values.collect(), big_endian };
+    let layout = Layout::packed(values, big_endian);
     let columns = Columns::holding(&vertices.columns, vertices.attributes);
     let count = usize::try_from(vertices.element.count)?;
-    scaling::load(vertices.byte_colors, |scaling, extent| {
-        let count = if extent == Extent::Start { count.min(START) } else { count };
+    scaling::load(options, vertices.byte_colors, |scaling, extent| {
+        let count = extent.of(count);
         let mut particles = columns.allocate(count)?;
         let slots = Slots::new(&mut particles);
-        let brightest = match gathered.get(..count * layout.record_bytes()) {
-            Some(records) => layout.decode(records, slots, scaling, |row| offsets[row])?,
+        let place = |row: usize| format!("the record at byte {}", offsets[row]);
+        let tally = match gathered.get(..count * layout.record_bytes) {
+            Some(records) => layout.decode(records, slots, scaling, place)?,
             None => layout.read(path, start, slots, scaling)?,
         };
-        Ok(Rows { particles, brightest, cells: Vec::new() })
+        Ok(Rows::new(particles, tally))
     })
 }
 

@@ -35,7 +35,7 @@ pub struct Header {
     /// `None` for text.
     pub big_endian: Option<bool>,
     pub elements: Vec<Element>,
-    pub time: f64,
+    pub time: Option<f64>,
     pub gravity: GravityValues,
     pub lines: u64,
     pub bytes: usize,
@@ -71,14 +71,9 @@ impl Header {
     /// A value that makes no sense is ignored, as any other comment is.
     fn record(&mut self, name: &str, value: &str) {
         if name == "time" {
-            self.time = value.parse().ok().filter(|time: &f64| time.is_finite()).unwrap_or(0.0);
+            self.time = value.parse().ok().filter(|time: &f64| time.is_finite());
         }
-        let is_usable = |&value: &f32| {
-            value.is_finite() && (value > 0.0 || value == 0.0 && name == "softening")
-        };
-        if let Some((_, own)) = self.gravity.named().into_iter().find(|own| own.0 == name) {
-            *own = value.parse().ok().filter(is_usable);
-        }
+        self.gravity.record(name, value);
     }
 
     /// `words` are those of `line`, in lower case.

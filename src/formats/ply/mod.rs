@@ -7,7 +7,6 @@ mod header;
 pub(super) mod tests;
 mod write;
 
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -15,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use super::field::{self, COLOR, Column, Field};
 use super::records::Scalar;
 use super::units::Units;
-use super::{Loaded, text};
+use super::{Loaded, ReadOptions, text};
 use crate::particles::Attribute;
 use header::{Element, Header};
 pub(super) use write::{scalar_for, write};
@@ -42,10 +41,10 @@ pub(super) fn is_ply(start: &[u8]) -> bool {
         && text::lines(start).next().is_some_and(|line| line.trim_ascii().len() == 3)
 }
 
-pub(super) fn read(path: &Path) -> Result<Loaded> {
+/// The header, and the bytes that it was found in.
+fn open(path: &Path) -> Result<(Header, Vec<u8>)> {
     // A binary body must not pass through the decoding of text, which would move its bytes.
-    let mut start = Vec::new();
-    text::open(path)?.take(text::BLOCK as u64).read_to_end(&mut start)?;
+    let (mut start, _) = text::first_bytes(path, text::BLOCK)?;
     let header = match Header::parse(&start) {
         Ok(header) if header.big_endian.is_some() => header,
         Err(error) if is_ply(&start) && start.contains(&0) => return Err(error),
@@ -57,15 +56,25 @@ pub(super) fn read(path: &Path) -> Result<Loaded> {
             header
         }
     };
+    Ok((header, start))
+}
 
+pub(super) fn time(path: &Path) -> Option<f64> {
+    open(path).ok()?.0.time
+}
+
+pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
+    let (header, start) = open(path)?;
     let vertices = vertices(&header)?;
     let names = Vec::from_iter(vertices.element.properties.iter().map(|it| it.name.clone()));
     let units = Units::new(&vertices.columns, &names, &[]);
+    let guesses = field::guesses(&names, &vertices.columns);
     let loaded = match header.big_endian {
-        None => ascii::read(path, &start, &header, vertices)?,
-        Some(big_endian) => binary::read(path, &header, vertices, big_endian)?,
+        None => ascii::read(path, &start, &header, vertices, options)?,
+        Some(big_endian) => binary::read(path, &header, vertices, big_endian, options)?,
     };
-    let mut loaded = Loaded { time: header.time, gravity: header.gravity, ..loaded };
+    let mut loaded = Loaded { time: header.time.unwrap_or(0.0), gravity: header.gravity, ..loaded };
+    loaded.notes.extend(guesses);
     units.apply(&mut loaded);
     Ok(loaded)
 }
@@ -77,6 +86,11 @@ fn vertices(header: &Header) -> Result<Vertices<'_>> {
     ensure!(*count > 0, "line {line}: its vertex count is 0, so there are no points in it");
     let name = |it: &header::Property| it.length.map_or(it.name.clone(), |_| field::IGNORED.into());
     let names: Vec<_> = properties.iter().map(name).collect();
+    ensure!(
+        !names.iter().any(|name| name == "packed_position"),
+        "it holds compressed Gaussian splats; convert it to plain PLY, as with \
+         `splat-transform in.compressed.ply out.ply`"
+    );
     // In PLY, u, v and w are texture coordinates.
     let (mut columns, names) =
         field::resolve(&names, &["u", "v", "w"]).context("among its vertex properties")?;

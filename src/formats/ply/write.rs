@@ -27,7 +27,7 @@ pub fn write(file: &mut Stream, chunk: &Chunk) -> Result<()> {
     let attributes = particles.attributes.iter().zip(&mut columns[FIRST_ATTRIBUTE..]);
     for ((Attribute { values, .. }, bytes), name) in attributes.zip(chunk.names) {
         if let Some(scalar) = scalar_for(values) {
-            if scalar.ends_with("int") {
+            if matches!(values, Values::I64(_) | Values::U64(_)) {
                 *bytes = bytes.chunks(8).flat_map(|whole| &whole[..4]).copied().collect();
             }
             properties.push((scalar, name.clone()));
@@ -59,6 +59,8 @@ pub fn scalar_for(values: &Values) -> Option<&'static str> {
         Values::Text(_) => None,
         Values::F32(_) => Some("float"),
         Values::F64(_) => Some("double"),
+        Values::U8(_) => Some("uchar"),
+        Values::U16(_) => Some("ushort"),
         _ if numbers().all(|value| f64::from(value as i32) == value) => Some("int"),
         _ => numbers().all(|value| f64::from(value as u32) == value).then_some("uint"),
     }

@@ -4,12 +4,9 @@ use std::str::FromStr;
 
 use rayon::prelude::*;
 
-use super::cell::Spelling;
+use super::cell::{Spelling, is_missing};
 use super::quotes;
 use crate::particles::Values;
-
-/// How programs and people mark a missing number.
-const MISSING: [&str; 9] = ["", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "--"];
 
 /// The values of `cells`, each of which ends in `\n`. They get the `declared` type if they fit it,
 /// and otherwise the first that loses nothing of `i64`, `u64`, `f64` and text.
@@ -21,7 +18,7 @@ pub fn values(cells: &[u8], spelling: Spelling, declared: &Values) -> Values {
             return None;
         }
         let floats = || {
-            let values = all(cells, |cell| match MISSING.iter().any(|m| m.as_bytes() == cell) {
+            let values = all(cells, |cell| match is_missing(cell) {
                 true => Some(f64::NAN),
                 // An id that a float would round stays text.
                 false => {
@@ -39,6 +36,8 @@ pub fn values(cells: &[u8], spelling: Spelling, declared: &Values) -> Values {
         Values::F64(_) => numbers(cells, spelling).map(Values::F64),
         Values::I64(_) => numbers(cells, spelling).map(Values::I64),
         Values::U64(_) => numbers(cells, spelling).map(Values::U64),
+        Values::U8(_) => numbers(cells, spelling).map(Values::U8),
+        Values::U16(_) => numbers(cells, spelling).map(Values::U16),
         Values::Text(_) => None,
     };
     let text =

@@ -21,6 +21,22 @@ pub fn is_blank(line: &[u8]) -> bool {
     line.iter().all(|byte| b" \t\r\n,;|\"\x0C\x1A".contains(byte))
 }
 
+/// Whether a cell marks a missing number, as programs and people do.
+pub fn is_missing(cell: &[u8]) -> bool {
+    let marks = ["", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "--"];
+    marks.iter().any(|mark| mark.as_bytes() == cell)
+}
+
+/// Whether a line holds more than white space or a comment.
+pub fn is_filled(line: &[u8]) -> bool {
+    !is_blank(line) && comment(line).is_none()
+}
+
+/// The value of a line that holds one whole number.
+pub fn count(line: &[u8]) -> Option<usize> {
+    str::from_utf8(line).ok()?.trim().trim_end_matches([',', ';']).parse().ok()
+}
+
 /// Whether a cell labels the row of sums that a spreadsheet has below its data.
 pub fn is_summary(cell: &[u8]) -> bool {
     let label = cell.strip_suffix(b":").unwrap_or(cell);
@@ -79,6 +95,12 @@ pub struct Spelling {
 }
 
 impl Spelling {
+    /// For values between spaces. Programs that print through the user's locale write commas.
+    pub fn between_spaces(text: &[u8]) -> Self {
+        let commas = text.contains(&b',') && !text.contains(&b'.');
+        Self { decimal: if commas { Decimal::Comma } else { Decimal::Point }, grouped: false }
+    }
+
     pub fn number(self, cell: &[u8]) -> Option<f64> {
         self.parse(cell, |plain| {
             plain_number(plain).filter(|it| it.1 == plain.len()).map(|it| it.0)

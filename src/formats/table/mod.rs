@@ -11,6 +11,7 @@ mod tests;
 mod unnamed;
 mod write;
 
+use std::cell::Cell;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -18,9 +19,10 @@ use anyhow::{Result, ensure};
 use super::scaling::{self, Extent, Rows};
 use super::text::Blocks;
 use super::{Loaded, ReadOptions};
-pub(super) use cell::{Spelling, comment, is_blank};
-pub(super) use plan::has_rows;
+pub(super) use cell::{Spelling, any_number, count, is_blank, is_filled, is_number};
+pub(super) use plan::{has_rows, listed};
 pub(super) use rows::RowFormat;
+pub(super) use unnamed::guess;
 pub(super) use write::write;
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
@@ -30,7 +32,8 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
         anyhow::Ok(blocks)
     };
     let plan = plan::plan(open()?.next()?.unwrap_or_default(), options)?;
-    let loaded = scaling::load(false, |scaling, extent| {
+    let note_on_counts = Cell::new(None);
+    let mut loaded = scaling::load(options, false, |scaling, extent| {
         let (mut blocks, mut rows) = (open()?, Rows::default());
         let (mut line, mut skipped) = plan.first_row;
         while let Some(block) = blocks.next()? {
@@ -40,17 +43,32 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
                 return Ok(rows);
             }
         }
+        if let Some(claimed) = plan.claimed {
+            note_on_counts.set(check_counts(claimed, &rows)?);
+        }
         Ok(plan.format.finish(rows))
     })?;
-    if let Some((line, claimed)) = plan.claimed {
-        let found = loaded.particles.len();
-        ensure!(
-            found >= claimed,
-            "line {line} announces {claimed} particles, but {found} follow; if the file is whole, \
-             ignore that line with --skip-lines {line}"
-        );
-    }
-    let mut loaded = Loaded { notes: plan.notes, ..loaded };
+    loaded.notes.splice(..0, plan.notes.into_iter().chain(note_on_counts.take()));
     plan.units.apply(&mut loaded);
     Ok(loaded)
+}
+
+/// Compares the rows with the count on a line above them, and any counts among them.
+fn check_counts((line, first): (u64, usize), rows: &Rows) -> Result<Option<String>> {
+    let claimed = rows.counts.iter().fold(first, |sum, &count| sum.saturating_add(count));
+    let (found, scans) = (rows.particles.len(), 1 + rows.counts.len());
+    if scans > 1 {
+        ensure!(
+            found == claimed,
+            "its {scans} scans announce {claimed} points, but it has {found}; it is cut short, or \
+             a count is wrong"
+        );
+        return Ok(Some(format!("its {scans} scans were joined")));
+    }
+    let mismatch = format!("line {line} announces {claimed} particles, but {found} follow");
+    ensure!(
+        found >= claimed,
+        "{mismatch}; if the file is whole, ignore that line with --skip-lines {line}"
+    );
+    Ok((found > claimed).then(|| format!("{mismatch}; all were read")))
 }

@@ -2,10 +2,11 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-use super::cell::{comment, is_blank, is_number, split};
+use super::cell::{comment, count, is_blank, is_number, split};
 use super::dialect::{self, Line};
 use super::rows::RowFormat;
 use super::{quotes, unnamed};
+use crate::formats::READABLE;
 use crate::formats::field::{self, Column, Field, IGNORED, MAX_COLUMNS};
 use crate::formats::options::{ReadOptions, Separator};
 use crate::formats::text::{self, quote};
@@ -86,7 +87,7 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
             let between = |line: &&Line| {
                 is_units(line, separator)
                     || has_known_units(line, separator)
-                    || count(line).is_some()
+                    || count(line.text).is_some()
             };
             let skipped = lines[at + 1..].iter().take_while(between).count();
             (Some(lines[at]), separator, &lines[at + 1 + skipped..])
@@ -94,7 +95,7 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
         None => (None, separator, &lines[first_row(&lines, separator)..]),
     };
     let Some(first) = rows.first() else {
-        bail!("it has no rows of numbers; Sparkfield reads Tipsy, PLY, CSV, TSV and XYZ");
+        bail!("it has no rows of numbers; {READABLE}");
     };
     let above = &lines[..lines.len() - rows.len()];
     let width = usual_width(rows, separator).unwrap_or_else(|| first.cells(separator).len());
@@ -114,11 +115,13 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
                 [width, split(first.text, separator).count()].contains(&names.len())
             }),
     };
+    // PTS has a count right above each scan.
+    let has_counts = named.is_none() && above.last().is_some_and(|it| count(it.text).is_some());
     let mut units = Units::default();
     let (columns, attributes) = match (&options.columns, named) {
         (Some(list), _) => {
             let resolved = listed(list, width)?;
-            units = Units::new(&resolved.0, &Vec::from_iter(list.split(',').map(Into::into)), &[]);
+            units = Units::listed(&resolved.0, list);
             resolved
         }
         (None, Some((line, mut names))) => {
@@ -127,25 +130,38 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
             if names.len() + 1 == width && row.starts_with(b"\"") && !row.ends_with(b"\"") {
                 names.insert(0, String::new());
             }
-            let resolved = field::resolve(&names, &[])
-                .map_err(|e| anyhow!("line {}: {e}; {NAME_THEM}", line.number))?;
             let below = above.iter().chain(&comments);
             let below = below.filter(|it| (line.number + 1..first.number).contains(&it.number));
-            units = Units::new(&resolved.0, &names, &units_apart(&line, below, separator, &names));
+            let apart = units_apart(&line, below, separator, &names);
+            let logarithms = names.iter().zip(&apart).filter(|it| field::is_logarithm(it.1));
+            let resolved = field::resolve(&names, &Vec::from_iter(logarithms.map(|it| &**it.0)))
+                .map_err(|e| anyhow!("line {}: {e}; {NAME_THEM}", line.number))?;
+            ensure!(
+                field::has_x_and_y(&resolved.0),
+                "line {}: its x or y is a logarithm; to use it all the same, {NAME_THEM}",
+                line.number
+            );
+            units = Units::new(&resolved.0, &names, &apart);
+            notes.extend(field::guesses(&names, &resolved.0));
             resolved
         }
         (None, None) => {
             refuse_unknown_names(above, separator, width)?;
             let regular: Vec<_> = cells.iter().filter(|row| row.len() == width).cloned().collect();
-            let mut names = unnamed::names(&regular, separator, has_index)?;
+            let mut names = unnamed::names(&regular, separator, has_index, has_counts)?;
             for (name, number) in names.iter_mut().zip(1..).filter(|(name, _)| name.is_empty()) {
                 *name = format!("{}{number}", field::UNNAMED);
             }
-            notes.extend(
-                (width > 3).then(|| format!("no header, so read as --columns {}", names.join(","))),
-            );
-            let title = above.last().filter(|line| line.cells(separator).len() == width);
-            notes.extend(title.map(|line| format!("line {} was taken for a title", line.number)));
+            notes.push(format!("no header, so read as --columns {}", names.join(",")));
+            let titles = Vec::from_iter(above.iter().filter(|line| count(line.text).is_none()));
+            notes.extend(match titles[..] {
+                [] => None,
+                [only] => Some(format!("line {} was taken for a title", only.number)),
+                [first, .., last] => Some(format!(
+                    "lines {} to {} were taken for a title",
+                    first.number, last.number
+                )),
+            });
             field::resolve(&names, &[])?
         }
     };
@@ -171,13 +187,14 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
         attribute_spelling: spelling(|column| *column != Column::Ignored).ok(),
         attributes: attributes.into_iter().map(untyped).collect(),
         header: header.map_or(Vec::new(), |line| line.text.trim_ascii().to_vec()),
-        has_flags: true,
+        is_table: true,
+        has_counts,
         separator,
         columns,
-        signed: Vec::new(),
+        ..RowFormat::default()
     };
     let claimed =
-        above.iter().rev().take(2).rev().find_map(|line| Some((line.number, count(line)?)));
+        above.iter().rev().take(2).rev().find_map(|line| Some((line.number, count(line.text)?)));
     Ok(Plan { format, first_row: (rows[0].number, rows[0].offset), claimed, units, notes })
 }
 
@@ -231,11 +248,6 @@ fn units_apart<'a>(
         Some(unit.to_owned())
     };
     units.unwrap_or_else(|| names.iter().map(after).map(Option::unwrap_or_default).collect())
-}
-
-/// The value of a line that holds one whole number.
-fn count(line: &Line) -> Option<usize> {
-    str::from_utf8(line.text).ok()?.trim().trim_end_matches([',', ';']).parse().ok()
 }
 
 fn is_units(line: &Line, separator: Separator) -> bool {
@@ -301,7 +313,7 @@ fn refuse_unknown_names(above: &[Line], separator: Separator, width: usize) -> R
 }
 
 /// The columns and attributes that `--columns` gives.
-fn listed(list: &str, width: usize) -> Result<(Vec<Column>, Vec<String>)> {
+pub fn listed(list: &str, width: usize) -> Result<(Vec<Column>, Vec<String>)> {
     let name = |name: &str| if matches!(name, "" | "-") { IGNORED.into() } else { name.into() };
     let mut names: Vec<String> = list.split(',').map(str::trim).map(name).collect();
     ensure!(

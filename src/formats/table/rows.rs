@@ -1,6 +1,7 @@
 //! Turning lines of numbers into particles, in parallel. Text PLY is read by this too.
 
 use anyhow::{Result, anyhow, bail, ensure};
+use glam::DAffine3;
 use rayon::prelude::*;
 
 use super::cell::{self, Spelling};
@@ -22,6 +23,12 @@ struct Row<'a> {
     attributes: Vec<&'a [u8]>,
 }
 
+impl Row<'_> {
+    fn get(&self, field: Field) -> f64 {
+        self.fields[field as usize]
+    }
+}
+
 #[derive(Default)]
 pub struct RowFormat {
     pub separator: Separator,
@@ -35,8 +42,12 @@ pub struct RowFormat {
     pub signed: Vec<Field>,
     /// The line of names, which joined files repeat.
     pub header: Vec<u8>,
-    /// Whether `--decimal` and `--separator` apply, and so are worth suggesting.
-    pub has_flags: bool,
+    /// Whether it is a table, which may have a row of sums, and to which `--decimal` applies.
+    pub is_table: bool,
+    /// PTS: whether a line may hold the count of the next scan.
+    pub has_counts: bool,
+    /// LAMMPS: what turns fractions of the box into positions.
+    pub from_fractions: Option<DAffine3>,
 }
 
 impl RowFormat {
@@ -60,8 +71,9 @@ impl RowFormat {
         for (rows, lines) in parsed {
             line += lines;
             let rows = rows.map_err(|error| anyhow!("line {line}: {error}"))?;
+            all.tally.add(rows.tally, all.particles.len());
             all.particles.append(&rows.particles);
-            all.brightest = all.brightest.max(rows.brightest);
+            all.counts.extend(rows.counts);
             all.cells.iter_mut().zip(rows.cells).for_each(|(all, cells)| all.extend(cells));
         }
         let count = all.particles.len();
@@ -101,7 +113,9 @@ impl RowFormat {
             let plain = &plain[start..][..line.len()];
             start += line.len();
             let is_plain = may_hurry && self.plain_row(plain, line, &mut row).is_some();
-            let is_row = is_plain || self.any_row(line, &mut row)?;
+            let count = (!is_plain && self.has_counts).then(|| cell::count(line)).flatten();
+            rows.counts.extend(count);
+            let is_row = is_plain || count.is_none() && self.any_row(line, &mut row, scaling)?;
             *lines += if is_plain { 1 } else { quotes::height(line) };
             if !is_row {
                 continue;
@@ -110,8 +124,16 @@ impl RowFormat {
                 cells.extend_from_slice(cell);
                 cells.push(b'\n');
             }
-            let (to, value) = (&mut rows.particles, |field: Field| row.fields[field as usize]);
-            to.position.push(POSITION.map(|f| (value(f) - scaling.origin[f as usize]) as f32));
+            if !is_plain && !row.fields.iter().all(|value| value.is_finite()) {
+                rows.tally.invalid.push(rows.particles.len());
+                row.fields = Default::default();
+            }
+            let (to, value) = (&mut rows.particles, |field| row.get(field));
+            let mut position = POSITION.map(value);
+            if let Some(transform) = &self.from_fractions {
+                position = transform.transform_point3(position.into()).into();
+            }
+            to.position.push([0, 1, 2].map(|axis| (position[axis] - scaling.origin[axis]) as f32));
             if velocity {
                 to.velocity.push(VELOCITY.map(|field| value(field) as f32));
             }
@@ -123,7 +145,7 @@ impl RowFormat {
             }
             if color {
                 to.color.push(COLOR.map(|field| scaling.channel(value(field))));
-                rows.brightest = COLOR.map(value).into_iter().fold(rows.brightest, f64::max);
+                COLOR.into_iter().for_each(|field| rows.tally.count_channel(value(field)));
             }
         }
         Ok(rows)
@@ -147,7 +169,15 @@ impl RowFormat {
             {
                 rest = after;
             }
-            let (value, length) = cell::plain_number(rest)?;
+            let (value, length) = match (column, rest.first()?) {
+                // An element's symbol, or OBJ's keyword.
+                (Column::Attribute(_) | Column::Ignored, b'A'..=b'Z' | b'a'..=b'z')
+                    if !self.is_table =>
+                {
+                    (0.0, rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count())
+                }
+                _ => cell::plain_number(rest)?,
+            };
             match column {
                 Column::Field(field) if fault(field, value).is_none() => {
                     row.fields[field as usize] = value
@@ -164,21 +194,20 @@ impl RowFormat {
     }
 
     /// False for a line that holds no particle.
-    fn any_row<'a>(&self, line: &'a [u8], row: &mut Row<'a>) -> Result<bool> {
-        if cell::is_blank(line) || cell::comment(line).is_some() || line.trim_ascii() == self.header
-        {
+    fn any_row<'a>(&self, line: &'a [u8], row: &mut Row<'a>, scaling: &Scaling) -> Result<bool> {
+        if !cell::is_filled(line) || line.trim_ascii() == self.header {
             return Ok(false);
         }
-        let whole = self.cells(line, row);
+        let whole = self.cells(line, row, scaling);
         // A remark may follow the values.
         match memchr::memmem::find(line, b" #").filter(|_| whole.is_err()) {
-            Some(at) => self.cells(&line[..at], row).or(whole),
+            Some(at) => self.cells(&line[..at], row, scaling).or(whole),
             None => whole,
         }
         .map(|()| true)
     }
 
-    fn cells<'a>(&self, line: &'a [u8], row: &mut Row<'a>) -> Result<()> {
+    fn cells<'a>(&self, line: &'a [u8], row: &mut Row<'a>, scaling: &Scaling) -> Result<()> {
         let miscounted = || {
             let found = cell::split(line, self.separator).count();
             let hint = match found > self.columns.len() && self.separator == Separator::Comma {
@@ -192,10 +221,14 @@ impl RowFormat {
         for &column in &self.columns {
             let cell = cells.next().ok_or_else(miscounted)?;
             match column {
-                Column::Ignored | Column::Attribute(_) if cell::is_summary(cell) => bail!(
-                    "the row {} looks like a summary, not a particle; remove or rename it",
-                    quote(cell)
-                ),
+                Column::Ignored | Column::Attribute(_)
+                    if self.is_table && cell::is_summary(cell) =>
+                {
+                    bail!(
+                        "the row {} looks like a summary, not a particle; remove or rename it",
+                        quote(cell)
+                    )
+                }
                 Column::Ignored => {}
                 Column::Attribute(index) => row.attributes[index] = cell,
                 Column::List => {
@@ -207,7 +240,7 @@ impl RowFormat {
                         quote(cell)
                     );
                 }
-                Column::Field(field) => match self.value(cell, field) {
+                Column::Field(field) => match self.value(cell, field, scaling) {
                     Ok(value) => row.fields[field as usize] = value,
                     Err(error) => first_fault = first_fault.and(Err(error)),
                 },
@@ -217,15 +250,19 @@ impl RowFormat {
         if cells.all(<[u8]>::is_empty) { first_fault } else { Err(miscounted()) }
     }
 
-    fn value(&self, cell: &[u8], field: Field) -> Result<f64> {
-        let name = field.name();
-        let Some(value) = self.spelling.number(cell) else {
+    /// Not finite only if the row is to be skipped.
+    fn value(&self, cell: &[u8], field: Field, scaling: &Scaling) -> Result<f64> {
+        let (name, number) = (field.name(), self.spelling.number(cell));
+        let is_invalid = number.map_or(cell::is_missing(cell), |value| !value.is_finite());
+        if is_invalid && scaling.skips_invalid {
+            return Ok(f64::NAN);
+        }
+        let Some(value) = number else {
+            const WAY_OUT: &str = "fill it in, or drop such rows with --skip-invalid";
+            ensure!(!cell.is_empty(), "{name} is empty; {WAY_OUT}");
+            ensure!(!is_invalid, "{name} ({}) is not a number; {WAY_OUT}", quote(cell));
             ensure!(
-                !cell.is_empty(),
-                "{name} is empty; fill it in, or remove the row or the column"
-            );
-            ensure!(
-                !(self.has_flags && cell::is_number(cell)),
+                !(self.is_table && cell::is_number(cell)),
                 "{name} ({}) does not use the decimal mark of the other rows; correct it, or \
                  choose the mark with --decimal point or --decimal comma",
                 quote(cell)

@@ -1,19 +1,6 @@
-use clap::Parser;
-
-use crate::formats::tests::{assert_refused, attributes, load, with_file};
-use crate::formats::{Loaded, ReadOptions, read};
+use crate::formats::tests::{assert_noted, assert_refused, attributes, load, load_with};
 
 const POINTS: [[f32; 3]; 2] = [[1.5, -2.0, 3.25], [4.0, 5.5, 1000.0]];
-
-fn load_with(flags: &str, text: &str) -> anyhow::Result<Loaded> {
-    #[derive(Parser)]
-    struct Flags {
-        #[command(flatten)]
-        options: ReadOptions,
-    }
-    let options = Flags::parse_from(["test"].into_iter().chain(flags.split(' '))).options;
-    with_file(text, |path| read(path, &options))
-}
 
 #[test]
 fn tables_as_people_save_them() {
@@ -127,6 +114,34 @@ fn what_is_left_out_is_reported() {
 }
 
 #[test]
+fn every_guess_gets_a_note() {
+    for (text, words) in [
+        ("1 2 3\n", "no header, so read as --columns x,y,z"),
+        ("A survey\nof the old mill pond\n1 2 3\n", "lines 1 to 2 were taken for a title"),
+        ("x,y,height,m\n1,2,3,4\n", r#"read "height" as z, "m" as mass"#),
+        ("x,y,mass\nkpc,kpc,log Msun\n1,2,3\n", "not used as the mass"),
+        ("x [deg],y [deg],z [m]\n1,2,3\n", "neither was converted"),
+        ("x,y,red,green,blue\n1,2,0.5,1,0\n", "taken to run from 0 to 1"),
+        ("x,y,red,green,blue\n1,2,256,200,100\n", "0 to 255, and 1 of their values were lowered"),
+        ("1\n1.5 2 3\n4 5 6\n", "announces 1 particles, but 2 follow; all were read"),
+    ] {
+        assert_noted(&load(text).unwrap_or_else(|error| panic!("{text:?}: {error:#}")), words);
+    }
+}
+
+#[test]
+fn invalid_rows_are_skipped_with_all_their_columns() {
+    let text = "name,x,y,vx,id\na,1,2,0,1\nb,nan,2,0,2\nc,3,4,,3\nd,5,6,1,4\ne,7,NA,-inf,5\n";
+    assert_refused(text, "--skip-invalid");
+    let loaded = load_with("--skip-invalid", text).unwrap();
+    assert_eq!(loaded.particles.position, [[1.0, 2.0, 0.0], [5.0, 6.0, 0.0]]);
+    assert_eq!(attributes(&loaded), r#"name: Text(["a", "d"]), id: I64([1, 4])"#);
+    assert_noted(&loaded, "skipped 3 of 5 rows");
+    assert!(load_with("--skip-invalid", "x,y\n1,2\n3,oops\n").is_err());
+    assert!(load_with("--skip-invalid", "x,y\nnan,2\n").is_err());
+}
+
+#[test]
 fn other_columns_become_attributes_of_a_fitting_type() {
     for (text, expected) in [
         ("x,y,id\n0,0,-1\n0,0,9007199254740993 # odd\n", "id: I64([-1, 9007199254740993])"),
@@ -141,7 +156,7 @@ fn other_columns_become_attributes_of_a_fitting_type() {
             "column_1: I64([7]), a: I64([1]), a_5: I64([2]), b: I64([3])",
         ),
         ("x,y,n\r\n0,0,\"a\r\n\"\"b\"\"\"\r\n", r#"n: Text(["a\n\"b\""])"#),
-        ("1\nsalt\nNa 0 0 0\n", r#"column_1: Text(["Na"])"#),
+        ("1\nsalt\nNa 0 0 0\n", r#"species: Text(["Na"])"#),
     ] {
         assert_eq!(attributes(&load(text).unwrap()), expected, "{text:?}");
     }

@@ -6,8 +6,14 @@ use super::cell::any_number;
 use crate::formats::options::Separator;
 
 /// A name for each column, which is empty where its meaning is unknown.
-/// With `has_index`, the first column is known to number the rows.
-pub fn names(rows: &[Vec<&[u8]>], separator: Separator, has_index: bool) -> Result<Vec<String>> {
+/// With `has_index`, the first column is known to number the rows. With `is_counted`, their count
+/// stands above them.
+pub fn names(
+    rows: &[Vec<&[u8]>],
+    separator: Separator,
+    has_index: bool,
+    is_counted: bool,
+) -> Result<Vec<String>> {
     // A column with no number in it is a label, such as the element in a chemist's XYZ file.
     let width = rows.first().map_or(0, Vec::len);
     let (places, columns): (Vec<usize>, Vec<Vec<f64>>) = (usize::from(has_index)..width)
@@ -20,7 +26,8 @@ pub fn names(rows: &[Vec<&[u8]>], separator: Separator, has_index: bool) -> Resu
         rows.iter().flatten().all(|cell| !cell.iter().any(|byte| b".eE\"".contains(byte)));
     let maybe_halves =
         separator == Separator::Comma && all_whole && columns.len() > 3 && columns.len() % 2 == 0;
-    let Some(found) = guess(&columns).filter(|_| !maybe_halves) else {
+    let found = is_counted.then(|| pts(&columns)).flatten().or_else(|| guess(&columns));
+    let Some(found) = found.filter(|_| !maybe_halves) else {
         let mut example = vec!["_"; width];
         places.iter().zip(["x", "y", "z"]).for_each(|(&at, name)| example[at] = name);
         bail!(
@@ -36,7 +43,27 @@ pub fn names(rows: &[Vec<&[u8]>], separator: Separator, has_index: bool) -> Resu
     Ok(names)
 }
 
-fn guess(columns: &[Vec<f64>]) -> Option<&'static str> {
+/// PTS has an intensity after the position: a whole number, or a fraction from 0 to 1.
+fn pts(columns: &[Vec<f64>]) -> Option<&'static str> {
+    let all = |at: usize, test: fn(f64) -> bool| columns[at].iter().copied().all(test);
+    let is_whole = |at| all(at, |v| v.fract() == 0.0);
+    let is_byte = |at| is_whole(at) && all(at, |v| (0.0..=255.0).contains(&v));
+    // The first of four columns could also be an id or a mass.
+    let is_coordinate =
+        |at: usize| !is_whole(at) && columns[at].iter().any(|&v| v != columns[at][0]);
+    match columns.len() {
+        4 if is_coordinate(0) && (is_whole(3) || all(3, |v| (0.0..=1.0).contains(&v))) => {
+            Some("x,y,z,intensity")
+        }
+        7 if (4..7).all(is_byte) && !(4..7).all(|at| all(at, |v| v <= 15.0)) => {
+            Some("x,y,z,intensity,red,green,blue")
+        }
+        _ => None,
+    }
+}
+
+/// The names of columns of numbers, with commas between them. An empty name is an attribute's.
+pub fn guess(columns: &[Vec<f64>]) -> Option<&'static str> {
     let values = |from: usize, count: usize| columns[from..from + count].iter().flatten().copied();
     let colors = |from| {
         values(from, 3).all(|v| v.fract() == 0.0 && (0.0..=255.0).contains(&v))

@@ -68,6 +68,8 @@ fn put_row(chunk: &Chunk, index: usize, separator: u8, out: &mut Vec<u8>) {
             Values::F64(values) => put(float.format(values[index]).as_bytes()),
             Values::I64(values) => put(integer.format(values[index]).as_bytes()),
             Values::U64(values) => put(integer.format(values[index]).as_bytes()),
+            Values::U8(values) => put(integer.format(values[index]).as_bytes()),
+            Values::U16(values) => put(integer.format(values[index]).as_bytes()),
             Values::Text(values) => put(&quotes::quoted(&values[index], separator)),
         }
     }

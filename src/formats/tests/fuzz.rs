@@ -21,6 +21,9 @@ fn seeds() -> Vec<Vec<u8>> {
         "# x y z r g b\n1 2 3 0.5 0.5 1\n",
         "x,y,note\r\n1,2,\"a\r\n\"\"b\"\r\n\"3\",4,\n",
         "1 2 3 200 100 0 7\n",
+        "1\n0.5 1.5 2 -300\n1\n0.7 1 2 -301\n",
+        atoms::tests::DUMP,
+        atoms::tests::EXTENDED,
     ];
     let plys = ["ascii", "binary_big_endian"].map(ply::tests::mixed);
     written.chain(tables.map(Vec::from)).chain(plys).collect()
@@ -44,10 +47,18 @@ fn mutate(bytes: &mut Vec<u8>, rng: &mut TestRng) {
 }
 
 /// Any file gives sound particles or a one-line refusal.
-fn check(path: &Path) {
+fn check(path: &Path, skip_invalid: bool) {
     let _ = checkpoint::Reader::open(path)
         .map(|mut reader| reader.read(0, 0..reader.header.layers[0].count).unwrap());
-    match read(path, &ReadOptions::default()) {
+    let options = ReadOptions { skip_invalid, ..ReadOptions::default() };
+    check_outcome(read(path, &options));
+    if let Some(frames) = Frames::open(path, &options).ok().filter(|frames| frames.len() > 1) {
+        check_outcome(frames.read(frames.len() - 1));
+    }
+}
+
+fn check_outcome(outcome: Result<Loaded>) {
+    match outcome {
         Ok(Loaded { particles: p, origin, time, .. }) => {
             let lengths = [p.velocity.len(), p.mass.len(), p.life.len(), p.color.len()];
             assert!(!p.is_empty() && lengths.iter().all(|&n| n == 0 || n == p.len()));
@@ -67,7 +78,8 @@ fn fuzz(seed: u8, mut keep_going: impl FnMut(usize) -> bool) {
     {
         let mut bytes = original.clone();
         mutate(&mut bytes, &mut rng);
-        let outcome = std::panic::catch_unwind(|| with_file(&bytes, check));
+        let outcome =
+            std::panic::catch_unwind(|| with_file(&bytes, |path| check(path, case % 7 == 0)));
         assert!(outcome.is_ok(), "case {case}: b\"{}\"", bytes.escape_ascii());
     }
 }

@@ -1,6 +1,9 @@
 //! Tests that span formats, and the helpers of each format's own tests.
 
+mod cases;
 mod checkpoints;
+mod foreign;
+mod frames;
 mod fuzz;
 mod round_trips;
 mod samples;
@@ -16,6 +19,22 @@ pub fn with_file<T>(bytes: impl AsRef<[u8]>, action: impl FnOnce(&Path) -> T) ->
 
 pub fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded> {
     with_file(bytes, |path| read(path, &ReadOptions::default()))
+}
+
+/// Reads with the flags of a command line.
+pub fn load_with(flags: &str, bytes: impl AsRef<[u8]>) -> Result<Loaded> {
+    #[derive(clap::Parser)]
+    struct Flags {
+        #[command(flatten)]
+        options: ReadOptions,
+    }
+    let flags = <Flags as clap::Parser>::parse_from(["test"].into_iter().chain(flags.split(' ')));
+    with_file(bytes, |path| read(path, &flags.options))
+}
+
+#[track_caller]
+pub fn assert_noted(loaded: &Loaded, words: &str) {
+    assert!(loaded.notes.iter().any(|note| note.contains(words)), "{words}: {:?}", loaded.notes);
 }
 
 /// Each attribute's name, type and values, as text, in which NaN equals NaN.
@@ -45,15 +64,6 @@ fn content_tells_the_kind() {
     }
 }
 
-#[test]
-fn foreign_files_are_named() {
-    assert_refused("", "it is empty");
-    assert_refused(b"\x1f\x8b\x08\0", "gzip");
-    assert_refused(b"LASF\0\0", "convert it to PLY");
-    assert_refused(b"\x7fELF\x02\x01\x01\0\0", "not text");
-    assert_refused("Dear diary,\nnothing today.\n", "no rows of numbers");
-}
-
 /// A little-endian file with one gas, one dark and one star particle.
 fn tipsy_of_each_family() -> Vec<u8> {
     let mut bytes = 2.5_f64.to_le_bytes().to_vec();
@@ -75,6 +85,16 @@ fn tipsy_keeps_its_families() {
     assert!(
         attributes(&loaded).ends_with("eps: F32([NaN, 20.0, 31.0]), phi: F32([12.0, 21.0, 32.0])")
     );
+}
+
+#[test]
+fn tipsy_of_doubles_keeps_what_floats_would_round() {
+    let mut bytes = tipsy_of_each_family()[..32].to_vec();
+    bytes.extend((1..=12 + 9 + 11).flat_map(|field| (f64::from(field) + 1e7 + 0.25).to_le_bytes()));
+    let loaded = load(bytes).unwrap();
+    assert_eq!(loaded.origin[0] + f64::from(loaded.particles.position[0][0]), 10_000_002.25);
+    assert!(attributes(&loaded).starts_with("rho: F64([10000008.25, NaN, NaN])"));
+    assert_noted(&loaded, "its values are in double precision");
 }
 
 #[test]

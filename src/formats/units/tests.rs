@@ -77,7 +77,7 @@ fn units_that_do_not_settle_g_get_a_note() {
         ("x [m],y [m],vx [m/s],vy [m/s],mass", "the mass has no unit"),
         ("x [kpc/h],y [kpc/h],vx [km/s],vy [km/s],mass [Msun/h]", "known unit of position"),
         ("x [m],y [m],vx [m/s^2],vy [m/s^2],mass [kg]", "known unit of velocity"),
-        ("x [m],y [m],vx [m/s],vy [m/s],mass [log Msun]", "known unit of mass"),
+        ("x [m],y [m],vx [m/s],vy [m/s],mass [stone]", "known unit of mass"),
         ("x [Mpc],y [Mpc],vx [km/s],vy [km/s],mass [g]", "beyond the range"),
     ] {
         let Loaded { gravity, notes, .. } = table(header);
