@@ -26,6 +26,7 @@ mod tree;
 mod tutorial;
 mod usage;
 mod verify;
+mod water;
 mod window;
 mod window_controls;
 mod window_lost_work;

@@ -3,6 +3,8 @@
 use crate::harness::{Run, Sandbox};
 use serde_json::Value;
 
+const WATER: [&str; 4] = ["obstacle", "sloshing", "volume", "rest"];
+
 fn names(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|item| item["name"].as_str().unwrap()).collect()
 }
@@ -26,6 +28,9 @@ fn passes_everything(device: &str) -> Value {
 #[test]
 fn opencl_passes_everything() {
     let report = passes_everything("0");
+    for suite in WATER {
+        assert!(names(&report["checks"]).iter().any(|name| name.starts_with(suite)), "no {suite}");
+    }
     assert!(names(&report["checks"]).contains(&"blocks: scan, wrong sums"), "{report:#}");
     assert!(
         names(&report["checks"]).contains(&"sharing: host-copy, cube map, wrong bytes"),
@@ -37,7 +42,7 @@ fn opencl_passes_everything() {
 fn the_built_in_engine_passes_everything() {
     assert_eq!(
         names(&passes_everything("cpu")["left_out"]),
-        ["obstacle", "sloshing", "volume", "rest", "blocks", "sharing"]
+        [&WATER[..], &["blocks", "sharing"]].concat()
     );
 }
 

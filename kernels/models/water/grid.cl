@@ -14,6 +14,15 @@ typedef struct {
     float4 aspect_open;  // (side / sides)^2; w is 1 if the tank has no lid
 } Grid;
 
+// `Substep` in src/models/water/params.rs has the same layout.
+typedef struct {
+    float4 gravity_dt;
+    float time;
+    float flip;       // the share of its own velocity that a particle keeps
+    float foam_gain;  // the foam made by a slip of 1 m/s
+    float foam_kept;  // the share of foam that lasts the substep
+} Substep;
+
 // Sums over particles are integers in units of 1 / FIXED_POINT. Integer addition gives the same
 // result in any order, which makes every run the same.
 #define FIXED_POINT 262144.0f

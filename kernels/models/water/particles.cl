@@ -14,15 +14,6 @@
 // Particles that are in no cell are listed after the others, this many together.
 #define ASIDE_TOGETHER 32u
 
-// `Substep` in src/models/water/params.rs has the same layout.
-typedef struct {
-    float4 gravity_dt;
-    float time;
-    float flip;       // the share of its own velocity that a particle keeps
-    float foam_gain;  // the foam made by a slip of 1 m/s
-    float foam_kept;  // the share of foam that lasts the substep
-} Substep;
-
 #define SURROUNDINGS constant Forces *forces, constant Solid *solids, global const float *grids
 
 uint id_of(float4 position) {
@@ -207,7 +198,9 @@ kernel void water_pour(uint count, uint born, Births births, global const uint *
     if (rank >= born) return;
     float3 position, velocity;
     tap_birth(&births, rank, &position, &velocity);
-    positions[i].xyz = position;
+    // Each is set back by its own share of a spacing. Otherwise a jet would part into discs as it falls.
+    float setback = unit_interval((rank + births.jets[0].first_disc) * 0xc13fa9a9u) * births.jets[0].front_spacing.w;
+    positions[i].xyz = position - velocity * (setback / fmax(length(velocity), 1e-30f));
     velocities[i] = (float4)(velocity, 0.0f);
 }
 

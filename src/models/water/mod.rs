@@ -12,6 +12,8 @@ mod particles;
 mod pool;
 mod projection;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use crate::bench::Case;
 use crate::physics::tank::Placement;
@@ -23,7 +25,7 @@ pub const MODEL: Model = Model {
     settings: || Box::new(settings::Water::default()),
     motion: Motion::Solver(SolverKind {
         start: |setup| {
-            let placement = Placement { clearance: 0.0, jitter: 0.2, stretches: true };
+            let placement = Placement { clearance: 0.0, jitter: 0.4, stretches: true };
             setup.layer.model.require::<settings::Water>()?.tank.fill(setup, placement)
         },
         on_device: |gpu, setup, start| Ok(Box::new(device::OnDevice::new(gpu, setup, start)?)),

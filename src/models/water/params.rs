@@ -82,3 +82,19 @@ impl Substep {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::layout::{check, layout};
+    use crate::gpu::sources;
+
+    #[test]
+    fn the_parameters_have_the_kernels_layouts() {
+        let layouts = [
+            layout!(Grid = "Grid" { size + cells: "size", origin + side, cell + share, aspect + open }),
+            layout!(Substep = "Substep" { gravity + dt, time, flip, foam_gain, foam_kept }),
+        ];
+        check(&sources!("models/water/grid"), &[], &layouts).unwrap();
+    }
+}
