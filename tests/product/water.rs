@@ -83,12 +83,18 @@ fn a_moving_mesh_with_thin_walls_holds_its_water_and_the_gauges_say_so() {
     let end = positions(&sandbox, "carried.toml --until 3 --log log.csv");
     assert_eq!(end.len(), 5000);
     for at in end {
-        assert!((at.x - 0.2).abs() < 0.475 && at.y.abs() < 0.475 && at.z > 0.025, "{at} has leaked");
+        assert!(
+            (at.x - 0.2).abs() < 0.475 && at.y.abs() < 0.475 && at.z > 0.025,
+            "{at} has leaked"
+        );
     }
     // The walls are widened to a cell, which takes a little room from the water.
     let [depth, pressure] = ["depth", "floor"].map(|name| mean(&column(&sandbox, "log.csv", name)));
     assert!((0.4..0.56).contains(&depth), "{depth} m");
-    assert!((pressure / (9800.0 * (depth - 0.05)) - 1.0).abs() < 0.12, "{pressure} Pa under {depth} m");
+    assert!(
+        (pressure / (9800.0 * (depth - 0.05)) - 1.0).abs() < 0.12,
+        "{pressure} Pa under {depth} m"
+    );
     assert!((mean(&column(&sandbox, "end.csv", "density")) - 950.0).abs() < 100.0);
     assert!((column(&sandbox, "end.csv", "radius")[0] - 0.0208).abs() < 1e-3);
 }
