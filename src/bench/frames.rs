@@ -8,6 +8,7 @@ use crate::render::Canvas;
 use crate::scene::Scene;
 use crate::stats::Summary;
 use anyhow::{Result, ensure};
+use image::RgbaImage;
 use std::time::Instant;
 
 pub const SIZE: (u32, u32) = (1920, 1080);
@@ -112,4 +113,11 @@ pub fn scene_frames(
         measure(bench, &bench.backend, name, scene, Renderer::Splat, warm_up_steps)?;
     bench.record(measurement);
     Ok(())
+}
+
+/// The peak signal-to-noise ratio in decibels, over red, green and blue.
+pub fn psnr(a: &RgbaImage, b: &RgbaImage) -> f64 {
+    // Alpha is 255 in both.
+    let squares = a.iter().zip(b.iter()).map(|(&a, &b)| f64::from(a.abs_diff(b)).powi(2));
+    10.0 * (255.0 * 255.0 * 0.75 * a.len() as f64 / squares.sum::<f64>()).log10()
 }

@@ -3,6 +3,7 @@
 pub mod bandwidth;
 pub mod compare;
 mod context;
+pub mod files;
 pub mod frames;
 pub mod html;
 mod image;

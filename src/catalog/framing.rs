@@ -3,7 +3,7 @@
 use super::{gravity, parse};
 use crate::formats::Loaded;
 use crate::particles::{Attribute, Particles};
-use crate::scene::Scene;
+use crate::scene::{Camera, Scene};
 use crate::stats::quantiles;
 use anyhow::Result;
 use glam::{DVec4, Vec3};
@@ -47,20 +47,39 @@ pub fn scene_for(loaded: &Loaded, overrides: &[String]) -> Result<(Scene, Vec<St
         (true, true) => ["color_by=density", "palette=starlight"],
         (true, false) => ["color_by=age", "palette=aurora"],
     };
+    if !has_mass {
+        set.extend(["look.style=scan", "look.ambient_occlusion=0.5"].map(String::from));
+    }
     set.extend(coloring.map(|assignment| format!("look.{assignment}")));
 
     let mut scene = parse("", &set)?;
     scene.camera.frame(centre, if has_mass { 1.3 } else { 1.05 } * radius as f32);
     scene.camera.pitch = 35.0;
+    if !has_mass {
+        close_in(&mut scene.camera, &sample, radius as f32);
+    }
     let look = &mut scene.layers[0].look;
     look.extent = 2.0 * radius as f32;
     scene.look.ground_level = bounds[2][0];
     (scene.look.bloom, look.brightness, look.size) =
-        if has_mass { (0.3, 0.3, 0.5) } else { (0.05, 0.5, 1.0) };
+        if has_mass { (0.3, 0.3, 0.5) } else { (0.02, 1.2, 1.0) };
     if is_few {
         scene = chart(&scene, particles)?;
     }
     Ok((scene, notes))
+}
+
+/// Moves the camera as close as keeps the points within `radius` of its target in a 4:3 picture.
+/// A scan is often flat or long, and would fill little of the sphere around it.
+fn close_in(camera: &mut Camera, points: &[Vec3], radius: f32) {
+    const MARGIN: f32 = 1.2;
+    let ([right, up, forward], focal) = (camera.axes(), camera.focal_length());
+    let offsets = points.iter().map(|&it| it - camera.target).filter(|it| it.length() <= radius);
+    let needed = offsets.map(|offset| {
+        let across = (0.75 * offset.dot(right).abs()).max(offset.dot(up).abs());
+        MARGIN * across * focal - offset.dot(forward)
+    });
+    camera.distance = needed.fold(2.0 * radius, f32::max).min(camera.distance);
 }
 
 fn centre_of_mass(particles: &Particles) -> Option<Vec3> {

@@ -1,7 +1,8 @@
 //! The columns that models do not change. They stay on the host, for the styles and the exports.
 
-use crate::particles::Particles;
+use crate::particles::{CHUNK, Particles};
 use glam::Vec3;
+use rayon::prelude::*;
 use std::ops::Range;
 
 #[derive(Default)]
@@ -22,8 +23,10 @@ impl Carried {
             attributes: more.attributes.clone(),
             ..Particles::default()
         });
-        let points = more.position.iter().map(|&point| [Vec3::from(point); 2]);
-        self.bounds = points.chain(self.bounds).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        let join = |a: [Vec3; 2], b: [Vec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+        let of_run = |run: &[[f32; 3]]| run.iter().map(|&it| [Vec3::from(it); 2]).reduce(join);
+        let runs = more.position.par_chunks(CHUNK).filter_map(of_run);
+        self.bounds = runs.chain(self.bounds).reduce_with(join);
     }
 
     /// Fills in the columns that the state of some particles lacks.

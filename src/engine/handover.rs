@@ -15,6 +15,11 @@ use anyhow::{Context, Result};
 use glium::VertexBuffer;
 use ocl::Buffer;
 use ocl_share::{BufferId, Flow, ObjectId, Share};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// The next revision of any store's vertices.
+static REVISION: AtomicU64 = AtomicU64::new(1);
 
 /// The vertices that a layer needs.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +41,8 @@ pub struct DeviceStore {
     shared: Vec<Shared<BufferId<Vertex>>>,
     sizes: Vec<Shared<BufferId<Size>>>,
     pub private: Vec<Buffer<u8>>,
+    private_sizes: Vec<Buffer<u8>>,
+    revision: Cell<u64>,
     chunk_len: usize,
     count: usize,
     backend: Backend,
@@ -54,8 +61,10 @@ impl DeviceStore {
         &self,
         kernels: impl AsyncFnOnce(Vertices, &[&Buffer<u8>]) -> Result<T>,
     ) -> Result<(T, Costs)> {
+        self.revision.set(REVISION.fetch_add(1, Ordering::Relaxed));
         if self.shared.is_empty() {
-            let result = kernels(self.vertices(&Vec::from_iter(&self.private)), &[]).await?;
+            let [buffers, sizes] = [&self.private, &self.private_sizes].map(Vec::from_iter);
+            let result = kernels(self.vertices(&buffers), &sizes).await?;
             return Ok((result, Costs::default()));
         }
         let sizes = self.sizes.iter().map(|buffer| buffer.id.into());
@@ -74,13 +83,15 @@ impl DeviceStore {
         Ok((result, handover.into()))
     }
 
-    pub fn vertices<'a>(&self, buffers: &'a [&'a Buffer<u8>]) -> Vertices<'a> {
-        Vertices { buffers, chunk_len: self.chunk_len, count: self.count }
+    pub fn vertices<'a>(&'a self, buffers: &'a [&'a Buffer<u8>]) -> Vertices<'a> {
+        let (sizes, revision) = (&self.private_sizes, self.revision.get());
+        Vertices { sizes, revision, ..Vertices::new(buffers, self.chunk_len, self.count) }
     }
 
     async fn new(backend: &Backend, gpu: &Gpu, need: Need) -> Result<Self> {
         let (count, chunk_len) = (need.count, memory::vertices_per_buffer(backend, need.is_shared));
-        let (mut shared, mut sizes, mut private) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut shared, mut sizes) = (Vec::new(), Vec::new());
+        let (mut private, mut private_sizes) = (Vec::new(), Vec::new());
         for len in pieces(0..count, chunk_len).map(|part| part.len()) {
             if need.is_shared {
                 shared.push(
@@ -92,13 +103,17 @@ impl DeviceStore {
                 let gpu = gpu.clone();
                 private.push(offload(move || gpu.buffer::<Vertex>(len)).await?);
             }
-            if need.has_sizes {
+            if need.has_sizes && !need.is_shared {
+                let gpu = gpu.clone();
+                private_sizes.push(offload(move || gpu.buffer::<Size>(len)).await?);
+            } else if need.has_sizes {
                 sizes.push(
                     backend.create(|share| share.create_buffer("sizes", len, Flow::ToGl)).await?,
                 );
             }
         }
-        Ok(Self { shared, sizes, private, chunk_len, count, backend: backend.clone() })
+        let (revision, backend) = (Cell::default(), backend.clone());
+        Ok(Self { shared, sizes, private, private_sizes, revision, chunk_len, count, backend })
     }
 }
 

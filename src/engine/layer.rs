@@ -87,7 +87,8 @@ fn rules(setup: Setup, input: Input) -> Result<Rules> {
 fn need(layer: &Layer, input: Input) -> Need {
     let (count, is_shared) = (layer.count(), input == Input::VertexBuffers);
     let count = if memory::has_vertices(layer, input) { count } else { 0 };
-    Need { count, is_shared, has_sizes: is_shared && layer.look.binds_size() }
+    let has_sizes = (is_shared || input == Input::Raster) && layer.look.binds_size();
+    Need { count, is_shared, has_sizes }
 }
 
 fn new_solver(

@@ -10,6 +10,8 @@ use crate::styles::Input;
 use anyhow::{Result, bail};
 
 const VERTEX_BYTES: u64 = size_of::<Vertex>() as u64;
+/// What a rasterising kernel may keep beside a vertex: its position in sorted order, and its index.
+const RASTER_BYTES: u64 = 16;
 /// The most vertices in one buffer: glium refuses 2 GiB.
 pub const MOST_VERTICES: usize = (1 << 26) - (1 << 16);
 /// The same for a buffer that only kernels use.
@@ -23,7 +25,7 @@ const SHARE: f64 = 0.9;
 pub fn has_vertices(layer: &Layer, input: Input) -> bool {
     match input {
         Input::None => false,
-        Input::VertexBuffers | Input::Vertices => true,
+        Input::VertexBuffers | Input::Vertices | Input::Raster => true,
         Input::Splat => !catalog::model(layer).is_stream(),
     }
 }
@@ -61,7 +63,8 @@ pub fn bytes_per_particle(backend: &Backend, setup: &Setup, input: Input) -> u64
             settings.bytes_per_particle() + if is_on_host { 2 * settings.state_bytes() } else { 0 }
         }
     };
-    vertex + state + if vertex > 0 { channels } else { 0 }
+    let raster = if input == Input::Raster { RASTER_BYTES } else { 0 };
+    vertex + state + raster + if vertex > 0 { channels } else { 0 }
 }
 
 /// The bytes that particles may take.

@@ -117,6 +117,7 @@ impl Motion {
         let is_late = || gpu.as_ref().map_or(Ok(()), Gpu::finish).map(|()| frame.is_late());
         // A step that has outlasted one frame gets this one to itself.
         let steps = if clock.pending.is_some() { frame.steps.min(1) } else { frame.steps };
+        let mut has_moved = false;
         for done in 0..steps {
             if done > 0 && is_late()? {
                 break;
@@ -138,9 +139,10 @@ impl Motion {
             snapshot.add_work(started.elapsed());
             snapshot.end_step();
             clock.steps += 1;
+            has_moved |= solver.has_moved();
             after_step(solver, clock)?;
         }
-        Ok(steps > 0)
+        Ok(has_moved)
     }
 
     /// Runs a stream that lives in planes, and adds its light to the image if there is one.

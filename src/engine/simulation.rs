@@ -47,6 +47,8 @@ pub(super) fn input(
     let is_bound = has_colors || layer.look.binds_color() || layer.look.binds_size();
     if input == Input::Splat && is_bound && catalog::model(layer).is_stream() {
         Input::Vertices
+    } else if input == Input::Raster && backend.gpu.is_none() {
+        Input::VertexBuffers
     } else {
         input
     }

@@ -102,7 +102,7 @@ impl RunningLayer {
         let State::Solver(solver) = &mut motion.state else { bail!("this model has no solver") };
         solver.publish_in_order(self.needs_order);
         let held = store.hold(async |vertices, sizes| {
-            solver.publish(vertices.buffers[0])?;
+            solver.publish_all(vertices)?;
             self.bind(vertices, sizes)?;
             self.backend.finish_in_task().await
         });

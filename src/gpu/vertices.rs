@@ -10,9 +10,17 @@ pub struct Vertices<'a> {
     pub buffers: &'a [&'a Buffer<u8>],
     pub chunk_len: usize,
     pub count: usize,
+    /// A factor on each vertex's size, where a kernel draws those: a buffer for each of `buffers`.
+    pub sizes: &'a [Buffer<u8>],
+    /// It differs whenever the vertices may have been written.
+    pub revision: u64,
 }
 
-impl Vertices<'_> {
+impl<'a> Vertices<'a> {
+    pub fn new(buffers: &'a [&'a Buffer<u8>], chunk_len: usize, count: usize) -> Self {
+        Self { buffers, chunk_len, count, sizes: &[], revision: 0 }
+    }
+
     /// For each buffer: the buffer, the place of its first vertex, and its part of `wanted`.
     pub fn parts(
         &self,

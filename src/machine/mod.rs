@@ -12,7 +12,7 @@ mod options;
 mod order;
 mod privacy;
 pub mod probe;
-mod ram;
+pub mod ram;
 pub mod stdout;
 mod survey;
 pub mod texture;

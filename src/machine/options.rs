@@ -11,6 +11,8 @@ choices! {
         Points = "points",
         /// A kernel adds up their light in a shared image.
         Splat = "splat",
+        /// A kernel rasterises spheres and opaque points. Other styles are drawn as by `auto`.
+        Raster = "raster",
     }
 }
 

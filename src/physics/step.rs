@@ -1,6 +1,7 @@
 //! What every model is told about a step, and what it must be able to do.
 
 use super::{Facts, Pointer, Setup};
+use crate::gpu::vertices::Vertices;
 use crate::particles::{Particles, Vertex};
 use crate::scene::gauge::Gauge;
 use anyhow::Result;
@@ -83,6 +84,11 @@ pub trait Solver: Send {
     /// attributes can be looked up, or lets it use the quickest order again.
     fn publish_in_order(&mut self, _in_order: bool) {}
 
+    /// Whether the last step may have changed anything. If not, its vertices are left as they are.
+    fn has_moved(&self) -> bool {
+        true
+    }
+
     /// Does a whole step.
     fn step(&mut self, step: &Step) -> Result<()> {
         while self.work(step)? == Progress::Partway {}
@@ -94,6 +100,11 @@ pub trait Solver: Send {
 pub trait DeviceSolver: Solver {
     /// Enqueues the writing of a vertex for every particle.
     fn publish(&mut self, vertices: &Buffer<u8>) -> Result<()>;
+
+    /// The same for vertices that take several buffers, if the model's settings allow that.
+    fn publish_all(&mut self, vertices: Vertices) -> Result<()> {
+        self.publish(vertices.buffers[0])
+    }
 }
 
 /// A [`Solver`] on the built-in CPU engine.

@@ -1,6 +1,7 @@
 //! The ways to draw a layer: one folder each. A style knows no model, and nothing of the engine.
 
 pub mod channels;
+mod opaque;
 mod points;
 mod style;
 
@@ -21,4 +22,5 @@ styles! {
     spheres,
     smoke,
     discs,
+    scan,
 }

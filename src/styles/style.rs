@@ -34,6 +34,9 @@ pub enum Input {
     VertexBuffers,
     /// Vertices that only kernels read.
     Vertices,
+    /// The same with their sizes, for a kernel to rasterise. The built-in engine, which has no
+    /// kernels, gives [`Input::VertexBuffers`] instead.
+    Raster,
     /// Light in a splat image. A stream adds its own as it steps, and needs no vertices.
     Splat,
 }
@@ -82,7 +85,7 @@ pub struct HostVertices {
     pub sizes: Vec<Size>,
 }
 
-/// The vertices of [`Input::Vertices`] or [`Input::Splat`]. There may be none.
+/// The vertices of any input that OpenGL does not draw. There may be none.
 #[derive(Clone, Copy)]
 pub enum Buffers<'a> {
     Device(Vertices<'a>),

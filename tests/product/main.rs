@@ -15,6 +15,7 @@ mod logs;
 mod lost_work;
 #[cfg(target_os = "linux")]
 mod oclgrind;
+mod opaque;
 mod orbits;
 mod pictures;
 mod released;

@@ -18,7 +18,8 @@ fn oclgrind(sandbox: &Sandbox, switches: &str) -> Driver {
         .env("OCLGRIND_DATA_RACES", "1")
         .env("OCLGRIND_MAX_ERRORS", "1000000")
         // Inlining makes an LLVM intrinsic that Oclgrind 21.10 cannot run.
-        .env("OCLGRIND_BUILD_OPTIONS", "-fno-inline -Dalways_inline=noinline")
+        // The early depth test races on purpose, and `peek` in raster.cl says why that is safe.
+        .env("OCLGRIND_BUILD_OPTIONS", "-fno-inline -Dalways_inline=noinline -DATOMIC_READS")
         // Its LLVM clashes with Mesa's unless it is loaded first, and Mesa compiles nothing.
         .env("LD_PRELOAD", OCLGRIND)
         .env("GALLIUM_DRIVER", "softpipe")
@@ -106,6 +107,17 @@ fn no_kernel_has_a_finding() {
     write(&grinder.sandbox, "cloud.csv", "x,y,z\n0,0,0\n1,0,0\n0,1,1\n");
     grinder.run(&format!("render cloud.csv {PICTURE}"));
     grinder.run("simulate cloud.csv --steps 2");
+    // A cloud at rest takes no steps, and this one has been shaken.
+    grinder.run_until("inspect", false, "verify cloud");
+    // Spheres of every class of size, and then enough points, for long enough, to be sorted.
+    let close =
+        "--set look.size_by=index --set look.size_factors=[0.1,20] --set look.ambient_occlusion=1";
+    let spheres = format!("render cloud.csv --renderer raster --set look.style=spheres {close}");
+    grinder.run(&format!("{spheres} {PICTURE}"));
+    let rows = (0..2051).map(|at| format!("{},{},{}\n", at % 41, at / 41, at % 3));
+    write(&grinder.sandbox, "scan.csv", &format!("x,y,z\n{}", String::from_iter(rows)));
+    let scan = "render scan.csv --renderer raster --size 24x16 --frames 5 -o out.png";
+    grinder.run_on(&oclgrind(&grinder.sandbox, "gpu,no-int64-atomics"), scan).ok();
     write(&grinder.sandbox, "bin.obj", &crate::solids::bin_obj());
     write(&grinder.sandbox, "solids.toml", crate::solids::EVERY_KIND);
     for renderer in ["points", "splat"] {

@@ -2,8 +2,8 @@
 //
 //     offset'' = push - frequency^2 offset - 2 damping frequency offset'
 //
-// The step is backward Euler, which is stable at any dt. `homes` holds each point as it is drawn
-// at rest, and `swings` holds its offset from there and then the offset's rate of change.
+// The step is backward Euler, which is stable at any dt. `homes` holds each point's place at
+// rest, and `swings` holds its offset from there and then the offset's rate of change.
 
 // `Spring` in src/models/cloud/params.rs has this layout.
 typedef struct {
@@ -13,6 +13,12 @@ typedef struct {
     float rest;       // m: a point that swings less than this is put back exactly
     uint seed;
 } Spring;
+
+// The same goes for `Heights`. It gives a point its level, from 0 to 1.
+typedef struct {
+    uint axis;
+    float low, span;  // m
+} Heights;
 
 #define REACH 3.0f  // in pointer radii; points farther from its line are left alone
 
@@ -28,18 +34,21 @@ float3 push(Spring spring, Pointer pointer, float3 position, uint point) {
     return force + random_in_ball(&sequence) * (spring.scatter * length(force));
 }
 
-kernel void swing(global const Vertex *homes, global float *swings, uint count, Spring spring,
-                  float dt, Pointer pointer) {
+// Sets the flag if the pointer has let go and any point is still swinging.
+kernel void swing(global const float *homes, global float *swings, uint count, Spring spring,
+                  float dt, Pointer pointer, global uint *flag) {
     size_t i = get_global_id(0);
     if (i >= count) return;
     float3 offset = vload3(2 * i, swings), motion = vload3(2 * i + 1, swings);
-    float3 force = push(spring, pointer, homes[i].position_level.xyz + offset, i);
+    float3 force = push(spring, pointer, vload3(i, homes) + offset, i);
     float turn = spring.frequency * dt;
     motion += force * dt - offset * (spring.frequency * turn);
     motion /= 1.0f + turn * (2.0f * spring.damping + turn);
     offset += motion * dt;
     if (all((force == 0.0f) & (fabs(offset) + fabs(motion) / spring.frequency < spring.rest))) {
         offset = motion = 0.0f;
+    } else if (!pointer_is_active(pointer)) {
+        atomic_or(flag, 1u);
     }
     vstore3(offset, 2 * i, swings);
     vstore3(motion, 2 * i + 1, swings);
@@ -51,11 +60,20 @@ kernel void inspect(global const float *swings, uint count, global uint *flag) {
     if (i < count && !all(isfinite(vload3(2 * i, swings)))) atomic_or(flag, 1u);
 }
 
-kernel void publish(global const Vertex *homes, global const float *swings, uint count,
+// Writes the vertices of `count` points, from the point `first`. `has` says whether there are any
+// velocities, colours and swings.
+kernel void publish(global const float *homes, global const float *velocities, global const uchar *colors,
+                    global const float *swings, uint4 has, Heights heights, uint first, uint count,
                     global Vertex *vertices) {
-    size_t i = get_global_id(0);
-    if (i >= count) return;
-    float4 home = homes[i].position_level;
-    float3 velocity = homes[i].velocity_tint.xyz + vload3(2 * i + 1, swings);
-    store_vertex(vertices + i, home.xyz + vload3(2 * i, swings), home.w, velocity, load_tint(homes + i));
+    if (get_global_id(0) >= count) return;
+    size_t i = first + get_global_id(0);
+    float3 position = vload3(i, homes), velocity = has.x ? vload3(i, velocities) : (float3)(0.0f);
+    uint tint = has.y ? as_uint((uchar4)(vload3(i, colors), 0)) : PLAIN_TINT;
+    float height = (heights.axis == 2 ? position.z : position.y) - heights.low;
+    float level = heights.span > 0.0f ? clamp(height / heights.span, 0.0f, 1.0f) : 1.0f;
+    if (has.z) {
+        position += vload3(2 * i, swings);
+        velocity += vload3(2 * i + 1, swings);
+    }
+    store_vertex(&vertices[get_global_id(0)], position, level, velocity, tint);
 }

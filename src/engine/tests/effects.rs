@@ -184,7 +184,7 @@ fn smoke_matches_its_reference() {
         assert!(bounds.is_some());
         let buffers: Vec<_> = all.chunks(600).map(|part| gpu.upload(part).unwrap()).collect();
         let buffers: Vec<_> = buffers.iter().collect();
-        let vertices = Vertices { buffers: &buffers, chunk_len: 600, count: all.len() };
+        let vertices = Vertices::new(&buffers, 600, all.len());
         for access in BOTH {
             let mut smoke = block_on(DeviceSmoke::new(&backend, &gpu, grid, access)).unwrap();
             let [first, second] = [(); 2].map(|()| {

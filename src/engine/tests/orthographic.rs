@@ -36,7 +36,11 @@ fn depth_changes_neither_place_nor_light() {
     let styles = ["style = 'glow'", "style = 'spheres'", "style = 'discs', size = 9"];
     let ways = styles.map(|look| (look, ("cpu", Renderer::Points)));
     let splats = ["0", "cpu"].map(|device| (styles[0], (device, Renderer::Splat)));
-    for (look, way) in ways.into_iter().chain(splats) {
+    let scan = "style = 'scan', size = 4";
+    let opaque =
+        [(scan, Renderer::Points), (scan, Renderer::Raster), (styles[1], Renderer::Raster)];
+    let opaque = opaque.map(|(look, renderer)| (look, ("0", renderer)));
+    for (look, way) in ways.into_iter().chain(splats).chain(opaque) {
         // The first is behind the eye.
         let [near, far] = [-5.0, 20.0].map(|y| light(&[(look, [0.51, y, -0.24])], way));
         assert!(near.0 > 1e-4 && (far.0 / near.0 - 1.0).abs() < 0.01, "{look} {way:?}");

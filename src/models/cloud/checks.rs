@@ -2,7 +2,7 @@
 
 use super::params::{self as cloud, Swing};
 use crate::catalog::parse;
-use crate::particles::{Particles, Vertex};
+use crate::particles::Particles;
 use crate::random::Random;
 use crate::verify::{Check, VerifyContext, reruns};
 use anyhow::Result;
@@ -13,7 +13,7 @@ pub fn checks(context: &VerifyContext) -> Result<Vec<Check>> {
     let differing = reruns::differences(|| context.start_from(&scene, &start))?;
     let mut run = context.start_from(&scene, &start)?;
     run.advance_to(10.0)?;
-    let homes = cloud::homes(&start).flat_map(|home| home.position);
+    let homes = cloud::homes(&start).into_owned().into_iter().flatten();
     let points = run.read()?.position.into_iter().flatten();
     let errors = points.zip(homes).map(|(found, home)| f64::from(found - home));
     Ok(vec![
@@ -26,9 +26,9 @@ pub fn checks(context: &VerifyContext) -> Result<Vec<Check>> {
 fn shaken(count: usize) -> Particles {
     let mut random = Random::new(1, 0, 0);
     let point = |_| {
-        let home = Vertex { position: random.in_cube().into(), ..Vertex::default() };
+        let home = random.in_cube().to_array();
         (home, Swing { offset: random.in_cube(), motion: random.in_cube() })
     };
     let (homes, swings): (Vec<_>, Vec<_>) = (0..count).map(point).unzip();
-    cloud::particles(&homes, &swings)
+    cloud::particles(homes, Vec::new(), &swings)
 }

@@ -1,17 +1,19 @@
 //! A point cloud's arrays, to and from the neutral form.
 //!
 //! The velocity column is the file's own data, which is drawn and handed back but moves nothing.
-//! The motion that the pointer causes is in `extra`.
+//! The motion that the pointer causes is in `extra`, which a cloud at rest does not have.
 
 use super::settings;
-use crate::particles::{Particles, Vertex};
-use crate::physics;
+use crate::particles::Particles;
 use crate::scene::Layer;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use std::borrow::Cow;
 
 /// A point's `extra` values: its home, then its [`Swing`].
 const EXTRA: usize = 9;
+/// The pointer leaves a larger cloud alone, since its swings would take gigabytes.
+pub const MOST_SWINGING: usize = 1 << 26;
 /// About how many points the range of heights is judged by.
 const HEIGHT_SAMPLES: usize = 4096;
 
@@ -42,64 +44,84 @@ impl Spring {
 
 /// How far a point is from home, and how quickly that changes.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct Swing {
     pub offset: Vec3,
     pub motion: Vec3,
 }
 
-/// The `extra` values of a point that has been in a cloud before.
-fn saved(particles: &Particles, index: usize) -> Option<&[f32]> {
-    (particles.extra.len() == EXTRA * particles.len())
-        .then(|| &particles.extra[EXTRA * index..][..EXTRA])
+/// Whether the points have been in a cloud before, which was swinging.
+fn has_swings(particles: &Particles) -> bool {
+    !particles.is_empty() && particles.extra.len() == EXTRA * particles.len()
 }
 
-/// Each point as it is drawn at rest. Its level is its height, or its y in a flat cloud.
-pub fn homes(particles: &Particles) -> impl Iterator<Item = Vertex> {
-    let home = move |index| {
-        saved(particles, index).map_or_else(|| particles.position[index].into(), Vec3::from_slice)
+/// The points' places at rest.
+pub fn homes(particles: &Particles) -> Cow<'_, [[f32; 3]]> {
+    match has_swings(particles) {
+        true => particles.extra.chunks(EXTRA).map(|it| [it[0], it[1], it[2]]).collect(),
+        false => Cow::Borrowed(&particles.position),
+    }
+}
+
+/// One for each point, or none for a cloud at rest.
+pub fn swings(particles: &Particles) -> Vec<Swing> {
+    let saved = if has_swings(particles) { &particles.extra[..] } else { &[] };
+    let swing = |it: &[f32]| Swing {
+        offset: Vec3::from_slice(&it[3..]),
+        motion: Vec3::from_slice(&it[6..]),
     };
-    // The outer hundredths are left out, so that a stray point does not wash out the colours.
-    let range = |axis: usize| {
-        let sample = (0..particles.len()).step_by(particles.len() / HEIGHT_SAMPLES + 1);
-        let mut heights: Vec<f32> = sample.map(|index| home(index)[axis]).collect();
-        heights.sort_by(f32::total_cmp);
-        let strays = heights.len() / 100;
-        let (low, high) = (*heights.get(strays)?, heights[heights.len() - 1 - strays]);
-        (high > low).then_some((axis, low, high))
-    };
-    let range = range(2).or_else(|| range(1));
-    (0..particles.len()).map(move |index| {
-        let home = home(index);
-        let level = range.map_or(1.0, |(axis, low, high)| (home[axis] - low) / (high - low));
-        Vertex {
-            position: home.into(),
-            level: level.clamp(0.0, 1.0),
-            velocity: particles.velocity.get(index).copied().unwrap_or_default(),
-            tint: physics::tint(particles, index),
-        }
-    })
+    saved.chunks(EXTRA).map(swing).collect()
 }
 
-pub fn swings(particles: &Particles) -> impl Iterator<Item = Swing> {
-    (0..particles.len()).map(|index| {
-        saved(particles, index).map_or_else(Swing::default, |extra| Swing {
-            offset: Vec3::from_slice(&extra[3..]),
-            motion: Vec3::from_slice(&extra[6..]),
-        })
-    })
+/// The points' velocities, or none if all their bits are zero.
+pub fn velocities(particles: &Particles) -> &[[f32; 3]] {
+    let bytes: &[u8] = bytemuck::cast_slice(&particles.velocity);
+    let is_zero = bytes.chunks(4096).all(|run| *run == [0; 4096][..run.len()]);
+    if is_zero { &[] } else { &particles.velocity }
 }
 
-/// The state of some points.
-pub fn particles(homes: &[Vertex], swings: &[Swing]) -> Particles {
-    let mut points = Particles::default();
-    for (home, swing) in homes.iter().zip(swings) {
-        let moved = (Vec3::from(home.position) + swing.offset).into();
-        // Adding a zero would turn -0 into 0.
-        points.position.push(if swing.offset == Vec3::ZERO { home.position } else { moved });
-        points.velocity.push(home.velocity);
-        points.extra.extend(home.position);
+/// What gives a point its level: its height, or its y in a flat cloud. The kernels' file has the
+/// same layout.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Heights {
+    axis: u32,
+    low: f32,
+    /// 0 if all the points are level.
+    span: f32,
+}
+
+impl Heights {
+    pub fn new(homes: &[[f32; 3]]) -> Self {
+        // The outer hundredths are left out, so that a stray point does not wash out the colours.
+        let along = |axis: u32| {
+            let sample = homes.iter().step_by(homes.len() / HEIGHT_SAMPLES + 1);
+            let mut heights: Vec<f32> = sample.map(|home| home[axis as usize]).collect();
+            heights.sort_by(f32::total_cmp);
+            let strays = heights.len() / 100;
+            let (low, high) = (*heights.get(strays)?, heights[heights.len() - 1 - strays]);
+            (high > low).then_some(Self { axis, low, span: high - low })
+        };
+        along(2).or_else(|| along(1)).unwrap_or_else(Self::zeroed)
+    }
+
+    pub fn level(&self, home: [f32; 3]) -> f32 {
+        let height = home[self.axis as usize] - self.low;
+        if self.span > 0.0 { (height / self.span).clamp(0.0, 1.0) } else { 1.0 }
+    }
+}
+
+/// The state of some points. `velocity` and `swings` may be empty.
+pub fn particles(homes: Vec<[f32; 3]>, velocity: Vec<[f32; 3]>, swings: &[Swing]) -> Particles {
+    let velocity = if velocity.is_empty() { vec![[0.0; 3]; homes.len()] } else { velocity };
+    let mut points = Particles { position: homes, velocity, ..Particles::default() };
+    for (position, swing) in points.position.iter_mut().zip(swings) {
+        points.extra.extend(*position);
         points.extra.extend(bytemuck::cast::<Swing, [f32; 6]>(*swing));
+        // Adding a zero would turn -0 into 0.
+        if swing.offset != Vec3::ZERO {
+            *position = (Vec3::from(*position) + swing.offset).into();
+        }
     }
     points
 }
@@ -111,10 +133,13 @@ mod tests {
     use crate::gpu::sources;
 
     #[test]
-    fn a_spring_has_the_kernels_layout() {
-        let layouts = [layout!(Spring = "Spring" {
-            frequency, damping, scatter, rest, seed,
-        })];
+    fn the_parameters_have_the_kernels_layouts() {
+        let layouts = [
+            layout!(Spring = "Spring" {
+                frequency, damping, scatter, rest, seed,
+            }),
+            layout!(Heights = "Heights" { axis, low, span }),
+        ];
         let files = sources!("gpu/vertex", "gpu/random", "physics/pointer", "models/cloud/cloud");
         check(&files, &[], &layouts).unwrap();
     }

@@ -1,7 +1,7 @@
 //! A file's points, which the pointer scatters and springs bring back.
 
 use crate::scene::schema::{Describe, Visitor, key};
-use crate::scene::{Layer, Settings};
+use crate::scene::{Layer, Settings, count};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cloud {
@@ -28,8 +28,13 @@ impl Describe for Cloud {
 }
 
 impl Settings for Cloud {
+    /// A position and a colour. Velocities and swings are left out, since few large clouds have any.
     fn bytes_per_particle(&self) -> u64 {
-        56
+        16
+    }
+
+    fn most_particles(&self) -> u64 {
+        count::MAX
     }
 
     fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {

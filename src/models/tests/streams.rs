@@ -69,7 +69,8 @@ fn assert_references_agree(gpu: &Gpu, layer: &Layer, tolerance: f32) {
     let points = InPlace::new(gpu, model).unwrap();
     let buffers: Vec<_> =
         pieces(0..count, 50).map(|part| gpu.buffer::<Vertex>(part.len()).unwrap()).collect();
-    let vertices = Vertices { buffers: &buffers.iter().collect::<Vec<_>>(), chunk_len: 50, count };
+    let buffers = Vec::from_iter(&buffers);
+    let vertices = Vertices::new(&buffers, 50, count);
     points.start(vertices).unwrap();
     let mut expected_vertices = vec![Vertex::default(); count];
     let all: Vec<_> = steps(layer, 14, POINTER).collect();

@@ -79,7 +79,8 @@ fn the_kernels_match_the_cpu_reference_across_buffers() {
         let (channels, _) = resolved(look, count, &particles).unwrap();
         let buffers: Vec<_> = vertices.chunks(100).map(|it| gpu.upload(it).unwrap()).collect();
         let sizes: Vec<_> = buffers.iter().map(|_| gpu.buffer::<f32>(100).unwrap()).collect();
-        let on_device = Vertices { buffers: &Vec::from_iter(&buffers), chunk_len: 100, count };
+        let at_hand = Vec::from_iter(&buffers);
+        let on_device = Vertices::new(&at_hand, 100, count);
         let kernels = DeviceChannels::new(&gpu, &channels).unwrap();
         kernels.bind(on_device, &Vec::from_iter(&sizes)).unwrap();
 

@@ -33,10 +33,12 @@ fn input(layer: &Layer, renderer: Renderer, is_gpu: bool) -> Input {
     let is_dusty = layer.look.settings::<Glow>().dust > 0.0;
     match renderer {
         // Splatted particles all have one size.
-        Renderer::Auto if (layer.count() > most || is_dusty) && !layer.look.binds_size() => {
+        Renderer::Auto | Renderer::Raster
+            if (layer.count() > most || is_dusty) && !layer.look.binds_size() =>
+        {
             Input::Splat
         }
-        Renderer::Auto | Renderer::Points => Input::VertexBuffers,
+        Renderer::Auto | Renderer::Raster | Renderer::Points => Input::VertexBuffers,
         Renderer::Splat => Input::Splat,
     }
 }

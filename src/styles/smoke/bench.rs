@@ -1,7 +1,7 @@
 //! Whole frames of smoke.
 
 use crate::bench::BenchContext;
-use crate::bench::frames::{self, SIZE};
+use crate::bench::frames::{self, SIZE, psnr};
 use crate::catalog::builtin;
 use crate::engine::{Engine, Frame};
 use crate::machine::Renderer;
@@ -38,11 +38,4 @@ fn redrawn(engine: &mut Engine, edit: &str) -> Result<RgbaImage> {
     engine.edit(engine.scene().with(&[edit.into()])?)?;
     engine.frame(&Frame::of_steps(0))?;
     engine.picture()
-}
-
-/// The peak signal-to-noise ratio in decibels, over red, green and blue.
-fn psnr(a: &RgbaImage, b: &RgbaImage) -> f64 {
-    // Alpha is 255 in both.
-    let squares = a.iter().zip(b.iter()).map(|(&a, &b)| f64::from(a.abs_diff(b)).powi(2));
-    10.0 * (255.0 * 255.0 * 0.75 * a.len() as f64 / squares.sum::<f64>()).log10()
 }

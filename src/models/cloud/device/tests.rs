@@ -48,6 +48,7 @@ fn assert_references_agree(gpu: &Gpu, layer: &Layer, points: &Particles) {
     let mut reference = cpu::Cloud::new(layer, points).unwrap();
     let mut device = Cloud::new(gpu, layer, points).unwrap();
     let (want, got) = (run(&mut reference, 8, count, HAND), run(&mut device, 8, count, HAND));
+    assert_eq!((got.extra.len(), want.extra.len()), (9 * count, 9 * count));
     assert!(got.extra.iter().zip(&want.extra).all(|(got, want)| (got - want).abs() < 1e-3));
     assert!(reference.is_sound().unwrap() && device.is_sound().unwrap());
 
@@ -101,13 +102,33 @@ fn points_scatter_within_reach_and_come_home_exactly() {
             let still = run(&mut *solver, steps, 251, Pointer::default());
             assert_eq!(bits(&still), bits(&points));
             assert_eq!(still.velocity, points.velocity);
+            assert!(still.extra.is_empty() && !solver.has_moved());
         }
         let scattered = run(&mut *solver, 20, 251, HAND);
         for (home, now) in points.position.iter().zip(&scattered.position) {
             assert_eq!(home != now, home[0].hypot(home[1]) < 0.3, "{home:?}");
         }
         assert!(Vec3::from(scattered.position[0]).distance(points.position[0].into()) > 0.03);
-        assert_eq!(bits(&run(&mut *solver, 400, 251, Pointer::default())), bits(&points));
+        assert!(solver.has_moved());
+        let settled = run(&mut *solver, 400, 251, Pointer::default());
+        assert_eq!(bits(&settled), bits(&points));
+        assert!(settled.extra.is_empty() && !solver.has_moved());
+    }
+}
+
+#[test]
+fn vertices_are_the_same_in_one_buffer_or_several() {
+    let gpu = Gpu::for_tests();
+    let bare = Particles { position: scan(100, 4).position, ..Particles::default() };
+    for (points, pointer) in [(scan(100, 4), HAND), (bare, Pointer::default())] {
+        let mut device = Cloud::new(&gpu, &layer(""), &points).unwrap();
+        assert_eq!(run(&mut device, 3, 100, pointer).velocity.len(), 100);
+        let [whole, front, back] = [100, 60, 40].map(|len| gpu.buffer::<Vertex>(len).unwrap());
+        device.publish(&whole).unwrap();
+        device.publish_all(Vertices::new(&[&front, &back], 60, 100)).unwrap();
+        let read = |buffer, len| gpu.read::<Vertex>(buffer, 0..len).unwrap();
+        assert_eq!(read(&whole, 100), [read(&front, 60), read(&back, 40)].concat());
+        assert_eq!(read(&whole, 100)[70].tint, crate::physics::tint(&points, 70));
     }
 }
 
@@ -123,9 +144,8 @@ fn a_resumed_cloud_carries_on_bit_for_bit() {
 #[test]
 fn the_level_is_the_height_whatever_one_stray_point_does() {
     let levels = |position: Vec<[f32; 3]>| -> Vec<f32> {
-        cloud::homes(&Particles { position, ..Particles::default() })
-            .map(|home| home.level)
-            .collect()
+        let heights = Heights::new(&position);
+        position.into_iter().map(|home| heights.level(home)).collect()
     };
     assert_eq!(levels(vec![[0.0, 5.0, 1.0], [0.0, 0.0, 2.0], [0.0, 0.0, 3.0]]), [0.0, 0.5, 1.0]);
     assert_eq!(levels(vec![[0.0, 5.0, 1.0], [0.0, 0.0, 1.0]]), [1.0, 0.0]);
