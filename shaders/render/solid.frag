@@ -1,4 +1,4 @@
-// A matt solid with a slight sheen, under the same sky and sun as the spheres, and a lamp.
+// Metal, or a matt solid with a slight sheen, under the same sky and sun as the spheres, and a lamp.
 in vec3 world_position;
 in vec3 world_normal;
 in vec2 place;
@@ -6,6 +6,7 @@ out vec4 color;  // with premultiplied alpha
 
 uniform vec3 albedo;
 uniform bool fades;  // towards the edge of a plane's disc
+uniform bool is_metal;
 uniform vec3 eye;
 uniform vec3 to_sun;
 uniform float daylight;
@@ -49,6 +50,8 @@ void main() {
     vec3 to_lamp = lamp_position - world_position;
     float squared = dot(to_lamp, to_lamp) + 0.0025;
     light += reflected(normal, to_lamp * inversesqrt(squared), to_eye) * lamp / squared;
+
+    if (is_metal) light = 0.15 * light + fresnel(albedo, dot(normal, to_eye)) * studio(reflect(-to_eye, normal), to_sun) * (0.5 * daylight);
 
     float left = max(1.0 - length(place), 0.0), smoothed = left * left * (3.0 - 2.0 * left);
     float alpha = fades ? smoothed * smoothed : 1.0;

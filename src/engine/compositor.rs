@@ -27,7 +27,7 @@ pub struct Textures {
 impl Textures {
     /// Reuses what it can of the last frame's. `stages` has the stage of all that is drawn.
     pub fn new(gl: &Gl, last: Option<Self>, size: (u32, u32), stages: &[Stage]) -> Result<Self> {
-        let needs_depth = stages.contains(&Stage::Opaque);
+        let needs_depth = stages.iter().any(|&stage| stage <= Stage::Refractive);
         let needs_occlusion =
             stages.contains(&Stage::Additive) && (needs_depth || stages.contains(&Stage::Volume));
         let (color, depth, occlusion) = match last {
@@ -81,7 +81,7 @@ impl Compositor {
         })
     }
 
-    /// Clears the targets, and draws all that belongs to no layer. The opaque layers follow.
+    /// Clears the targets, and draws the sky.
     pub fn begin(
         &mut self,
         pass: Pass,
@@ -95,10 +95,14 @@ impl Compositor {
         if let Some(sky) = sky {
             self.sky.draw(pass, &mut target, sky.maps(share)?, scene)?;
         }
-        self.ground.draw(pass, &mut target, scene, targets.color.dimensions())
+        Ok(())
     }
 
-    /// Draws the scene's visible solids, straight after [`Compositor::begin`].
+    pub fn draw_ground(&mut self, pass: Pass, targets: Targets, scene: &Scene) -> Result<()> {
+        self.ground.draw(pass, &mut targets.opaque(pass.gl)?, scene, targets.color.dimensions())
+    }
+
+    /// Draws the scene's visible solids, straight after the ground.
     pub fn draw_solids(&mut self, pass: Pass, targets: Targets, source: &Source) -> Result<()> {
         let solids = match &mut self.solids {
             Some(solids) => solids,
@@ -112,6 +116,12 @@ impl Compositor {
             &scene.camera,
             &scene.look.lighting,
         )
+    }
+
+    /// Draws the glass among those solids, once all that is opaque has been drawn.
+    pub fn draw_glass(&mut self, pass: Pass, targets: Targets, source: &Source) -> Result<()> {
+        let Some(solids) = &mut self.solids else { return Ok(()) };
+        solids.draw_glass(pass, targets, &source.visible_solids(), &source.scene)
     }
 
     /// Starts the occlusion texture, once all that is opaque has been drawn.

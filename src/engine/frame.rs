@@ -15,9 +15,10 @@ use crate::catalog;
 use crate::jobs::{self, Control, block_on};
 use crate::machine::{self, Backend, Costs, Options, Renderer, is_out_of_memory};
 use crate::render::{Canvas, Display, PassTimers, Targets};
+use crate::scene::solid::Material;
 use crate::scene::{Camera, Filter, Scene};
 use crate::styles::channels::ColorScale;
-use crate::styles::{Buffers, Drawer, Input, LayerFrame, Stage};
+use crate::styles::{Buffers, Drawer, Input, LayerFrame, Scenery, Stage};
 use crate::view::View;
 use anyhow::{Context, Result, ensure};
 use glium::CapabilitiesSource;
@@ -235,7 +236,14 @@ impl Engine {
             let own = self.run.simulation.frame_of(index, frame, target);
             let mut view = View::new(layer, &scene.camera, self.size, own.between);
             view.is_occluded = stage == Stage::Additive && targets.occlusion.is_some();
-            if view.is_occluded {
+            if stage == Stage::Refractive {
+                self.drawers[index].1.set_scenery(Scenery {
+                    solids: self.run.simulation.source.standing_solids(self.shown_time),
+                    draws_solids: reached < Some(stage),
+                    follows_layers: reached.is_some(),
+                });
+            }
+            if view.is_occluded || stage == Stage::Refractive && self.sky.is_some() {
                 self.reach(&mut reached, stage, targets).await?;
             }
             let frame = LayerFrame {
@@ -259,6 +267,7 @@ impl Engine {
             })?;
             views.push((index, view));
         }
+        self.reach(&mut reached, Stage::Volume, targets).await?;
         for (index, view) in &views {
             let (running, drawer) = (&self.run.simulation.layers[*index], &self.drawers[*index].1);
             let Some(annotations) = &running.annotations else { continue };
@@ -268,7 +277,7 @@ impl Engine {
                 self.annotator.draw(pass, &frame, (annotations, running.columns()), &**drawer)
             })?;
         }
-        self.reach(&mut reached, Stage::Opaque, targets).await
+        Ok(())
     }
 
     /// All that OpenCL, or the built-in engine, does for one layer.
@@ -303,18 +312,27 @@ impl Engine {
     ) -> Result<()> {
         let Simulation { backend, source, .. } = &self.run.simulation;
         let scene = &source.scene;
+        let is_traced = self.drawers.iter().any(|(_, drawer)| drawer.stage() == Stage::Refractive);
         if reached.is_none() {
             let (share, sky) = (backend.share_if_any().await, self.sky.as_ref());
             self.timers.time(&self.gl, "background", |pass| {
-                self.compositor.begin(pass, targets, scene, sky, share.as_deref())
+                self.compositor.begin(pass, targets, scene, sky, share.as_deref())?;
+                if is_traced { Ok(()) } else { self.compositor.draw_ground(pass, targets, scene) }
             })?;
-            if scene.shows_solids() {
+            if scene.shows_solids() && !is_traced {
                 self.timers.time(&self.gl, "solids", |pass| {
                     self.compositor.draw_solids(pass, targets, &source.at(self.shown_time))
                 })?;
             }
         }
-        if stage > Stage::Opaque && *reached <= Some(Stage::Opaque) && targets.occlusion.is_some() {
+        let ends_opaque = stage > Stage::Refractive && *reached <= Some(Stage::Refractive);
+        let has_glass = scene.solids.iter().any(|it| it.visible && it.material == Material::Glass);
+        if ends_opaque && has_glass && !is_traced {
+            self.timers.time(&self.gl, "glass", |pass| {
+                self.compositor.draw_glass(pass, targets, &source.at(self.shown_time))
+            })?;
+        }
+        if ends_opaque && targets.occlusion.is_some() {
             self.timers.time(&self.gl, "occlusion", |pass| {
                 self.compositor.end_opaque(pass, targets, scene)
             })?;

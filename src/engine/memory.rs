@@ -64,7 +64,10 @@ pub fn bytes_per_particle(backend: &Backend, setup: &Setup, input: Input) -> u64
         }
     };
     let raster = if input == Input::Raster { RASTER_BYTES } else { 0 };
-    vertex + state + raster + if vertex > 0 { channels } else { 0 }
+    vertex
+        + state
+        + raster
+        + if vertex > 0 { channels + layer.look.bytes_per_particle() } else { 0 }
 }
 
 /// The bytes that particles may take.

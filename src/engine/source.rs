@@ -12,6 +12,7 @@ use crate::physics::Setup;
 use crate::physics::surroundings::acts_on;
 use crate::render::solids;
 use crate::scene::{Layer, Scene, count};
+use crate::styles::StandingSolid;
 use anyhow::{Context, Result, bail, ensure};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -375,6 +376,16 @@ impl Source {
             }
         }
         source
+    }
+
+    /// The visible solids as they stand at a simulated time, for a style to ray trace.
+    pub(super) fn standing_solids(&self, time: f64) -> Vec<StandingSolid> {
+        let standing = |solid: &crate::scene::solid::Solid| {
+            let mesh = solid.mesh_file().and_then(|file| self.meshes.get(file));
+            let (triangles, grid) = mesh.map(|it| (it.triangles.clone(), it.grid.clone())).unzip();
+            StandingSolid { solid: solid.at(time), triangles, grid }
+        };
+        self.scene.solids.iter().filter(|solid| solid.visible).map(standing).collect()
     }
 
     pub(super) fn visible_solids(&self) -> Vec<solids::Item<'_>> {

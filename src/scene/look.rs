@@ -98,6 +98,11 @@ impl Look {
         found.cloned().unwrap_or_default()
     }
 
+    /// The most memory that its style holds for a particle.
+    pub fn bytes_per_particle(&self) -> u64 {
+        self.styles[self.style].bytes_per_particle()
+    }
+
     /// Whether the colours need a pass of their own. Drawing finds the simple ones by itself.
     pub fn binds_color(&self) -> bool {
         let by = &self.color_by;

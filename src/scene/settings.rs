@@ -104,7 +104,12 @@ pub trait StartRegion {
 }
 
 /// The keys that one style adds to `[look]`.
-pub trait StyleSettings: Describe + BoxedStyleSettings {}
+pub trait StyleSettings: Describe + BoxedStyleSettings {
+    /// The most memory that the style holds for a particle, its vertex aside.
+    fn bytes_per_particle(&self) -> u64 {
+        0
+    }
+}
 
 /// For a style that adds no keys.
 impl StyleSettings for () {}

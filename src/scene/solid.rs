@@ -25,6 +25,15 @@ choices! {
     }
 }
 
+choices! {
+    /// What a solid is drawn as. `kernels/styles/surface/solids.cl` has the same order.
+    Material {
+        Matte = "matte",
+        Glass = "glass",
+        Metal = "metal",
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Solid {
     pub shape: Shape,
@@ -42,7 +51,9 @@ pub struct Solid {
     pub movement: Movement,
     pub bounce: f32,
     pub friction: f32,
+    pub material: Material,
     pub color: Vec3,
+    pub tint: Vec3,
     pub visible: bool,
     /// The layers that it acts on. Empty means all.
     pub layers: Vec<String>,
@@ -64,7 +75,9 @@ impl Default for Solid {
             movement: Movement::default(),
             bounce: 0.5,
             friction: 0.2,
+            material: Material::Matte,
             color: Vec3::new(0.09, 0.1, 0.12),
+            tint: Vec3::new(0.72, 0.92, 0.86),
             visible: true,
             layers: Vec::new(),
         }
@@ -112,6 +125,11 @@ impl Solid {
             Shape::Mesh => Vec3::splat(self.scale),
             Shape::Lathe => Vec3::ONE,
         }
+    }
+
+    /// The optical depth of a metre of its glass, for red, green and blue.
+    pub fn absorption(&self) -> Vec3 {
+        self.tint.map(|share| -10.0 * share.max(1e-6).ln())
     }
 
     /// Its file, if it is a mesh.
@@ -166,8 +184,13 @@ impl Describe for Solid {
         v.number(bounce, &mut self.bounce, FRACTION);
         let friction = key("friction", "", "The coefficient of sliding (Coulomb) friction");
         v.number(friction, &mut self.friction, 0.0..=10.0);
+        v.pick(key("material", "", "What it is drawn as"), &mut self.material);
         let color = key("color", "", "The share of red, green and blue light that it reflects");
         v.vector(color, &mut self.color, FRACTION);
+        let tint = key("tint", "", "The share of red, green and blue that passes 10 cm of glass");
+        if v.applies(tint, self.material == Material::Glass) {
+            v.vector(tint, &mut self.tint, FRACTION);
+        }
         v.flag(key("visible", "", "Whether it is drawn"), &mut self.visible);
         v.names(key("layers", "", "The layers that it stops; all, if empty"), &mut self.layers);
     }
@@ -176,6 +199,10 @@ impl Describe for Solid {
         let profile = &self.profile;
         let is_in_range = |point: &Vec2| point.x >= 0.0 && point.abs().max_element() <= 1e6;
         match self.shape {
+            Shape::Plane if self.material == Material::Glass => Some((
+                "material",
+                "cannot be glass for a plane, which has no far side; use a box".into(),
+            )),
             Shape::Mesh if self.file.is_empty() => {
                 Some(("file", "is missing; a mesh needs one, such as \"glass.stl\"".into()))
             }

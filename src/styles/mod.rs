@@ -3,8 +3,10 @@
 pub mod channels;
 mod opaque;
 mod points;
+mod scenery;
 mod style;
 
+pub use scenery::{Scenery, StandingSolid};
 pub use style::{Buffers, Drawer, GlVertices, HostVertices, Input, LayerFrame, Size, Stage, Style};
 
 macro_rules! styles {
@@ -22,5 +24,6 @@ styles! {
     spheres,
     smoke,
     discs,
+    surface,
     scan,
 }

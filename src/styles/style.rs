@@ -1,5 +1,6 @@
 //! What the engine needs of a style, and what it gives to one.
 
+use super::Scenery;
 use crate::gpu::vertices::Vertices;
 use crate::jobs::{Boxed, Control, Worker};
 use crate::machine::{Backend, Costs, Renderer};
@@ -46,6 +47,9 @@ pub enum Input {
 pub enum Stage {
     /// It writes depth.
     Opaque,
+    /// It ray traces the solids and the ground along with itself, and shows what is opaque through
+    /// itself. It writes the depth at which the view through it ends.
+    Refractive,
     /// It covers what is behind it in part, and notes that in the occlusion texture.
     Volume,
     /// It adds light, less what the occlusion texture hides.
@@ -115,6 +119,9 @@ pub trait Drawer {
     fn radius_in_pixels(&self, frame: &LayerFrame, depth: f32) -> f32 {
         2.0 * frame.view.sprite.unwrap_or(0.5) * (frame.scene.camera.distance / depth).min(4.0)
     }
+
+    /// Called before each frame of a drawer whose stage is [`Stage::Refractive`].
+    fn set_scenery(&mut self, _scenery: Scenery) {}
 
     /// Gives the image for [`Input::Splat`].
     fn prepare<'a>(

@@ -1,14 +1,16 @@
 //! The scene's solids, lit by the sky, the sun and a lamp. The sun casts shadows.
 
+mod glass;
 mod shapes;
 
 pub use shapes::Triangles;
 
 use super::pass::{self, Pass, glsl};
-use crate::scene::Camera;
+use crate::render::Targets;
 use crate::scene::lighting::Lighting;
 use crate::scene::schema::Choice;
-use crate::scene::solid::{Shape, Solid};
+use crate::scene::solid::{Material, Shape, Solid};
+use crate::scene::{Camera, Scene};
 use anyhow::{Context, Result};
 use glam::{Mat3, Mat4, Vec3};
 use glium::draw_parameters::BackfaceCullingMode;
@@ -51,6 +53,7 @@ impl Geometry {
 pub struct Solids {
     lit: Program,
     depth_only: Program,
+    glass: glass::Glass,
     /// In the order of [`Shape::ALL`].
     shapes: Vec<Geometry>,
     meshes: Vec<(Arc<Triangles>, Geometry)>,
@@ -67,13 +70,19 @@ impl Solids {
         let shapes = Shape::ALL.iter().map(|&shape| Geometry::new(gl, &Triangles::of_shape(shape)));
         let (format, mipmaps) = (DepthFormat::I24, MipmapsOption::NoMipmap);
         Ok(Self {
-            lit: pass::program(gl, glsl!("render/solid.vert"), None, glsl!("render/solid.frag"))?,
+            lit: pass::program(
+                gl,
+                glsl!("render/solid.vert"),
+                None,
+                glsl!("render/studio.glsl", "render/solid.frag"),
+            )?,
             depth_only: pass::program(
                 gl,
                 glsl!("render/solid.vert"),
                 None,
                 glsl!("render/shadow.frag"),
             )?,
+            glass: Default::default(),
             shapes: shapes.collect::<Result<_>>()?,
             meshes: Vec::new(),
             lathes: Vec::new(),
@@ -89,7 +98,7 @@ impl Solids {
         })
     }
 
-    /// Draws into a target that has depth, before anything else that has.
+    /// Draws all but glass into a target that has depth, before anything else that has.
     pub fn draw(
         &mut self,
         pass: Pass,
@@ -100,8 +109,10 @@ impl Solids {
     ) -> Result<()> {
         self.upload_meshes(pass.gl, items)?;
         self.upload_lathes(pass.gl, items)?;
-        let (planes, bodies): (Vec<Item>, Vec<Item>) =
-            items.iter().partition(|(solid, _)| solid.shape == Shape::Plane);
+        let (planes, bodies): (Vec<Item>, Vec<Item>) = items
+            .iter()
+            .filter(|(solid, _)| solid.material != Material::Glass)
+            .partition(|(solid, _)| solid.shape == Shape::Plane);
         self.draw_shadows(pass, &bodies)?;
 
         let (width, height) = target.get_dimensions();
@@ -110,17 +121,15 @@ impl Solids {
             .depth_texture_comparison(Some(DepthTextureComparison::LessOrEqual));
         // Planes come last, since their faded edges blend with what is behind them.
         for &item @ (solid, _) in bodies.iter().chain(&planes) {
-            let (is_plane, axes) = (solid.shape == Shape::Plane, solid.orientation());
+            let is_plane = solid.shape == Shape::Plane;
             let placement =
                 if is_plane { plane_placement(solid, camera) } else { placement(solid) };
-            // Normals are stretched by the inverse, up to a factor.
-            let squeeze =
-                if is_plane { Vec3::ONE } else { solid.stretch().min_element() / solid.stretch() };
             let uniforms = uniform! {
                 clip_from_world: clip_from_world.to_cols_array_2d(),
                 world_from_shape: placement.to_cols_array_2d(),
-                normal_matrix: (axes * Mat3::from_diagonal(squeeze)).to_cols_array_2d(),
+                normal_matrix: normal_matrix(solid).to_cols_array_2d(),
                 fades: is_plane,
+                is_metal: solid.material == Material::Metal,
                 albedo: solid.color.to_array(),
                 eye: camera.viewpoint().to_array(),
                 to_sun: to_sun().to_array(),
@@ -144,6 +153,22 @@ impl Solids {
             )?;
         }
         Ok(())
+    }
+
+    /// Draws the glass over all that is opaque, after [`Solids::draw`] of the same items.
+    pub fn draw_glass(
+        &mut self,
+        pass: Pass,
+        targets: Targets,
+        items: &[Item],
+        scene: &Scene,
+    ) -> Result<()> {
+        let mut glass = std::mem::take(&mut self.glass);
+        let clear = items.iter().filter(|(solid, _)| solid.material == Material::Glass);
+        let solids: Vec<_> = clear.map(|&item| (item.0, self.geometry(item))).collect();
+        let result = glass.draw(pass, targets, &solids, scene);
+        self.glass = glass;
+        result
     }
 
     fn upload_meshes(&mut self, gl: &Gl, items: &[Item]) -> Result<()> {
@@ -229,6 +254,12 @@ fn is_same_lathe(a: &Solid, b: &Solid) -> bool {
 fn placement(solid: &Solid) -> Mat4 {
     let axes = solid.orientation() * Mat3::from_diagonal(solid.stretch());
     Mat4::from_translation(solid.position) * Mat4::from_mat3(axes)
+}
+
+/// Normals are stretched by the inverse of a shape's stretch, up to a factor.
+fn normal_matrix(solid: &Solid) -> Mat3 {
+    let stretch = if solid.shape == Shape::Plane { Vec3::ONE } else { solid.stretch() };
+    solid.orientation() * Mat3::from_diagonal(stretch.min_element() / stretch)
 }
 
 /// A plane has no end, so it is drawn as a disc around the point nearest to the camera's target.

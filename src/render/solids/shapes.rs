@@ -116,8 +116,14 @@ impl Triangles {
         Self(corners)
     }
 
+    /// Each triangle's corners, as a position and a normal.
+    pub fn corners(&self) -> impl Iterator<Item = [(Vec3, Vec3); 3]> {
+        let triangles = self.0.as_chunks().0.iter();
+        triangles.map(|it| it.map(|corner| (corner.position.into(), corner.normal.into())))
+    }
+
     /// The centre and half sides of the box around them.
-    pub(super) fn bounds(&self) -> (Vec3, Vec3) {
+    pub fn bounds(&self) -> (Vec3, Vec3) {
         let points = || self.0.iter().map(|corner| Vec3::from(corner.position));
         let (low, high) =
             (points().fold(Vec3::MAX, Vec3::min), points().fold(Vec3::MIN, Vec3::max));

@@ -1,0 +1,71 @@
+//! The keys that the surface adds to `[look]`.
+
+use crate::scene::StyleSettings;
+use crate::scene::schema::{Describe, FRACTION, NOT_NEGATIVE, Visitor, key};
+use glam::Vec3;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Surface {
+    pub color: Vec3,
+    pub depth: f32,
+    pub cloudiness: f32,
+    pub refraction: f32,
+    pub foam: f32,
+    pub smoothing: f32,
+    pub rays: f32,
+    pub floor_color: Vec3,
+    pub tile: f32,
+    pub tank_glass: f32,
+    pub tank_color: Vec3,
+}
+
+impl Default for Surface {
+    fn default() -> Self {
+        Self {
+            color: Vec3::new(0.1, 0.55, 0.72),
+            depth: 1.0,
+            cloudiness: 0.1,
+            refraction: 1.333,
+            foam: 1.0,
+            smoothing: 1.0,
+            rays: 0.0,
+            floor_color: Vec3::new(0.085, 0.08, 0.075),
+            tile: 0.0,
+            tank_glass: 0.0,
+            tank_color: Vec3::new(0.3, 0.36, 0.38),
+        }
+    }
+}
+
+impl StyleSettings for Surface {
+    fn bytes_per_particle(&self) -> u64 {
+        super::grid::BYTES_PER_PARTICLE
+    }
+}
+
+impl Describe for Surface {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        let color = "The share of red, green and blue that is left after `liquid_depth` of liquid";
+        v.vector(key("liquid_color", "", color), &mut self.color, FRACTION);
+        let depth = key("liquid_depth", "m", "The thickness at which a liquid has its colour");
+        v.number(depth, &mut self.depth, 1e-6..=1e6);
+        let cloudiness = "How much light that thickness scatters: 0 is clear, and 20 is like milk";
+        v.number(key("cloudiness", "", cloudiness), &mut self.cloudiness, 0.0..=1e4);
+        let refraction = key("refraction", "", "A liquid's index: 1.33 for water, 1.5 for syrup");
+        v.number(refraction, &mut self.refraction, 1.0..=3.0);
+        let foam = key("foam", "", "Scales the foam of a model that makes it");
+        v.number(foam, &mut self.foam, 0.0..=10.0);
+        let smoothing = "Scales the height of the bumps that are smoothed out of a surface";
+        v.number(key("surface_smoothing", "", smoothing), &mut self.smoothing, 0.0..=10.0);
+        let rays = "Rays for a pixel: past 1 they go to edges only, and 0 suits the device";
+        v.number(key("surface_rays", "", rays), &mut self.rays, 0.0..=64.0);
+        let floor = key("floor_color", "", "The colour of the tiled floor under a surface");
+        v.vector(floor, &mut self.floor_color, FRACTION);
+        let tile = key("tile", "m", "The scale of that floor's tiles; 0 suits `extent`");
+        v.number(tile, &mut self.tile, NOT_NEGATIVE);
+        let glass = "The height of the glass walls that a surface's tank is drawn with";
+        v.number(key("tank_glass", "m", glass), &mut self.tank_glass, NOT_NEGATIVE);
+        let tank = key("tank_color", "", "The colour of the floor's tiles within those walls");
+        v.vector(tank, &mut self.tank_color, FRACTION);
+    }
+}
