@@ -47,6 +47,11 @@ def read_ply(path: str) -> Table:
     return {name: rows[name] for name in rows.dtype.names}
 
 
+def read_npy(path: str) -> Table:
+    rows = np.load(path)
+    return {name: rows[name] for name in rows.dtype.names}
+
+
 def read_tipsy(path: str) -> Table:
     snapshot = pynbody.load(path)
     vectors = columns(POSITION, snapshot["pos"]) | columns(VELOCITY, snapshot["vel"])
@@ -79,6 +84,7 @@ READERS: dict[str, Callable[[str], Table]] = {
     "tsv": read_table,
     "xyz": read_table,
     "ply": read_ply,
+    "npy": read_npy,
     "tipsy": read_tipsy,
     "vtp": read_vtp,
 }
@@ -115,7 +121,7 @@ def check_exact_floats(random: np.random.Generator) -> None:
 def check_survey_coordinates(random: np.random.Generator) -> None:
     points = (random.uniform(0, 200, (COUNT, 3)) + [637_000, 4_849_000, 100]).round(3)
     write_ply("scan.ply", columns(POSITION, points), "<")
-    for extension in ("csv", "ply", "vtp"):
+    for extension in ("csv", "ply", "npy", "vtp"):
         path = f"survey.{extension}"
         simulate("scan.ply", "--steps", "0", "-o", path)
         table = READERS[extension](path)
@@ -142,7 +148,7 @@ def check_attributes() -> None:
     with open("named.csv", "w", newline="", encoding="utf-8") as file:
         rows = zip([1, 2], [3, 4], ids, classes, heats, names, strict=True)
         csv.writer(file).writerows([("x", "y", "id", "class", "T [K]", "name"), *rows])
-    for extension in ("csv", "ply", "vtp"):
+    for extension in ("csv", "ply", "npy", "vtp"):
         simulate("named.csv", "--steps", "0", "-o", f"kept.{extension}")
     expected: dict[str, list[Any]] = {"id": ids, "class": classes, "T [K]": heats, "name": names}
 
@@ -151,13 +157,14 @@ def check_attributes() -> None:
     arrays = open_vtp("kept.vtp").GetPointData()
     for name, values in expected.items():
         assert [type(values[0])(row[name]) for row in table] == values, f"kept.csv: {name}"
+        assert read_npy("kept.npy")[name].tolist() == values, f"kept.npy: {name}"
         array = arrays.GetAbstractArray(name)
         assert [array.GetValue(row) for row in range(2)] == values, f"kept.vtp: {name}"
     ply = read_ply("kept.ply")
     ply["id"] = ply["id_high32"].astype("u8") << np.uint64(32) | ply["id_low32"]
     got = [ply[name].tolist() for name in ("id", "class", "T_[K]")]
     assert got == [ids, classes, heats], f"kept.ply: {got}"
-    print("kept.csv, kept.ply, kept.vtp: same attributes")
+    print("kept.csv, kept.ply, kept.npy, kept.vtp: same attributes")
 
 
 def check_series() -> None:

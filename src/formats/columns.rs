@@ -128,6 +128,12 @@ impl<'a> Slots<'a> {
         self.0[0].len() / size_of::<[f32; 3]>()
     }
 
+    /// Marks the values of an attribute of floats as missing.
+    pub fn fill_with_nan(&mut self, attribute: usize) {
+        // With every bit set, a float of either size is a NaN.
+        self.0[FIRST_ATTRIBUTE + attribute].fill(0xFF);
+    }
+
     /// The same slots, lent for a while.
     pub fn lend(&mut self) -> Slots<'_> {
         Slots(self.0.iter_mut().map(|column| &mut **column).collect())

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::pattern::Pattern;
 use super::sniff::{self, Content};
-use super::{Loaded, ReadOptions, atoms, text, vtk};
+use super::{Loaded, ReadOptions, atoms, npy, text, vtk};
 
 /// Where each frame is. It holds no particles, and is cheap to clone.
 #[derive(Clone)]
@@ -32,6 +32,8 @@ struct Frame {
 pub(super) enum Part {
     First,
     Text(atoms::Place),
+    /// Along the first axis of an array.
+    Index(usize),
 }
 
 impl Frame {
@@ -127,6 +129,15 @@ fn list(path: &Path, options: &ReadOptions, notes: &mut Vec<String>) -> Result<V
                 step,
             };
             listed.into_iter().map(frame).collect()
+        }
+        Content::Npy => {
+            let frame = |index| Frame {
+                path: shared.clone(),
+                part: Part::Index(index),
+                time: None.into(),
+                step: None,
+            };
+            (0..npy::frames(path)?).map(frame).collect()
         }
         _ => vec![Frame::file(path, None, None)],
     };

@@ -10,15 +10,18 @@ mod field;
 mod foreign;
 mod frames;
 mod gravity;
+mod las;
 pub mod mesh;
 mod named;
 pub mod names;
+mod npy;
 mod options;
 pub mod pattern;
 mod ply;
 mod records;
 mod scaling;
 mod series;
+mod snapshot;
 mod sniff;
 mod splats;
 mod table;
@@ -40,6 +43,7 @@ pub use columns::Columns;
 use frames::Part;
 pub use frames::{Frames, members};
 pub use gravity::GravityValues;
+pub use npy::preamble as npy_preamble;
 pub use options::ReadOptions;
 pub use series::Series;
 use sniff::Content;
@@ -70,6 +74,11 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// The size of the particles' numbers in memory.
+    pub fn bytes(&self) -> usize {
+        columns::bytes(&self.particles).iter().map(|column| column.len()).sum()
+    }
+
     /// Makes the positions relative to another origin, such as that of a series' first frame.
     pub fn move_origin(&mut self, origin: [f64; 3]) {
         let shift = [0, 1, 2].map(|axis| self.origin[axis] - origin[axis]);
@@ -103,7 +112,7 @@ fn read_part(path: &Path, part: Part, options: &ReadOptions) -> Result<Loaded> {
 
 fn decode(path: &Path, part: Part, options: &ReadOptions) -> Result<Loaded> {
     let content = sniff::content(path, options)?;
-    let takes_columns = matches!(content, Content::Atoms(_) | Content::Vtp);
+    let takes_columns = matches!(content, Content::Atoms(_) | Content::Vtp | Content::Npy);
     ensure!(
         matches!(content, Content::Table | Content::Foreign(_) | Content::Checkpoint)
             || !options.shapes_a_table() && (takes_columns || options.columns.is_none()),
@@ -122,6 +131,11 @@ fn decode(path: &Path, part: Part, options: &ReadOptions) -> Result<Loaded> {
         (Content::Atoms(dialect), _) => dialect.read(path, atoms::Place::START, options),
         (Content::Ply, _) => ply::read(path, options),
         (Content::Tipsy, _) => tipsy::read(path, options),
+        (Content::Npy, Part::Index(frame)) => npy::read(path, frame, options),
+        (Content::Npy, _) => npy::read(path, 0, options),
+        (Content::Las, _) => las::read(path, options),
+        (Content::Snapshot, _) => snapshot::read(path, options),
+        (Content::Mesh(format), _) => mesh::vertices::read(path, format, options),
         (Content::Vtp, _) => vtk::read(path, options),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::mem::discriminant;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
@@ -72,6 +73,13 @@ impl Scalar {
         let mut value = 0.0;
         self.each(big_endian, [(bytes, ())].into_iter(), |(), decoded| value = decoded);
         value
+    }
+
+    /// The scalar in which an attribute holds its numbers.
+    pub fn of(values: &Values) -> Self {
+        let kept = [Self::U8, Self::U16, Self::I64, Self::U64, Self::F32];
+        let is_same = |it: &Self| discriminant(&it.no_values()) == discriminant(values);
+        kept.into_iter().find(is_same).unwrap_or(Self::F64)
     }
 
     /// No values yet, of the type that an attribute stored as this scalar has.

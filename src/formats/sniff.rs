@@ -5,7 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::atoms::{Dialect, lammps, xyz};
-use super::{READABLE, ReadOptions, checkpoint, foreign, frames, ply, table, text, tipsy, vtk};
+use super::mesh::{self, vertices, vertices::MeshFormat};
+use super::{READABLE, ReadOptions, checkpoint, foreign, frames, las, npy, ply, snapshot};
+use super::{table, text, tipsy, vtk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -34,6 +36,10 @@ pub(super) enum Content {
     Ply,
     Tipsy,
     Vtp,
+    Npy,
+    Las,
+    Snapshot,
+    Mesh(MeshFormat),
     /// Text in a format that is not read: what it is, and what to do.
     Foreign(String),
 }
@@ -45,6 +51,7 @@ impl Content {
             Self::Atoms(dialect) => dialect.time(path),
             Self::Ply => ply::time(path),
             Self::Tipsy => tipsy::time(path),
+            Self::Snapshot => snapshot::time(path),
             Self::Vtp => vtk::time(path),
             _ => None,
         }
@@ -56,13 +63,23 @@ pub(super) fn content(path: &Path, options: &ReadOptions) -> Result<Content> {
     if frames::pattern(path).is_some() {
         return Ok(Content::Numbered);
     }
-    let (raw, _size) = text::first_bytes(path, 1024)?;
+    let (raw, size) = text::first_bytes(path, 1024)?;
     ensure!(!raw.is_empty(), "it is empty");
     let extension = super::extension(path);
     if raw.starts_with(&checkpoint::MAGIC[..raw.len().min(6)]) {
         return Ok(Content::Checkpoint);
     } else if ply::is_ply(&raw) {
         return Ok(Content::Ply);
+    } else if raw.starts_with(npy::MAGIC) {
+        return Ok(Content::Npy);
+    } else if raw.starts_with(las::MAGIC) {
+        return Ok(Content::Las);
+    } else if raw.starts_with(snapshot::MAGIC) {
+        return Ok(Content::Snapshot);
+    } else if mesh::is_binary_stl(&raw)
+        && (extension == "stl" || vertices::has_stl_size(&raw, size))
+    {
+        return Ok(Content::Mesh(MeshFormat::BinaryStl));
     } else if let Some(what) = foreign::binary(&raw, &extension) {
         bail!("it is {what}");
     } else if tipsy::is_big_endian(&raw).is_some() {
@@ -113,6 +130,7 @@ fn text_content(start: &[u8], extension: &str, options: &ReadOptions) -> Result<
         _ if lammps::is_item(first) => Content::Atoms(&lammps::DIALECT),
         _ if xyz::is_xyz(start) => Content::Atoms(&xyz::DIALECT),
         _ if options.columns.is_some() && foreign.is_none() => Content::Table,
+        _ if let Some(format) = vertices::of_text(start) => Content::Mesh(format),
         _ if is_scene => Content::Scene,
         Some(what) => Content::Foreign(what),
         None => Content::Table,

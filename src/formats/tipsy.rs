@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::atomic::Stream;
-use super::columns::{Columns, FIRST_ATTRIBUTE, Slots};
+use super::columns::{Columns, Slots};
 use super::field::Column;
 use super::field::Field::{self, Mass, Vx, Vy, Vz, X, Y, Z};
 use super::records::{Layout, Scalar};
@@ -109,8 +109,7 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
             let first_row = extent.of(total) - all.len();
             let mut slots = all.take(counts[family]);
             for missing in (0..ATTRIBUTES.len()).filter(|index| !own.contains(index)) {
-                // As a float of either size, this is a NaN.
-                slots.0[FIRST_ATTRIBUTE + missing].fill(0xFF);
+                slots.fill_with_nan(missing);
             }
             // Dark matter alone would be too dim to see, and is how plain particles are written.
             colors.extend(std::iter::repeat_n(color, if dark < total { slots.len() } else { 0 }));

@@ -5,7 +5,7 @@ use super::field::{Column, Field, POSITION, VELOCITY};
 use super::text::quote;
 
 /// In m³/(kg s²), from CODATA 2018.
-const G: f64 = 6.674_3e-11;
+pub const G: f64 = 6.674_3e-11;
 const AU: f64 = 149_597_870_700.0;
 const PARSEC: f64 = AU * 648_000.0 / std::f64::consts::PI;
 /// The Julian year.
@@ -174,7 +174,7 @@ impl Units {
         let note = match self.g(!loaded.particles.velocity.is_empty()) {
             Ok((g, time)) => {
                 loaded.gravity.g = Some(g);
-                format!("its units give G = {g:?}, with time in {}", describe_time(time))
+                note_on_g(g, time)
             }
             Err(reason) => format!("its units give no G, since {reason}"),
         };
@@ -233,6 +233,17 @@ impl Units {
         let fits = (1e-37..=1e37).contains(&g);
         fits.then_some((g as f32, time)).ok_or(format!("{g:.1e} is beyond the range of a float"))
     }
+}
+
+/// `seconds` is the unit of time.
+pub fn note_on_g(g: f32, seconds: f64) -> String {
+    format!("its units give G = {g:?}, with time in {}", describe_time(seconds))
+}
+
+/// The usual name of a unit of this many metres, if it has one.
+pub fn name_of_length(metres: f64) -> Option<String> {
+    let is_it = |name: &&str| length(name).is_some_and(|size| (size / metres - 1.0).abs() < 1e-3);
+    ["cm", "m", "km", "AU", "pc", "kpc", "Mpc"].into_iter().find(is_it).map(Into::into)
 }
 
 /// `days`, or `units of 4.74 years`.

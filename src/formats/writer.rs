@@ -10,7 +10,7 @@ use super::atomic::{AtomicFile, cannot_write};
 use super::columns::{self, Columns, FIRST_ATTRIBUTE};
 use super::ply::{HIGH_HALF, LOW_HALF};
 use super::text::{quote, quote_list};
-use super::{GravityValues, field, ply, table, tipsy, vtk};
+use super::{GravityValues, field, npy, ply, table, tipsy, vtk};
 use crate::particles::{Attribute, Particles, Values};
 
 /// What a writer must know before the first particle.
@@ -38,6 +38,7 @@ pub enum Format {
     Ply,
     Tipsy,
     Vtp,
+    Npy,
 }
 
 impl Format {
@@ -49,9 +50,10 @@ impl Format {
             "ply" => Self::Ply,
             "tipsy" | "std" => Self::Tipsy,
             "vtp" => Self::Vtp,
+            "npy" => Self::Npy,
             _ => bail!(
-                "{}: the extension picks the format; use .csv, .tsv, .xyz, .ply, .tipsy, .vtp, \
-                 .pvd for a series, or .spark for a checkpoint",
+                "{}: the extension picks the format; use .csv, .tsv, .xyz, .ply, .npy, .tipsy, \
+                 .vtp, .pvd for a series, or .spark for a checkpoint",
                 cannot_write(path)
             ),
         })
@@ -78,7 +80,7 @@ impl Format {
         if !lost.is_empty() {
             let lost = quote_list(&lost);
             notes.push(format!(
-                "this format has no place for {lost}; use .csv or .vtp to keep them"
+                "this format has no place for {lost}; use .csv, .npy or .vtp to keep them"
             ));
         }
         notes
@@ -86,7 +88,9 @@ impl Format {
 
     /// A note if a file in this format would open again with another G.
     pub fn note_on_g(self, gravity: GravityValues) -> Option<String> {
-        let g = gravity.g.filter(|&g| g != 1.0 && matches!(self, Self::Table(_) | Self::Tipsy))?;
+        let g = gravity
+            .g
+            .filter(|&g| g != 1.0 && matches!(self, Self::Table(_) | Self::Tipsy | Self::Npy))?;
         Some(format!(
             "this format has no place for G; open the file with --set model.g={g:?}, or use .ply \
              or .spark to keep it"
@@ -166,7 +170,7 @@ impl Writer {
         let format = Format::of(path)?;
         let needs_all = header.columns.attributes.iter().any(|attribute| match attribute.values {
             Values::I64(_) | Values::U64(_) => format == Format::Ply,
-            Values::Text(_) => format == Format::Vtp,
+            Values::Text(_) => matches!(format, Format::Vtp | Format::Npy),
             _ => false,
         });
         let (file, held) = (AtomicFile::create(path)?, needs_all.then(Particles::default));
@@ -190,6 +194,7 @@ impl Writer {
             Format::Table(separator) => table::write(file, &chunk, separator),
             Format::Ply => ply::write(file, &chunk),
             Format::Tipsy => tipsy::write(file, &chunk, &mut self.families),
+            Format::Npy => npy::write(file, &chunk),
             Format::Vtp => vtk::write(file, &chunk),
         })
     }

@@ -8,6 +8,9 @@ mod stl;
 #[cfg(test)]
 mod tests;
 mod topology;
+pub(super) mod vertices;
+
+pub(super) use stl::is_binary as is_binary_stl;
 
 use super::text;
 use anyhow::{Context, Result, ensure};

@@ -7,7 +7,7 @@ use std::io::Cursor;
 
 /// The bytes before a binary file's triangles: a title of 80, and their count.
 pub const HEADER: usize = 84;
-const TRIANGLE_BYTES: usize = 50;
+pub const TRIANGLE_BYTES: usize = 50;
 
 /// Many binary files begin with "solid", as text does. But text has no control character where
 /// a binary file has the high byte of its count, unless it is UTF-16.

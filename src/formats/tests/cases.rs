@@ -16,6 +16,7 @@ fn each_has_its_count_and_first_position() {
     for (name, count, first) in [
         ("ext_masses_momenta.xyz", 6, [2.56, 4.75, 0.72]),
         ("ext_forces.xyz", 6, [2.56, 4.75, 0.72]),
+        ("tetrahedron.obj", 4, [0.0; 3]),
         ("tipsy_28.bin", 12, [1.0, 1.5, -0.25]),
         ("pynbody_double.std", 12, [0.0, 1.0, 2.0]),
         ("lammps_scaled.dump", 6, [5.24, 14.0, -2.12]),

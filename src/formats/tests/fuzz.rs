@@ -24,18 +24,28 @@ fn seeds() -> Vec<Vec<u8>> {
         "1\n0.5 1.5 2 -300\n1\n0.7 1 2 -301\n",
         atoms::tests::DUMP,
         atoms::tests::EXTENDED,
+        vertices::OBJ,
+        vertices::STL,
     ];
     let plys = ["ascii", "binary_big_endian"].map(ply::tests::mixed);
-    written.chain(tables.map(Vec::from)).chain(plys).collect()
+    let others = [
+        npy::tests::counting("True", &[2, 3, 6]),
+        snapshot::tests::small_file(),
+        vertices::binary_stl(),
+    ];
+    let binary = plys.into_iter().chain(others).chain(las::tests::small_files());
+    written.chain(tables.map(Vec::from)).chain(binary).collect()
 }
 
 fn mutate(bytes: &mut Vec<u8>, rng: &mut TestRng) {
     let mut below = |limit: usize| rng.next_u32() as usize % limit;
     let tokens: Vec<_> = TOKENS.split('|').collect();
+    // A binary file whose size has changed is refused too early to test much.
+    let kinds = if bytes.contains(&0) && below(4) > 0 { 1 } else { 6 };
     for _ in 0..=below(4) {
         let at = below(bytes.len() + 1);
         let span = at..bytes.len().min(at + below(24));
-        match below(6) {
+        match below(kinds) {
             0 => bytes.iter_mut().skip(at).take(1).for_each(|byte| *byte = below(256) as u8),
             1 => drop(bytes.drain(span)),
             2 => drop(bytes.splice(at..at, bytes[span].to_vec())),

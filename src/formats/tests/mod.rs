@@ -7,6 +7,7 @@ mod frames;
 mod fuzz;
 mod round_trips;
 mod samples;
+mod vertices;
 
 use super::*;
 

@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::particles::{Attribute, Values};
 
-pub const EXTENSIONS: [&str; 6] = ["csv", "tsv", "xyz", "ply", "tipsy", "vtp"];
+pub const EXTENSIONS: [&str; 7] = ["csv", "tsv", "xyz", "ply", "npy", "tipsy", "vtp"];
 
 pub fn chunks(particles: &Particles, size: usize) -> impl Iterator<Item = Particles> {
     let count = particles.len();
@@ -130,6 +130,7 @@ fn attributes_survive_or_get_a_note() {
         ("xyz", &spaced, &["\"GPS_time\""]),
         ("ply", &ply, &["\"GPS_time\"", "id_low32 and id_high32", "no place for \"name\""]),
         ("vtp", &all, &[]),
+        ("npy", &all, &[]),
         ("tipsy", "", &["no place for \"heat, GPS time, class, id, name\""]),
     ] {
         let bytes = save(&original, extension, 2);
@@ -139,6 +140,21 @@ fn attributes_survive_or_get_a_note() {
         assert_eq!(attributes(&load(bytes).unwrap()), expected, "{extension}");
         let noted = notes.iter().zip(words).all(|(note, words)| note.contains(words));
         assert!(noted && notes.len() == words.len(), "{extension}: {notes:?}");
+    }
+}
+
+#[test]
+fn small_integers_and_gravitys_values_survive() {
+    let mut original = spiral(2);
+    let attributes =
+        [("class", Values::U8(vec![0, 255])), ("intensity", Values::U16(vec![1, 65535]))];
+    original.particles.attributes =
+        attributes.map(|(name, values)| Attribute { name: name.into(), values }).into();
+    original.notes.push("kept \"class, intensity\" as attributes".into());
+    assert_eq!(load(save(&original, "npy", 1)).unwrap(), original);
+    original.gravity = GravityValues { g: Some(43_007.1), softening: Some(0.0), dt: Some(1e-3) };
+    for extension in ["ply", "vtp"] {
+        assert_eq!(load(save(&original, extension, 1)).unwrap(), original, "{extension}");
     }
 }
 
@@ -169,7 +185,7 @@ fn files_of_many_blocks_keep_their_order() {
 
 #[test]
 fn binary_files_cut_at_any_byte_are_refused() {
-    for extension in ["ply", "tipsy", "vtp"] {
+    for extension in ["ply", "npy", "tipsy", "vtp"] {
         let bytes = save(&spiral(3), extension, 3);
         let end = bytes.len() - usize::from(extension == "vtp");
         (0..end).for_each(|length| assert_refused(&bytes[..length], "cannot read"));
@@ -200,7 +216,9 @@ fn survey_coordinates_keep_their_millimetres() {
     assert_eq!(loaded.origin, [637_037.0, 4_849_054.0, 0.0]);
     assert_eq!(loaded.particles.position[0], [-24.999, -25.999, 1.5]);
     assert_eq!(String::from_utf8(save(&loaded, "csv", 7)).unwrap(), csv);
-    assert_eq!(load(save(&loaded, "ply", 7)).unwrap(), loaded);
+    for extension in ["ply", "npy", "vtp"] {
+        assert_eq!(load(save(&loaded, extension, 7)).unwrap(), loaded, "{extension}");
+    }
 }
 
 #[test]
