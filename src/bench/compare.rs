@@ -1,9 +1,11 @@
 //! A run beside saved ones.
 
-use super::record::{Measurement, Run, WORKLOAD};
-use super::table;
+use super::record::{Measurement, Run};
+use super::score::{self, devices};
+use super::table::{self, Table};
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 /// Separate runs differ by this much even when the timings within each agree.
@@ -17,14 +19,19 @@ pub struct Saved {
 
 impl Saved {
     pub fn load(path: &Path) -> Result<Self> {
-        let (file, run) = (path.display().to_string(), Run::load(path)?);
+        Ok(Self { file: path.display().to_string(), run: Run::load(path)? })
+    }
+
+    /// Refuses to be compared with a run of another workload, which `other` names.
+    pub fn check_workload(&self, other: &str, workload: u32) -> Result<()> {
         ensure!(
-            run.workload == WORKLOAD,
-            "{file} timed workload {}, and this build times workload {WORKLOAD}, so they cannot be compared; \
+            self.run.workload == workload,
+            "{} timed workload {}, and {other} workload {workload}, so they cannot be compared; \
              run the benchmark again with this build",
-            run.workload
+            self.file,
+            self.run.workload
         );
-        Ok(Self { file, run })
+        Ok(())
     }
 }
 
@@ -43,20 +50,20 @@ pub struct Difference {
 }
 
 /// The saved result that did the same work. The best routes of two machines stand for each other.
-fn counterpart<'a>(now: &Measurement, saved: &'a Run) -> Option<&'a Measurement> {
+fn counterpart<'a>(now: &Measurement, run: &Run, saved: &'a Run) -> Option<&'a Measurement> {
+    let same_score = (run.score_version, run.quick) == (saved.score_version, saved.quick);
     let mut alike = saved.results.iter().filter(|it| {
-        let same_count = it.particles == now.particles || now.unit == "particles";
+        let same_count = it.particles == now.particles || now.is_capacity();
         let same_work = (&it.name, &it.variant, &it.unit, &it.renderer)
             == (&now.name, &now.variant, &now.unit, &now.renderer);
-        same_count && same_work && it.valid && now.valid && it.value > 0.0 && now.value > 0.0
+        same_count && same_work && (same_score || !score::is_part(&now.name))
     });
     alike.clone().find(|it| it.route == now.route).or_else(|| alike.next())
 }
 
-fn difference(now: &Measurement, saved: &Saved) -> Option<Difference> {
-    let then = counterpart(now, &saved.run)?;
-    let is_cost = ["ms", "s"].contains(&now.unit.as_str());
-    let speedup = if is_cost { then.value / now.value } else { now.value / then.value };
+fn difference(now: &Measurement, then: &Measurement, saved: &Saved) -> Option<Difference> {
+    [now, then].iter().all(|it| it.valid && it.value > 0.0).then_some(())?;
+    let speedup = if now.is_time() { then.value / now.value } else { now.value / then.value };
     let noise = (0.5 * (now.spread() + then.spread())).max(LEAST_NOISE);
     Some(Difference {
         file: saved.file.clone(),
@@ -72,35 +79,57 @@ fn difference(now: &Measurement, saved: &Saved) -> Option<Difference> {
 }
 
 pub fn differences(run: &Run, saved: &[Saved]) -> Vec<Difference> {
-    run.results
-        .iter()
-        .flat_map(|now| saved.iter().filter_map(|saved| difference(now, saved)))
-        .collect()
+    let with = |now, saved: &Saved| difference(now, counterpart(now, run, &saved.run)?, saved);
+    run.results.iter().flat_map(|now| saved.iter().filter_map(move |it| with(now, it))).collect()
 }
 
-/// A heading, then a row for each result, with a column for each saved run.
-pub fn rows(run: &Run, saved: &[Saved]) -> Vec<Vec<String>> {
-    let mut heading = table::heading(&["this run"]);
-    heading.extend(saved.iter().map(|it| format!("{} ({})", it.file, it.run.machine.device)));
-    let cell = |now: &Measurement, saved: &Saved| {
-        let Some((then, it)) = counterpart(now, &saved.run).zip(difference(now, saved)) else {
-            return "nothing alike".to_owned();
-        };
-        let verdict = match it.speedup {
-            _ if it.within_noise => "within the noise".into(),
-            better if better > 1.0 => format!("now {better:.2}x better"),
-            worse => format!("now {:.2}x worse", 1.0 / worse),
-        };
-        let route = then.route.as_ref().filter(|_| then.route != now.route);
-        format!(
-            "{}{}, {verdict}",
-            table::value(then),
-            route.map(|it| format!(" on {it}")).unwrap_or_default()
-        )
+fn verdict(speedup: f64, within_noise: bool) -> String {
+    let times = |factor: f64| format!("{factor:.*}x", if factor < 10.0 { 2 } else { 0 });
+    match speedup {
+        _ if within_noise => "within noise".into(),
+        better if better > 1.0 => times(better) + " better",
+        worse => times(1.0 / worse) + " worse",
+    }
+}
+
+/// Runs are called A, B and so on, since the names of their files would not fit over a column.
+fn letter(index: usize) -> String {
+    ('A'..='Z').nth(index).map_or_else(|| format!("#{}", index + 1), String::from)
+}
+
+/// A list of the runs with their scores, then the first run beside each of the others.
+pub fn tables(runs: &[Saved]) -> Vec<Table> {
+    let [first, _, ..] = runs else { return Vec::new() };
+    let row = |(index, Saved { file, run }): (usize, &Saved)| {
+        let (score, own) = (score::of(run).ok(), score::of(&first.run).ok());
+        let speedup = own.zip(score).filter(|_| index > 0).map(|(own, other)| own / other);
+        let verdict = speedup.map(|it| verdict(it, it.max(1.0 / it) - 1.0 <= LEAST_NOISE));
+        let [score, verdict] = [score.map(score::text), verdict].map(Option::unwrap_or_default);
+        let build = format!("{}{}", run.machine.build, if run.quick { ", quick" } else { "" });
+        vec![letter(index), format!("{file} ({})", devices::name(run)), build, score, verdict]
     };
+    let heading = ["run", "file (device)", "build", "score", "A is"];
+    let list = Table::new("Runs", &heading, runs.iter().enumerate().map(row).collect());
+    let pairs = runs.iter().enumerate().skip(1);
+    [list].into_iter().chain(pairs.flat_map(|(at, it)| pair(&first.run, it, &letter(at)))).collect()
+}
+
+fn pair(run: &Run, saved: &Saved, letter: &str) -> Vec<Table> {
     let row = |now: &Measurement| {
-        let cells = saved.iter().map(|saved| cell(now, saved));
-        table::subject(now).into_iter().chain([table::value(now)]).chain(cells).collect()
+        let then = counterpart(now, run, &saved.run)?;
+        let verdict = difference(now, then, saved).map(|it| verdict(it.speedup, it.within_noise));
+        let route = then.route.as_ref().filter(|_| then.route != now.route);
+        let route = route.map(|route| format!(" on {route}")).unwrap_or_default();
+        Some(vec![table::value(now), table::value(then) + &route, verdict.unwrap_or_default()])
     };
-    [heading].into_iter().chain(run.results.iter().map(row)).collect()
+    let alone = |letter: &str, own: &Run, other: &Run| {
+        let unmatched = own.results.iter().filter(|it| counterpart(it, own, other).is_none());
+        let names = Vec::from_iter(unmatched.map(Measurement::label).collect::<BTreeSet<_>>());
+        (!names.is_empty()).then(|| vec![format!("only in {letter}"), names.join(", ")])
+    };
+    let unmatched = [alone("A", run, &saved.run), alone(letter, &saved.run, run)];
+    let mut tables = Vec::from(table::by_kind(run.results.iter(), &["A", letter, "A is"], row));
+    let title = "Not compared, since the work or the count differs";
+    tables.push(Table::new(title, &[], unmatched.into_iter().flatten().collect()));
+    tables
 }

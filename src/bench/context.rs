@@ -1,23 +1,19 @@
 //! What every case of the benchmark works with.
 
 use super::record::{FORMAT, MachineInfo, Measurement, Run, Skipped, WORKLOAD};
+use super::sampling::Sampling;
 use crate::machine;
 use crate::machine::{Backend, Options};
 use anyhow::{Result, anyhow};
 use ocl_share::{Gl, Route};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use sysinfo::{CpuRefreshKind, System};
-
-const FEWEST_SAMPLES: usize = 3;
-const MOST_SAMPLES: usize = 300;
 
 pub struct BenchContext {
     /// The device under test, on its best route. Without OpenGL it only computes.
     pub backend: Backend,
     pub quick: bool,
     pub(super) run: Run,
-    /// When a quick run wants the current case to be over.
-    pub(super) deadline: Option<Instant>,
     /// The user named a route, so no other is used.
     has_fixed_route: bool,
     gl: Result<Gl, String>,
@@ -37,14 +33,7 @@ impl BenchContext {
             machine: machine(&backend),
             ..Run::default()
         };
-        Ok(Self {
-            backend,
-            quick,
-            run,
-            deadline: None,
-            has_fixed_route: options.route.is_some(),
-            gl,
-        })
+        Ok(Self { backend, quick, run, has_fixed_route: options.route.is_some(), gl })
     }
 
     pub fn gl(&self) -> Result<&Gl> {
@@ -90,37 +79,23 @@ impl BenchContext {
         Ok(backends)
     }
 
-    /// Whether there is time for a measurement that is not essential.
+    /// Whether to take a measurement that is not essential. A quick run never does.
     pub fn has_time(&self) -> bool {
-        self.deadline.is_none_or(|deadline| Instant::now() < deadline)
+        !self.quick
+    }
+
+    pub(super) fn sampling(&self) -> Sampling {
+        Sampling::within(Duration::from_millis(if self.quick { 250 } else { 1000 }))
     }
 
     /// Warms up, then repeats `work`, which returns how long it took, for as long as is useful.
-    pub fn sample(&self, mut work: impl FnMut() -> Result<Duration>) -> Result<Vec<f64>> {
-        let budget = Duration::from_millis(if self.quick { 250 } else { 1000 });
-        let started = Instant::now();
-        work()?;
-        for _ in 0..10 {
-            if started.elapsed() < budget / 5 {
-                work()?;
-            }
-        }
-        let (started, mut samples) = (Instant::now(), Vec::new());
-        while samples.len() < FEWEST_SAMPLES
-            || (samples.len() < MOST_SAMPLES && started.elapsed() < budget)
-        {
-            // Rounded to nanoseconds, which keeps saved runs short.
-            samples.push(work()?.as_nanos() as f64 / 1e6);
-        }
-        Ok(samples)
+    pub fn sample(&self, work: impl FnMut() -> Result<Duration>) -> Result<Vec<f64>> {
+        self.sampling().sample(work)
     }
 
     /// Like [`BenchContext::sample`], by the wall clock. `work` must wait for what it starts.
-    pub fn time(&self, mut work: impl FnMut() -> Result<()>) -> Result<Vec<f64>> {
-        self.sample(|| {
-            let started = Instant::now();
-            work().map(|()| started.elapsed())
-        })
+    pub fn time(&self, work: impl FnMut() -> Result<()>) -> Result<Vec<f64>> {
+        self.sampling().time(work)
     }
 
     /// Adds a result, which is of the device under test unless it names another.
@@ -143,6 +118,7 @@ fn machine(backend: &Backend) -> MachineInfo {
     let profile = if cfg!(debug_assertions) { "debug" } else { "release" };
     MachineInfo {
         device: backend.device_name(),
+        is_gpu: Some(backend.is_gpu()),
         driver: backend.device().map(|device| format!("{} {}", device.platform, device.driver)),
         gl_renderer: gl.map(|info| info.renderer.clone()),
         gl_version: gl.map(|info| info.version.clone()),

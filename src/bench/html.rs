@@ -2,7 +2,7 @@
 
 use super::compare::{self, Saved};
 use super::record::{Measurement, Run};
-use super::table;
+use super::table::{self, Table};
 use crate::scene::count::short;
 use std::fmt::{Result, Write};
 
@@ -13,10 +13,11 @@ const RIGHT: f64 = 740.0;
 const TOP: f64 = 20.0;
 const BOTTOM: f64 = 400.0;
 
-pub fn page(run: &Run, saved: &[Saved]) -> String {
+/// The first of the runs in full, and beside the others.
+pub fn page(runs: &[Saved]) -> String {
     let mut page = String::new();
     // Writing to a string cannot fail.
-    _ = write_page(&mut page, run, saved);
+    _ = runs.first().map(|first| write_page(&mut page, &first.run, runs));
     page
 }
 
@@ -24,7 +25,7 @@ fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
-fn write_page(page: &mut String, run: &Run, saved: &[Saved]) -> Result {
+fn write_page(page: &mut String, run: &Run, runs: &[Saved]) -> Result {
     writeln!(
         page,
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n\
@@ -33,24 +34,21 @@ fn write_page(page: &mut String, run: &Run, saved: &[Saved]) -> Result {
         escape(&run.machine.device),
         include_str!("../../assets/report.css")
     )?;
-    section(page, "Machine", &table::machine(run), false)?;
+    section(page, &table::machine(run))?;
     plot(page, run)?;
-    section(page, "Against the baselines", &table::ratios(run), false)?;
-    section(page, "Results", &table::rows(run), true)?;
-    if !saved.is_empty() {
-        section(page, "Beside saved runs", &compare::rows(run, saved), true)?;
+    for table in table::results(run).iter().chain(&compare::tables(runs)) {
+        section(page, table)?;
     }
-    section(page, "Left out", &table::skipped(run), false)?;
     writeln!(page, "</html>")
 }
 
-fn section(page: &mut String, title: &str, rows: &[Vec<String>], has_heading: bool) -> Result {
-    if rows.is_empty() {
+fn section(page: &mut String, table: &Table) -> Result {
+    if table.rows.is_empty() {
         return Ok(());
     }
-    writeln!(page, "<h2>{title}</h2>\n<div class=\"table\"><table>")?;
-    for (number, row) in rows.iter().enumerate() {
-        let tag = if has_heading && number == 0 { "th" } else { "td" };
+    writeln!(page, "<h2>{}</h2>\n<div class=\"table\"><table>", escape(&table.title))?;
+    let heading = Some(("th", &table.heading)).filter(|(_, names)| !names.is_empty());
+    for (tag, row) in heading.into_iter().chain(table.rows.iter().map(|row| ("td", row))) {
         let cells: String =
             row.iter().map(|cell| ["<", tag, ">", &escape(cell)].concat()).collect();
         writeln!(page, "<tr>{cells}")?;
@@ -83,8 +81,10 @@ impl Axis {
 
 /// Frame time against count, with a line for each renderer and route.
 fn plot(page: &mut String, run: &Run) -> Result {
-    let is_frame =
-        |it: &&Measurement| it.valid && (it.name.starts_with("frame-") || it.name == "cpu-frame");
+    let is_frame = |it: &&Measurement| {
+        let can_be_plotted = it.valid && it.particles > 0 && it.value > 0.0;
+        can_be_plotted && (it.name.starts_with("frame-") || it.name == "cpu-frame")
+    };
     let frames = run.results.iter().filter(is_frame);
     let mut lines: Vec<(String, Vec<&Measurement>)> = Vec::new();
     for it in frames.clone() {
@@ -125,7 +125,7 @@ fn plot(page: &mut String, run: &Run) -> Result {
         writeln!(page, r#"<polyline stroke="{color}" points="{}"/>"#, points.join(" "))?;
         for it in line {
             let ((x, y), tip) =
-                (place(it), format!("{}: {}", short(it.particles), table::value(it)));
+                (place(it), format!("{}: {}", short(it.particles), escape(&table::value(it))));
             writeln!(
                 page,
                 r#"<circle cx="{x:.1}" cy="{y:.1}" r="4" fill="{color}"><title>{tip}</title></circle>"#

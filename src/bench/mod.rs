@@ -1,6 +1,8 @@
 //! The benchmark. It drives the same engine as the window, and checks what it times.
 
 pub mod bandwidth;
+pub mod child;
+mod columns;
 pub mod compare;
 mod context;
 pub mod files;
@@ -8,27 +10,26 @@ pub mod frames;
 pub mod html;
 mod image;
 mod load;
+mod progress;
 mod ratios;
 mod record;
+mod sampling;
 pub mod score;
 pub mod solvers;
 mod sort;
+pub mod spreadsheet;
 pub mod table;
 #[cfg(test)]
 mod tests;
 
 pub use context::BenchContext;
-pub use record::{Measurement, Run};
+pub use progress::Progress;
+pub use record::{Measurement, Run, WORKLOAD};
 
 use crate::machine::Options;
 use crate::scene::schema::nearest;
 use crate::{models, styles};
 use anyhow::Result;
-use indicatif::ProgressBar;
-use std::time::{Duration, Instant};
-
-/// A quick run starts nothing new after this, so that it ends within 30 s.
-const QUICK_LIMIT: Duration = Duration::from_secs(25);
 
 /// One entry of the suite. It adds its results to the bench.
 pub struct Case {
@@ -52,7 +53,12 @@ impl Case {
 
 /// Every case, in the order in which they run. Models and styles list their own.
 pub fn suite() -> impl Iterator<Item = &'static Case> {
-    const FIRST: &[Case] = &[Case::quick("copy", bandwidth::copy)];
+    const FIRST: &[Case] = &[
+        Case::quick("copy", bandwidth::copy),
+        Case::full(score::MEMORY.name, bandwidth::score),
+        Case::full(score::DRAWING.name, score::drawing::run),
+        Case::full(score::SHARING.name, score::sharing::run),
+    ];
     const LAST: &[Case] = &[
         Case::full("sort", sort::run),
         Case::full("image", image::image),
@@ -62,9 +68,9 @@ pub fn suite() -> impl Iterator<Item = &'static Case> {
     FIRST.iter().chain(listed).chain(LAST)
 }
 
-/// Checks the name of a case.
+/// Checks the name of a case, or of the score.
 pub fn parse_name(text: &str) -> Result<&'static str, String> {
-    let names = || suite().map(|case| case.name);
+    let names = || [score::NAME].into_iter().chain(suite().map(|case| case.name));
     names().find(|name| name.eq_ignore_ascii_case(text)).ok_or_else(|| {
         let guess = nearest(text, names()).unwrap_or_default();
         format!(
@@ -75,30 +81,29 @@ pub fn parse_name(text: &str) -> Result<&'static str, String> {
 }
 
 /// Runs the named cases, or the whole suite. What this machine cannot run is left out.
-pub fn run(names: &[&str], options: &Options, quick: bool, progress: &ProgressBar) -> Result<Run> {
-    let started = Instant::now();
-    let is_wanted = |case: &&Case| {
-        if names.is_empty() { case.is_quick || !quick } else { names.contains(&case.name) }
+pub fn run(
+    names: &[&str],
+    options: &Options,
+    quick: bool,
+    report: impl Fn(Progress),
+) -> Result<Run> {
+    let is_wanted = |case: &&Case| match names {
+        [] => case.is_quick || !quick,
+        _ => {
+            names.contains(&case.name) || names.contains(&score::NAME) && score::is_part(case.name)
+        }
     };
     let cases: Vec<_> = suite().filter(is_wanted).collect();
     let mut bench = BenchContext::new(options, quick)?;
-    progress.set_length(cases.len() as u64);
     for (done, case) in cases.iter().enumerate() {
-        progress.set_message(case.name);
-        if quick {
-            let left = QUICK_LIMIT.saturating_sub(started.elapsed());
-            bench.deadline = Some(Instant::now() + left / (cases.len() - done) as u32);
-            if left.is_zero() {
-                bench.skip(case.name, "a quick run had no time left; run it alone, by name");
-                continue;
-            }
-        }
+        report(Progress { name: case.name.into(), done, total: cases.len() });
         if let Err(error) = (case.run)(&mut bench) {
             bench.skip(case.name, &format!("{error:#}"));
         }
-        progress.inc(1);
     }
     let mut run = bench.run;
     run.ratios = ratios::of(&run);
+    run.score_version = score::is_in(&run).then_some(score::VERSION);
+    run.score = score::of(&run).ok();
     Ok(run)
 }

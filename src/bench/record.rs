@@ -18,6 +18,10 @@ pub struct Run {
     pub format: u32,
     pub workload: u32,
     pub quick: bool,
+    /// There is one only if all of its parts were measured in full, and were valid.
+    pub score: Option<f64>,
+    /// Given if the run tried any part of the score.
+    pub score_version: Option<u32>,
     pub machine: MachineInfo,
     pub results: Vec<Measurement>,
     pub ratios: Vec<Ratio>,
@@ -27,6 +31,8 @@ pub struct Run {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct MachineInfo {
     pub device: String,
+    /// Older runs do not say.
+    pub is_gpu: Option<bool>,
     pub driver: Option<String>,
     pub gl_renderer: Option<String>,
     pub gl_version: Option<String>,
@@ -106,6 +112,20 @@ impl Measurement {
     pub fn checked(self, check: Result<()>) -> Self {
         let problem = check.err().map(|error| format!("{error:#}"));
         Self { valid: problem.is_none(), problem, ..self }
+    }
+
+    /// Whether it is a time, of which less is better.
+    pub fn is_time(&self) -> bool {
+        ["ms", "s"].contains(&self.unit.as_str())
+    }
+
+    pub fn is_capacity(&self) -> bool {
+        self.unit == "particles"
+    }
+
+    /// Whether it is a capacity below `particles`, the fewest that were tried.
+    pub fn is_too_small(&self) -> bool {
+        self.is_capacity() && self.value == 0.0
     }
 
     pub fn median_ms(&self) -> f64 {

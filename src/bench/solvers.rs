@@ -40,9 +40,6 @@ pub fn steps(bench: &mut BenchContext, name: &str, counts: &[u64], moment: f32) 
         let rate = f64::from(dt) * 1e3 / measurement.value;
         bench
             .record(measurement.detail("simulated s/s", rate).checked(check_step(&mut simulation)));
-        if !bench.has_time() {
-            break;
-        }
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::output::{print, print_json, say};
 use crate::app::with_hidden_window;
-use crate::bench::score;
+use crate::bench::child;
 use crate::formats::atomic;
 use crate::machine::probe::Tried;
 use crate::machine::{Examined, Survey, Verdict, without_user};
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Also write a Markdown report with a quick score, without your user name or home folder
+    /// Also write a Markdown report with a quick benchmark, without your user name or home folder
     #[arg(short, long, value_name = "FILE.md")]
     output: Option<PathBuf>,
 }
@@ -45,29 +45,29 @@ pub fn run(args: &Args) -> Result<()> {
         Survey::take(gl.as_ref(), problems)
     });
     if let Some(path) = &args.output {
-        let write = |score: &str| {
-            atomic::write(path, |file| Ok(file.write_all(markdown(&survey, score).as_bytes())?))
+        let write = |results: &str| {
+            atomic::write(path, |file| Ok(file.write_all(markdown(&survey, results).as_bytes())?))
         };
-        // The diagnosis is kept even if the score is interrupted, or takes the machine down.
-        write("no score: the benchmark did not finish")?;
-        say("measuring a quick score");
-        write(&score::measure().unwrap_or_else(|error| format!("no score: {error:#}")))?;
+        // The diagnosis is kept even if the benchmark is interrupted, or takes the machine down.
+        write("no results: the benchmark did not finish")?;
+        say("running a quick benchmark");
+        write(&child::quick_tables().unwrap_or_else(|error| format!("no results: {error:#}")))?;
         say(format_args!("wrote {}; nothing was sent anywhere", path.display()));
     }
     if args.json { print_json(&survey) } else { print(Text(&survey).to_string().trim_end()) }
 }
 
-fn markdown(survey: &Survey, score: &str) -> String {
+fn markdown(survey: &Survey, results: &str) -> String {
     // Indented lines are a code block, whatever a driver has put in them.
     let block = |text: &str| -> String {
         let indented = |line| format!("    {line}").trim_end().to_owned() + "\n";
         without_user(text).lines().map(indented).collect()
     };
     format!(
-        "# Sparkfield machine report\n\n{}\n## Quick score\n\nFrom `sparkfield {}`.\n\n{}",
+        "# Sparkfield machine report\n\n{}\n## Quick benchmark\n\nFrom `sparkfield {}`.\n\n{}",
         block(&Text(survey).to_string()),
-        score::ARGUMENTS,
-        block(score)
+        child::QUICK_ARGUMENTS,
+        block(results)
     )
 }
 

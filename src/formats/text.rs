@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
+pub use super::table::quoted as csv_cell;
+
 /// How much is read at a time, which is also the limit on a line's length.
 pub(super) const BLOCK: usize = 1 << 20;
 

@@ -98,3 +98,52 @@ fn bad_usage_is_refused_before_anything_is_timed() {
     sandbox.run("bench -o run.txt").fails(1, &[".json or .html"]);
     sandbox.run("bench -o missing/run.json").fails(1, &["missing"]);
 }
+
+#[test]
+fn every_part_of_the_score_runs_and_is_checked_but_a_quick_run_gives_no_score() {
+    let sandbox = Sandbox::new();
+    let table = sandbox.run("bench score --quick -o run.json").ok().stdout;
+    assert!(table.contains("No score: a quick run"), "{table}");
+    let mut run: Value = serde_json::from_str(&sandbox.text("run.json")).unwrap();
+    let parts = ["memory", "drawing", "sharing", "gravity", "water"];
+    assert_eq!(names(&run), parts.map(|part| format!("score-{part}")));
+    assert!(run["score"].is_null() && run["score_version"] == 1);
+
+    run["quick"] = false.into();
+    std::fs::write(sandbox.path("full.json"), run.to_string()).unwrap();
+    let table = sandbox.run("bench --show full.json").ok().stdout;
+    assert!(table.contains("(version 1): higher is better"), "{table}");
+}
+
+#[test]
+fn without_opencl_there_is_no_score() {
+    let run = Sandbox::new().run("bench score --device cpu --json");
+    let json: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert!(json["score"].is_null() && json["skipped"].as_array().unwrap().len() == 5);
+    run.fails(1, &["no score", "needs an OpenCL device", "PoCL"]);
+}
+
+#[test]
+fn released_runs_are_shown_compared_and_converted_with_no_device() {
+    let sandbox = Sandbox::new();
+    let released = include_str!("fixtures/46ac195/bench.json");
+    let mut faster: Value = serde_json::from_str(released).unwrap();
+    faster["results"][0]["value"] = (2.0 * faster["results"][0]["value"].as_f64().unwrap()).into();
+    std::fs::write(sandbox.path("old.json"), released).unwrap();
+    std::fs::write(sandbox.path("new.json"), faster.to_string()).unwrap();
+    let show = |arguments: &str| {
+        let mut command = sandbox.command(&format!("bench --show {arguments}"));
+        let run = Run::of(command.env("__EGL_VENDOR_LIBRARY_FILENAMES", "none")).ok();
+        assert!(run.stdout.lines().all(|line| line.chars().count() <= 100), "{}", run.stdout);
+        run.stdout.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let alone = show("old.json");
+    for phrase in ["lower is better", "higher is better", "1.26B particles", "336 µs"] {
+        assert!(alone.contains(phrase), "no {phrase:?} in {alone}");
+    }
+    let both = show("new.json old.json -o both.csv");
+    assert!(both.contains("copy 6039 GB/s 3020 GB/s 2.00x better"), "{both}");
+    let rows = sandbox.text("both.csv").lines().count();
+    assert_eq!(rows, 1 + 2 * faster["results"].as_array().unwrap().len());
+    sandbox.run("bench --show missing.json").fails(1, &["missing.json"]);
+}

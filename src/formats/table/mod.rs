@@ -21,6 +21,7 @@ use super::text::Blocks;
 use super::{Loaded, ReadOptions};
 pub(super) use cell::{Spelling, any_number, count, is_blank, is_filled, is_number};
 pub(super) use plan::{has_rows, listed};
+pub use quotes::quoted;
 pub(super) use rows::RowFormat;
 pub(super) use unnamed::guess;
 pub(super) use write::write;

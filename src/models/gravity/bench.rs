@@ -1,11 +1,12 @@
 //! Whole steps of gravity by the wall clock.
 
 use super::checks::{TREE_ERROR, force_error, tree_scene};
+use crate::bench::score::{GRAVITY, NEEDS_OPENCL};
 use crate::bench::{BenchContext, Measurement};
-use crate::catalog::builtin;
+use crate::catalog::{self, builtin};
 use crate::engine::Simulation;
 use crate::jobs::block_on;
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 /// The most by which forces may differ from sums in `f64`, beside their RMS.
 const TOLERANCE: f64 = 1e-4;
@@ -15,7 +16,7 @@ pub fn all_pairs(bench: &mut BenchContext) -> Result<()> {
     // A large GPU takes counts at which NVIDIA's CUDA `nbody` sample has been measured.
     let [small, large] = bench.sized([20_480, 540_672], [20_480, 65_536], [2048, 8192]);
     measure(bench, small)?;
-    if bench.has_time() { measure(bench, large) } else { Ok(()) }
+    measure(bench, large)
 }
 
 fn measure(bench: &mut BenchContext, count: u64) -> Result<()> {
@@ -24,11 +25,7 @@ fn measure(bench: &mut BenchContext, count: u64) -> Result<()> {
     let mut simulation = Simulation::new(&bench.backend, scene.clone().into())?;
     let samples = bench.time(|| simulation.advance(1).map(drop))?;
 
-    let before = simulation.read(0..scene.count())?;
-    simulation.advance(1)?;
-    let error = force_error(&scene, &before, &simulation.read(0..scene.count())?);
-    let wrong = || anyhow!("the forces are off by {error:.1e} of their RMS");
-
+    let error = next_error(&mut simulation)?;
     let timed = Measurement::timed("gravity", count, samples);
     let step_ms = timed.median_ms();
     let measurement = timed
@@ -36,9 +33,35 @@ fn measure(bench: &mut BenchContext, count: u64) -> Result<()> {
         .detail("step ms", step_ms)
         .detail("simulated s/s", f64::from(scene.step()) * 1e3 / step_ms)
         .detail("force error ppm", error * 1e6)
-        .checked((error <= TOLERANCE).then_some(()).ok_or_else(wrong));
+        .checked(check(error));
     bench.record(measurement);
     Ok(())
+}
+
+/// The force error of the next step.
+fn next_error(simulation: &mut Simulation) -> Result<f64> {
+    let scene = simulation.scene().clone();
+    let before = simulation.read(0..scene.count())?;
+    simulation.advance(1)?;
+    Ok(force_error(&scene, &before, &simulation.read(0..scene.count())?))
+}
+
+fn check(error: f64) -> Result<()> {
+    ensure!(error <= TOLERANCE, "the forces are off by {error:.1e} of their RMS");
+    Ok(())
+}
+
+/// The score's `gravity` part. It sums all pairs, since a tree's work for each body grows with
+/// the count.
+pub fn score(bench: &mut BenchContext) -> Result<()> {
+    bench.backend.device().context(NEEDS_OPENCL)?;
+    GRAVITY.measure(bench, u64::MAX, |bench, trial| {
+        let mut scene = catalog::parse(include_str!("../../../assets/score/gravity.toml"), &[])?;
+        scene.set_count(trial.size.isqrt());
+        let mut simulation = Simulation::new(&bench.backend, scene.into())?;
+        let samples = trial.sampling.time(|| simulation.advance(1).map(drop))?;
+        Ok(trial.result(samples, || check(next_error(&mut simulation)?)))
+    })
 }
 
 /// A step is the sort, the build, the forces and the integration.
@@ -48,12 +71,7 @@ pub fn tree(bench: &mut BenchContext) -> Result<()> {
         return Ok(());
     }
     let powers: &[u32] = bench.sized(&[20, 22, 24], &[18, 20, 22], &[15, 17]);
-    for (index, power) in powers.iter().enumerate() {
-        if index == 0 || bench.has_time() {
-            measure_tree(bench, 1 << power)?;
-        }
-    }
-    Ok(())
+    powers.iter().try_for_each(|power| measure_tree(bench, 1 << power))
 }
 
 fn measure_tree(bench: &mut BenchContext, count: u64) -> Result<()> {

@@ -11,7 +11,7 @@ mod solar_system;
 mod start;
 mod tree;
 
-use crate::bench::Case;
+use crate::bench::{Case, score};
 use crate::physics::{Model, Motion, Setup, SolverKind};
 use crate::verify::Suite;
 
@@ -42,5 +42,8 @@ pub const CHECKS: &[Suite] = &[
     ("solar-system", checks::solar_system),
 ];
 
-pub const BENCHMARKS: &[Case] =
-    &[Case::quick("gravity", bench::all_pairs), Case::full("gravity-tree", bench::tree)];
+pub const BENCHMARKS: &[Case] = &[
+    Case::quick("gravity", bench::all_pairs),
+    Case::full("gravity-tree", bench::tree),
+    Case::full(score::GRAVITY.name, bench::score),
+];

@@ -1,16 +1,24 @@
 //! Water's step, pass by pass, and the most water that plays at true speed.
 
 use super::checks::density_under_surface;
+use super::settings::Water;
+use crate::bench::score::{NEEDS_OPENCL, Trial, WATER};
 use crate::bench::solvers::{play, scene};
 use crate::bench::{BenchContext, Measurement};
+use crate::catalog;
 use crate::engine::{Engine, Simulation};
 use crate::machine::Renderer;
+use crate::scene::Scene;
 use anyhow::{Context, Result, ensure};
 use std::time::Instant;
 
 const FRAME_MS: f64 = 1000.0 / 60.0;
 /// The first seconds of `splash`, which are its most violent.
 const SECONDS: f64 = 4.0;
+/// The steps of the score's dam break, in which the water reaches the far wall.
+const SCORE_STEPS: u32 = 60;
+/// The particles in each metre of the width of its channel.
+const SCORE_PARTICLES_PER_METRE: f64 = 204_800.0;
 
 fn check(simulation: &mut Simulation) -> Result<()> {
     simulation.check()?;
@@ -97,4 +105,45 @@ pub fn capacity(bench: &mut BenchContext) -> Result<()> {
     let (name, unit) = ("capacity-water".into(), "particles".into());
     bench.record(Measurement { name, value, unit, ..measurement }.detail("frame ms", frame_ms));
     Ok(())
+}
+
+/// The score's `water` part. More particles make its channel wider, not its cells smaller, so the
+/// flow and the work for each particle are the same at every count.
+pub fn score(bench: &mut BenchContext) -> Result<()> {
+    bench.backend.device().context(NEEDS_OPENCL)?;
+    let most = Engine::most_particles(&bench.backend, &channel(1 << 20)?, Renderer::Auto);
+    WATER.measure(bench, most / 2, time_channel)
+}
+
+fn channel(count: u64) -> Result<Scene> {
+    let width = count as f64 / SCORE_PARTICLES_PER_METRE;
+    let mut scene = catalog::parse(include_str!("../../../assets/score/water.toml"), &[])?;
+    let tank = &mut scene.layers[0].model.get_mut::<Water>().context("it is not water")?.tank;
+    (tank.high.y, tank.block_high.y) = (width as f32, width as f32);
+    scene.set_count(count);
+    Ok(scene)
+}
+
+/// Each sample is the mean step of a whole dam break, since its steps differ in cost.
+fn time_channel(bench: &BenchContext, trial: Trial) -> Result<Measurement> {
+    let (steps, began) = (if trial.is_rough() { 4 } else { SCORE_STEPS }, Instant::now());
+    let mut samples = Vec::new();
+    loop {
+        let mut simulation = Simulation::new(&bench.backend, channel(trial.size)?.into())?;
+        // Some drivers build a kernel when it first runs.
+        simulation.advance(2)?;
+        let started = Instant::now();
+        simulation.advance(steps)?;
+        samples.push(started.elapsed().as_secs_f64() * 1e3 / f64::from(steps));
+        if began.elapsed() >= trial.sampling.duration {
+            return Ok(trial.result(samples, || check_channel(&mut simulation)));
+        }
+    }
+}
+
+fn check_channel(simulation: &mut Simulation) -> Result<()> {
+    let count = simulation.scene().count();
+    let front = simulation.read(0..count)?.position.iter().fold(0.0, |front, it| it[0].max(front));
+    ensure!(front > 1.2, "the water has only flowed to {front:.2} m");
+    check(simulation)
 }

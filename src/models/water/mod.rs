@@ -15,7 +15,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use crate::bench::Case;
+use crate::bench::{Case, score};
 use crate::physics::tank::Placement;
 use crate::physics::{Model, Motion, SolverKind};
 use crate::verify::Suite;
@@ -40,5 +40,8 @@ pub const CHECKS: &[Suite] = &[
     ("rest", checks::rest),
 ];
 
-pub const BENCHMARKS: &[Case] =
-    &[Case::full("water", bench::water), Case::full("capacity-water", bench::capacity)];
+pub const BENCHMARKS: &[Case] = &[
+    Case::full("water", bench::water),
+    Case::full("capacity-water", bench::capacity),
+    Case::full(score::WATER.name, bench::score),
+];

@@ -81,18 +81,18 @@ fn with_neither_api_it_still_reports_and_advises() {
 }
 
 #[test]
-fn its_report_has_a_score_or_says_why_not() {
+fn its_report_has_a_benchmark_or_says_why_not() {
     let report = |switches| {
         let bench = Bench::new(switches);
         bench.run("doctor -o report.md").0.ok();
         fs::read_to_string(bench.sandbox.path("report.md")).unwrap()
     };
-    let scored = report("gl-sharing");
-    let (diagnosis, score) = scored.split_once("## Quick score").unwrap();
+    let measured = report("gl-sharing");
+    let (diagnosis, results) = measured.split_once("## Quick benchmark").unwrap();
     assert_says(diagnosis, &["cube map", "gl-sharing"]);
-    assert_says(score, &["GB/s", "handover", "host-copy", "capacity-splat", " particles"]);
-    assert!(!score.contains("INVALID"), "{score}");
+    assert_says(results, &["GB/s", "handover", "host-copy", "capacity-splat", " particles"]);
+    assert!(!results.contains("INVALID"), "{results}");
 
     // Only the benchmark copies one buffer to another.
-    assert_says(report("crash=clEnqueueCopyBuffer"), &["cube map", "no score", "SIGSEGV"]);
+    assert_says(report("crash=clEnqueueCopyBuffer"), &["cube map", "no results", "SIGSEGV"]);
 }
