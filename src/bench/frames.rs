@@ -31,11 +31,24 @@ pub fn timed(
     name: &str,
     steps: u32,
 ) -> Result<Measurement> {
-    let canvas = Canvas::new(bench.gl()?, engine.size())?;
-    let samples = bench.time(|| engine.frame_onto(&canvas, &Frame::of_steps(steps)))?;
+    paced(bench, engine, name, steps.into())
+}
+
+/// The same with `steps` a frame on average. Each frame takes the whole steps that are due.
+pub fn paced(
+    bench: &BenchContext,
+    engine: &mut Engine,
+    name: &str,
+    steps: f64,
+) -> Result<Measurement> {
+    let (canvas, mut due) = (Canvas::new(bench.gl()?, engine.size())?, 0.0);
+    let samples = bench.time(|| {
+        due = f64::fract(due) + steps;
+        engine.frame_onto(&canvas, &Frame::of_steps(due as u32))
+    })?;
     let (Summary { median, p99 }, report, parts) =
         (Summary::of(&samples), engine.report(), engine.timings());
-    let per_second = f64::from(steps) * 1e3 / median;
+    let per_second = steps * 1e3 / median;
     let measurement = Measurement {
         device: report.device,
         route: Some(report.route),
@@ -46,7 +59,7 @@ pub fn timed(
         .detail("p99 ms", p99)
         .detail("kernel ms", parts.kernel.into())
         .detail("draw ms", parts.draw.into())
-        .detail("steps/frame", steps.into())
+        .detail("steps/frame", steps)
         .detail("simulated s/s", per_second * f64::from(engine.scene().step()))
         .detail("G particles/s", per_second * report.particles as f64 / 1e9)
         .detail("bytes/particle", engine.simulation().bytes_per_particle() as f64))

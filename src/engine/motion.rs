@@ -156,8 +156,18 @@ impl Motion {
             bail!("this is no fused stream")
         };
         let mut passes = Passes::new(frame);
-        while let Some(pass) = passes.next(clock) {
-            stream.pass(&pass.step, pass.moves, image.filter(|_| pass.is_last))?;
+        while let Some(mut pass) = passes.next(clock) {
+            // The last two steps share a pass.
+            let is_pair = passes.left == Some(1)
+                && image.is_some_and(|it| stream.pairs_steps(&pass.step, it));
+            let last = is_pair.then(|| passes.next(clock)).flatten();
+            let earlier = last.map(|last| std::mem::replace(&mut pass, last).step);
+            stream.pass(
+                earlier.as_ref(),
+                &pass.step,
+                pass.moves,
+                image.filter(|_| pass.is_last),
+            )?;
             if !pass.is_last && stream.count() >= SLOW_COUNT {
                 gpu.finish()?;
             }

@@ -62,6 +62,10 @@ pub struct Target {
 }
 
 impl Target {
+    pub fn colors_by_speed(&self) -> bool {
+        self.projection.tone_per_speed != 0.0
+    }
+
     /// The arguments that every splatting kernel ends with.
     pub fn arguments(&self) -> [Arg<'_>; 4] {
         let [colors, counters, occlusion] =

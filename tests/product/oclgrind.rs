@@ -103,6 +103,10 @@ fn no_kernel_has_a_finding() {
         grinder.run(&format!("render -n 131 --renderer {renderer} --fps 1000 {PICTURE}"));
         grinder.run(&format!("render lorenz.spark --renderer {renderer} {PICTURE}"));
     }
+    // The splat has a kernel for one step, for two, and for colours that follow speed.
+    for more in ["--fps 100", "--fps 50", "--set look.color_by=speed"] {
+        grinder.run(&format!("render -n 131 --renderer splat {more} {PICTURE}"));
+    }
     grinder.run(&format!("render galaxy -n 67 --renderer splat --filter edges {PICTURE}"));
     write(&grinder.sandbox, "cloud.csv", "x,y,z\n0,0,0\n1,0,0\n0,1,1\n");
     grinder.run(&format!("render cloud.csv {PICTURE}"));

@@ -133,6 +133,20 @@ impl Compute {
         Ok(buffer)
     }
 
+    /// Maps the whole of a buffer, and waits for that.
+    pub(crate) fn map(
+        &self,
+        buffer: &ocl::Buffer<u8>,
+        access: ffi::cl_map_flags,
+    ) -> Result<*mut ffi::c_void> {
+        let (queue, memory, bytes) = (self.raw_queue(), buffer.as_core().as_ptr(), buffer.len());
+        // SAFETY: the range is the whole buffer, and the wait list is empty.
+        raw::create("clEnqueueMapBuffer", |code| unsafe {
+            let (none, no_event) = (ptr::null(), ptr::null_mut());
+            ffi::clEnqueueMapBuffer(queue, memory, 1, access, 0, bytes, 0, none, no_event, code)
+        })
+    }
+
     /// Ends a mapping, and waits until the device has what was written to it.
     ///
     /// # Safety

@@ -64,6 +64,11 @@ impl Device {
         self.id.as_raw()
     }
 
+    /// Whether it is a GPU that does not share the host's memory.
+    pub(crate) fn has_own_memory(&self) -> bool {
+        self.is_gpu && matches!(info(self.id, ffi::CL_DEVICE_HOST_UNIFIED_MEMORY), Ok(0_u32))
+    }
+
     /// The largest width, height and depth of an image.
     pub(crate) fn max_image(&self, is_3d: bool) -> Result<[usize; 3]> {
         let limit = |name| info(self.id, name);

@@ -5,22 +5,42 @@
 //     WORDS = 3            position alone, for a flow          12 bytes
 //     WORDS = 3, PACKED    both, in 16 bits an axis            12 bytes
 
-// The layouts of those in src/physics/stream/packing.rs: q stands for (q - zero) * quantum.
-typedef struct { float4 zero_quantum, offset_inverse; } Scale;
+// The layouts of those in src/physics/stream/packing.rs, which explains the numbers.
+typedef struct { float4 bias_quantum, offset_inverse; } Scale;
 typedef struct { Scale position, velocity; } Packing;
 
-// A float of 2^23 or a little more holds a whole number in its low bits. Taking that much away
-// converts at the speed of an addition, and leaves the slow conversion unit to `pack`.
+// A float of 2^23 or a little more holds a whole number in its low bits. So multiplications and
+// additions can do the rounding and converting, and they are several times faster than conversions.
 #define WHOLE 8388608.0f
 #define WHOLE_BITS 0x4b000000u
 
-float3 unpack(uint3 stored, Scale scale) {
-    return (as_float3(stored | WHOLE_BITS) - (scale.zero_quantum.xyz + WHOLE)) * scale.zero_quantum.w;
+// The number to store, plus WHOLE. What is out of reach stays at the edge.
+float3 quantize(float3 value, Scale scale) {
+    float3 share = fma(value, (float3)(scale.offset_inverse.w), scale.offset_inverse.xyz);
+    return fma(clamp(share, 0.0f, 1.0f), (float3)(65535.0f), (float3)(WHOLE));
 }
 
-// What is out of reach stays at the edge.
+float3 dequantize(float3 whole, Scale scale) {
+    return fma(whole, (float3)(scale.bias_quantum.w), scale.bias_quantum.xyz);
+}
+
+float3 unpack(uint3 stored, Scale scale) {
+    return dequantize(as_float3(stored | WHOLE_BITS), scale);
+}
+
 uint3 pack(float3 value, Scale scale) {
-    return convert_uint3(convert_ushort3_sat_rte(value * scale.offset_inverse.w + scale.offset_inverse.xyz));
+    return as_uint3(quantize(value, scale)) & 0xffffu;
+}
+
+// What storing a particle and loading it again would give.
+Body as_stored(Body body, const Packing *packing) {
+    if (PACKED) {
+        body.position = dequantize(quantize(body.position, packing->position), packing->position);
+        body.velocity = dequantize(quantize(body.velocity, packing->velocity), packing->velocity);
+    } else if (WORDS == 3) {
+        body.velocity = (float3)(0.0f);
+    }
+    return body;
 }
 
 Body decode(uint3 first, uint3 second, const Packing *packing) {

@@ -148,18 +148,38 @@ fn ladder(bench: &mut BenchContext, name: &str, renderer: Renderer) -> Result<()
 }
 
 pub fn capacity_points(bench: &mut BenchContext) -> Result<()> {
-    capacity(bench, "capacity-points", Renderer::Points)
+    capacity(bench, Renderer::Points, |bench, scene| {
+        frame(bench, &bench.backend, "capacity-points", scene, Renderer::Points)
+    })
 }
 
 pub fn capacity_splat(bench: &mut BenchContext) -> Result<()> {
-    capacity(bench, "capacity-splat", Renderer::Splat)
+    capacity(bench, Renderer::Splat, |bench, scene| {
+        frame(bench, &bench.backend, "capacity-splat", scene, Renderer::Splat)
+    })
+}
+
+/// Frames take the steps of a sixtieth of a second, so two in every three take two steps.
+pub fn capacity_realtime(bench: &mut BenchContext) -> Result<()> {
+    capacity(bench, Renderer::Splat, |bench, scene| {
+        let steps = FRAME_MS / 1e3 / f64::from(scene.step());
+        let mut engine = frames::engine(&bench.backend, scene, Renderer::Splat, frames::SIZE)?;
+        engine.simulation().advance(WARM_UP_STEPS)?;
+        let measurement = frames::paced(bench, &mut engine, "capacity-realtime", steps)?;
+        let moved = check(engine.simulation());
+        Ok(measurement.checked(moved.and_then(|()| frames::check_light(bench, &mut engine))))
+    })
 }
 
 /// The largest count that was seen to hold 60 frames a second, or 0. Nothing is extrapolated.
-fn capacity(bench: &mut BenchContext, name: &str, renderer: Renderer) -> Result<()> {
+fn capacity(
+    bench: &mut BenchContext,
+    renderer: Renderer,
+    time: fn(&BenchContext, Scene) -> Result<Measurement>,
+) -> Result<()> {
     let backend = bench.backend.clone();
     let most = Engine::most_particles(&backend, &scene(1 << 28)?, renderer);
-    let measure = |count| frame(bench, &backend, name, scene(count)?, renderer);
+    let measure = |count| time(bench, scene(count)?);
     let mut best = measure(FEWEST)?;
     if best.value > FRAME_MS {
         let least_ms = best.value;

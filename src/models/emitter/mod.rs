@@ -30,6 +30,7 @@ pub const BENCHMARKS: &[Case] = &[
     Case::quick("frame-splat", bench::frame_splat),
     Case::quick("capacity-points", bench::capacity_points),
     Case::quick("capacity-splat", bench::capacity_splat),
+    Case::full("capacity-realtime", bench::capacity_realtime),
     Case::full("zoomed-out", bench::zoomed_out),
     Case::full("curl", bench::curl),
     Case::full("cpu", bench::cpu_engine),

@@ -33,7 +33,7 @@ pub fn packing(layer: &Layer, model: &Emitters) -> Option<Packing> {
     // Roundings of the position add up like a random walk. Those of the velocity cancel to
     // within a quantum or two, which then acts for a whole life.
     let drift = 1.5 * position.quantum * steps.sqrt() + 2.0 * velocity.quantum * steps * dt;
-    let is_near = position.zero.abs().max(velocity.zero.abs()).max_element() < 131_072.0;
+    let is_near = position.zero().abs().max(velocity.zero().abs()).max_element() < 131_072.0;
     (drift <= TOLERANCE && is_near).then_some(Packing { position, velocity })
 }
 

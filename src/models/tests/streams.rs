@@ -15,8 +15,8 @@ use crate::physics::stream::packing::{Packing, TOLERANCE};
 use crate::physics::{Pointer, Step};
 use crate::ranges::pieces;
 use crate::scene::Layer;
-use crate::splat::device::Variant;
-use crate::view::Projection;
+use crate::splat::device::{Splat, Variant};
+use crate::view::{Projection, View};
 use glam::Vec3;
 use ocl_share::Arg;
 use proptest::prelude::*;
@@ -77,7 +77,7 @@ fn assert_references_agree(gpu: &Gpu, layer: &Layer, tolerance: f32) {
     let (next, taken) = all.split_last().unwrap();
     for step in taken {
         reference.pass(step, true, &mut Target::Vertices(&mut expected_vertices)).unwrap();
-        planes.pass(step, true, None).unwrap();
+        planes.pass(None, step, true, None).unwrap();
         points.step(vertices, step).unwrap();
     }
     let expected = reference.read(0..count, next).unwrap();
@@ -152,7 +152,8 @@ fn a_scenes_own_field_runs_and_its_errors_name_its_lines() {
         Fused::new(&gpu, model, Storage::Positions, 1, PLAIN).map(|stream| (layer, stream))
     };
     let (layer, mut stream) = build("return (float3)(a, 2.0f * t, 0.0f);").unwrap();
-    steps(&layer, 99, Pointer::default()).for_each(|step| stream.pass(&step, true, None).unwrap());
+    steps(&layer, 99, Pointer::default())
+        .for_each(|step| stream.pass(None, &step, true, None).unwrap());
     assert!(
         worst(&stream.read(0..1, &Step::default()).unwrap().position, &[[2.0, 2.0, 1.0]]) < 1e-4
     );
@@ -192,8 +193,38 @@ fn packed_state_stays_within_its_tolerance_of_floats_life_after_life() {
                 assert_eq!(packed.read(0..count, &step).unwrap(), found);
             }
             reference.pass(&step, true, &mut Target::Nowhere).unwrap();
-            packed.pass(&step, true, None).unwrap();
+            packed.pass(None, &step, true, None).unwrap();
         }
+    }
+}
+
+#[test]
+fn two_steps_in_one_pass_give_the_same_bits_and_light_as_one_after_the_other() {
+    let gpu = Gpu::for_tests();
+    for (life, may_pack) in [("0.07", true), ("0.01", true), ("0.07", false)] {
+        let scene = builtin::scene(
+            "fountain",
+            &["particles=1009", &format!("model.emitters.0.life={life}")],
+        )
+        .unwrap();
+        let layer = &scene.layers[0];
+        let (model, view) = (stream_of(layer), View::new(layer, &scene.camera, (32, 18), 0.0));
+        let all: Vec<_> = steps(layer, 20, Pointer::default()).collect();
+        let [single, paired] = [false, true].map(|pairs| {
+            let image = Splat::new(&gpu, &view).unwrap().target;
+            let mut planes =
+                Fused::new(&gpu, model.clone(), model.storage(may_pack), 1009, image.variant)
+                    .unwrap();
+            for [first, second] in all.as_chunks().0 {
+                if !pairs {
+                    planes.pass(None, first, true, None).unwrap();
+                }
+                planes.pass(pairs.then_some(first), second, true, Some(&image)).unwrap();
+            }
+            let light = gpu.read::<u32>(&image.counters, 0..view.pixels()).unwrap();
+            (planes.read(0..1009, &all[20]).unwrap(), light)
+        });
+        assert!(single == paired && single.1.iter().any(|&light| light > 0), "{life}");
     }
 }
 

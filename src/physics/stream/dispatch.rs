@@ -58,6 +58,10 @@ impl Dispatch<'_> {
         })
     }
 
+    pub fn params(&self) -> Arg<'_> {
+        self.params.argument()
+    }
+
     /// The arguments that all of a stream's kernels begin with.
     pub fn arguments<'a>(&'a self, state: &'a Buffer<u8>) -> Vec<Arg<'a>> {
         let Model { world, surroundings, restarts, .. } = self.model;

@@ -23,6 +23,8 @@ struct Kernels {
     step: Kernel,
     splat: Kernel,
     step_splat: Kernel,
+    plain_step_splat: Kernel,
+    two_steps_splat: Kernel,
 }
 
 impl Kernels {
@@ -46,10 +48,17 @@ impl Kernels {
             step: model.program.kernel("planes_step")?,
             splat: model.program.kernel("planes_splat")?,
             step_splat: model.program.kernel("planes_step_splat")?,
+            plain_step_splat: model.program.kernel("planes_plain_step_splat")?,
+            two_steps_splat: model.program.kernel("planes_two_steps_splat")?,
             model,
             variant,
         })
     }
+}
+
+/// Whether the kernels for `PLAIN` will do. They leave out two long branches.
+fn is_plain(step: &Step, image: &Target) -> bool {
+    !step.pointer.is_active() && !image.colors_by_speed()
 }
 
 pub struct Fused {
@@ -105,13 +114,31 @@ impl Fused {
         Ok(())
     }
 
+    /// Whether a pass that splats may take an earlier step too. Solids have one pose at a time.
+    pub fn pairs_steps(&self, step: &Step, image: &Target) -> bool {
+        let solids_move =
+            self.kernels.model.stream.surroundings().is_some_and(|it| it.solids.any_moves());
+        is_plain(step, image) && !solids_move
+    }
+
     /// Takes the step if `moves`, and adds the particles' light to the image if there is one.
-    pub fn pass(&mut self, step: &Step, moves: bool, image: Option<&Target>) -> Result<()> {
+    /// With both of those it can first take the `earlier` step.
+    pub fn pass(
+        &mut self,
+        earlier: Option<&Step>,
+        step: &Step,
+        moves: bool,
+        image: Option<&Target>,
+    ) -> Result<()> {
         if let Some(image) = image.filter(|image| image.variant != self.kernels.variant) {
             let stream = self.kernels.model.stream.clone();
             self.kernels = Kernels::new(&self.gpu, stream, self.storage, image.variant)?;
         }
         let kernel = match (moves, image.is_some()) {
+            (true, true) if earlier.is_some() => &self.kernels.two_steps_splat,
+            (true, true) if image.is_some_and(|image| is_plain(step, image)) => {
+                &self.kernels.plain_step_splat
+            }
             (true, true) => &self.kernels.step_splat,
             (true, false) => &self.kernels.step,
             (false, true) => &self.kernels.splat,
@@ -121,8 +148,15 @@ impl Fused {
             self.kernels.model.place_solids(step)?;
         }
         let packing = self.storage.packing().at_step(step.number);
-        for mut launch in self.launches(&(0..self.count), step, moves) {
-            if moves && let Some(births) = launch.births() {
+        let earlier_packing = self.storage.packing().at_step(step.number.wrapping_sub(1));
+        let before = earlier.map_or_else(Vec::new, |it| self.launches(&(0..self.count), it, true));
+        for (index, mut launch) in
+            self.launches(&(0..self.count), step, moves).into_iter().enumerate()
+        {
+            let before = before.get(index);
+            for births in
+                before.into_iter().chain(moves.then_some(&launch)).filter_map(Dispatch::births)
+            {
                 self.run_singly(&self.kernels.start, &births, None)?;
             }
             let fours = (launch.span.end.div_ceil(4) - launch.span.begin / 4) as usize;
@@ -130,6 +164,9 @@ impl Fused {
             launch.span.rounds = shares.as_ref().map_or(1, |shares| shares.rounds);
             let mut arguments = launch.arguments(&self.chunks[launch.chunk]);
             arguments.push(Arg::value(&packing));
+            arguments.extend(
+                before.into_iter().flat_map(|it| [it.params(), Arg::value(&earlier_packing)]),
+            );
             if let Some((image, shares)) = image.zip(shares) {
                 arguments.extend(image.arguments());
                 self.gpu.run_groups(kernel, shares.groups, shares.group_size, &arguments)?;

@@ -8,16 +8,20 @@ use glam::Vec3;
 /// The most by which a packed position may drift from an `f32` one over a life.
 pub const TOLERANCE: f32 = 1e-3;
 
-/// A stored number `q` stands for `(q - zero) * quantum`.
+/// The largest stored number.
+const TOP: f32 = 65535.0;
+/// 2²³, which the kernel adds to a stored number to make a float of it.
+const WHOLE: f32 = 8_388_608.0;
+
+/// A stored number `q` stands for `(q + WHOLE) * quantum + bias`, which is `(q - zero) * quantum`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Scale {
-    /// Whole numbers, so that 0 is stored exactly.
-    pub zero: Vec3,
+    bias: Vec3,
     pub quantum: f32,
-    /// `zero` plus this step's rounding offset.
-    pub offset: Vec3,
-    pub inverse: f32,
+    /// A value is stored as `(value * inverse + offset) * TOP`, rounded.
+    offset: Vec3,
+    inverse: f32,
 }
 
 #[repr(C)]
@@ -30,9 +34,21 @@ pub struct Packing {
 impl Scale {
     /// A cube around the box, with a little to spare.
     pub fn covering([low, high]: [Vec3; 2]) -> Self {
-        let quantum = (high - low).max_element().max(1e-3) * 1.03 / 65535.0;
-        let zero = (32768.0 - 0.5 * (low + high) / quantum).round();
-        Self { zero, quantum, offset: zero, inverse: 1.0 / quantum }
+        let least = (high - low).max_element().max(1e-3) * 1.02 / TOP;
+        // A quantum of 8 significant bits and a zero of 16 make the bias exact, and so 0 too.
+        let quantum = f32::from_bits(least.to_bits().next_multiple_of(1 << 16));
+        let zero = (128.0 - (low + high) / (512.0 * quantum)).round() * 256.0;
+        Self {
+            bias: -(zero + WHOLE) * quantum,
+            quantum,
+            offset: zero / TOP,
+            inverse: 1.0 / (quantum * TOP),
+        }
+    }
+
+    /// The stored number that stands for 0.
+    pub fn zero(&self) -> Vec3 {
+        -self.bias / self.quantum - WHOLE
     }
 }
 
@@ -42,9 +58,10 @@ impl Packing {
     pub fn at_step(mut self, number: u64) -> Self {
         let golden = (number as u32).wrapping_mul(0x9e37_79b9) as f32 / u32::MAX as f32;
         // Short of a half, so that a value that did not change is stored as it was.
-        let offset = (golden - 0.5).clamp(-0.48, 0.48);
-        self.position.offset = self.position.zero + offset;
-        self.velocity.offset = self.velocity.zero + offset;
+        let offset = (golden - 0.5).clamp(-0.45, 0.45);
+        for scale in [&mut self.position, &mut self.velocity] {
+            scale.offset = (scale.zero() + offset) / TOP;
+        }
         self
     }
 }
@@ -59,7 +76,7 @@ mod tests {
     fn a_packing_has_the_kernels_layout() {
         let layouts = [
             layout!(Scale = "Scale" {
-                zero + quantum, offset + inverse,
+                bias + quantum, offset + inverse,
             }),
             layout!(Packing = "Packing" {
                 position, velocity,

@@ -18,6 +18,8 @@ pub(crate) mod names {
     pub const ARRAY_BUFFER_BINDING: u32 = 0x8894;
     pub const COPY_READ_BUFFER: u32 = 0x8F36;
     pub const COPY_WRITE_BUFFER: u32 = 0x8F37;
+    pub const STREAM_DRAW: u32 = 0x88E0;
+    pub const MAP_WRITE_BIT: u32 = 0x0002;
     pub const PIXEL_PACK_BUFFER: u32 = 0x88EB;
     pub const PIXEL_UNPACK_BUFFER: u32 = 0x88EC;
     pub const PIXEL_PACK_BUFFER_BINDING: u32 = 0x88ED;
@@ -103,6 +105,11 @@ functions! {
     GetIntegerv(name: u32, value: *mut i32);
     PixelStorei(name: u32, value: u32);
 
+    GenBuffers(count: i32, buffers: *mut u32);
+    BufferData(target: u32, size: isize, data: *const u8, usage: u32);
+    DeleteBuffers(count: i32, buffers: *const u32);
+    MapBufferRange(target: u32, offset: isize, size: isize, access: u32) -> *mut u8;
+    UnmapBuffer(target: u32) -> u8;
     BindBuffer(target: u32, buffer: u32);
     BufferSubData(target: u32, offset: isize, size: isize, data: *const u8);
     GetBufferSubData(target: u32, offset: isize, size: isize, data: *mut u8);

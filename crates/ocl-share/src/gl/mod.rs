@@ -16,7 +16,7 @@ use raw_window_handle::RawWindowHandle;
 use self::backend::Backend;
 pub(crate) use self::backend::with_imported_storage;
 pub(crate) use self::functions::{Functions, names};
-pub(crate) use self::transfer::{GlObject, Pixels};
+pub(crate) use self::transfer::{GlObject, Pixels, UploadBuffer};
 use crate::route::{Role, gl_sharing};
 use crate::{Device, Error, Result};
 

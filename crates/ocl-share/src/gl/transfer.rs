@@ -3,6 +3,7 @@
 //! glium remembers what is bound, so every binding that is changed here is put back.
 
 use std::any::Any;
+use std::ops::Range;
 use std::ptr;
 
 use glium::GlObject as _;
@@ -236,6 +237,67 @@ impl GlObject {
             .image_targets()
             .zip(0..)
             .map(move |(target, i)| (target, start.wrapping_add(i * each)))
+    }
+}
+
+/// A buffer in the host's memory, which OpenGL copies from by itself.
+pub(crate) struct UploadBuffer {
+    gl: Gl,
+    name: u32,
+}
+
+impl UploadBuffer {
+    pub(crate) fn new(gl: &Gl, bytes: usize) -> Self {
+        let (f, mut name) = (gl.current(), 0);
+        // SAFETY: the context is current, and no data is read, as the pointer is null.
+        unsafe {
+            f.GenBuffers(1, &mut name);
+            let _bound = Restore::buffer(f, names::COPY_READ_BUFFER, name);
+            f.BufferData(names::COPY_READ_BUFFER, bytes as isize, ptr::null(), names::STREAM_DRAW);
+        }
+        Self { gl: gl.clone(), name }
+    }
+
+    /// Replaces a range of a buffer, or the whole of a texture, with the bytes that `fill` writes.
+    pub(crate) fn send(
+        &mut self,
+        to: &GlObject,
+        range: Range<usize>,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        let (f, source, bytes) = (self.gl.current(), names::COPY_READ_BUFFER, range.len() as isize);
+        // SAFETY: the context is current, and OpenGL checks the ranges. A mapping has `bytes`, and
+        // is ours alone until it is unmapped.
+        unsafe {
+            let _bound = Restore::buffer(f, source, self.name);
+            let mapped = f.MapBufferRange(source, 0, bytes, names::MAP_WRITE_BIT);
+            if mapped.is_null() {
+                return Err(GlObject::does_not_fit());
+            }
+            let filled = fill(std::slice::from_raw_parts_mut(mapped, range.len()));
+            f.UnmapBuffer(source);
+            filled?;
+            if to.texture.is_some() {
+                to.unpack(&self.gl, Pixels::Buffer(self.name));
+            } else {
+                let _bound = Restore::buffer(f, names::COPY_WRITE_BUFFER, to.name);
+                f.CopyBufferSubData(
+                    source,
+                    names::COPY_WRITE_BUFFER,
+                    0,
+                    range.start as isize,
+                    bytes,
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for UploadBuffer {
+    fn drop(&mut self) {
+        // SAFETY: the context is current, and the buffer is ours.
+        unsafe { self.gl.current().DeleteBuffers(1, &self.name) };
     }
 }
 

@@ -1,14 +1,14 @@
 //! The hand-over itself: who waits for whom, and what is copied on the way.
 
 use std::cell::OnceCell;
-use std::ptr;
 use std::time::Instant;
 
 use ocl::ffi;
 
 use super::meter::{Handover, Stopwatch};
 use super::object::Object;
-use crate::gl::Pixels;
+use super::staging::Staging;
+use crate::gl::{GlObject, Pixels};
 use crate::route::external::External;
 use crate::route::gl_sharing;
 use crate::route::semaphores::Semaphores;
@@ -20,6 +20,8 @@ pub(super) struct Bridge {
     /// The end of the last release that was not waited for.
     in_flight: Option<ocl::Event>,
     semaphores: Option<Semaphores>,
+    /// Made when a large object is first copied through the host.
+    staging: Option<Staging>,
     /// The zero-copy routes whose objects OpenCL holds now.
     held: Vec<Route>,
     /// The route that the OpenCL context was made for.
@@ -47,7 +49,17 @@ impl Bridge {
         let semaphores = external.as_ref().and_then(|external| external.semaphores(gl, &compute));
         let external = external.map(|external| OnceCell::from(Ok(external))).unwrap_or_default();
         let (held, gl) = (Vec::new(), gl.clone());
-        Ok(Self { in_flight: None, semaphores, held, route, host_bytes: 0, compute, external, gl })
+        Ok(Self {
+            in_flight: None,
+            semaphores,
+            staging: None,
+            held,
+            route,
+            host_bytes: 0,
+            compute,
+            external,
+            gl,
+        })
     }
 
     pub(super) fn external(&self) -> Result<&External> {
@@ -212,7 +224,7 @@ impl Bridge {
         }
     }
 
-    /// Copies each `host-copy` object in one direction, through a mapping of its OpenCL buffer.
+    /// Copies each `host-copy` object in one direction.
     fn through_host<'a>(
         &mut self,
         objects: impl Iterator<Item = &'a &'a Object>,
@@ -221,47 +233,45 @@ impl Bridge {
     ) -> Result<()> {
         for object in objects.filter(|object| object.route == Route::HostCopy) {
             let Some(buffer) = &object.buffer else { continue };
-            let (queue, memory, bytes) = (self.compute.raw_queue(), buffer.as_core(), buffer.len());
-            let access = match direction {
-                Flow::ToGl => ffi::CL_MAP_READ,
-                _ => ffi::CL_MAP_WRITE_INVALIDATE_REGION,
-            };
             // Earlier commands are not this copy's cost.
             self.compute.finish()?;
             let start = Instant::now();
-            // SAFETY: the range is the whole buffer, and the call blocks until it is mapped.
-            let mapped = raw::create("clEnqueueMapBuffer", |code| unsafe {
-                let (none, no_event) = (ptr::null(), ptr::null_mut());
-                ffi::clEnqueueMapBuffer(
-                    queue,
-                    memory.as_ptr(),
-                    1,
-                    access,
-                    0,
-                    bytes,
-                    0,
-                    none,
-                    no_event,
-                    code,
-                )
-            })?;
-            // SAFETY: the mapping has `bytes`, is writable where it is written, and is ours alone.
-            unsafe {
-                if direction == Flow::ToGl {
-                    object
-                        .drawn
-                        .overwrite(&self.gl, std::slice::from_raw_parts(mapped.cast(), bytes));
-                } else {
-                    object
-                        .drawn
-                        .read(&self.gl, std::slice::from_raw_parts_mut(mapped.cast(), bytes));
+            match Staging::size_for(&self.compute, &object.drawn) {
+                Some(bytes) if direction == Flow::ToGl => {
+                    let kept = self.staging.take().filter(|staging| staging.len() >= bytes);
+                    let staging =
+                        kept.map_or_else(|| Staging::new(&self.compute, &self.gl, bytes), Ok)?;
+                    self.staging.insert(staging).send(buffer, &object.drawn)?;
                 }
-                self.compute.unmap(memory, mapped)?;
+                _ => self.through_mapping(buffer, &object.drawn, direction)?,
             }
             watch.host += start.elapsed();
-            self.host_bytes += bytes as u64;
+            self.host_bytes += buffer.len() as u64;
         }
         Ok(())
+    }
+
+    /// OpenGL reads or writes a mapping of the OpenCL buffer.
+    fn through_mapping(
+        &self,
+        buffer: &ocl::Buffer<u8>,
+        drawn: &GlObject,
+        direction: Flow,
+    ) -> Result<()> {
+        let access = match direction {
+            Flow::ToGl => ffi::CL_MAP_READ,
+            _ => ffi::CL_MAP_WRITE_INVALIDATE_REGION,
+        };
+        let (mapped, bytes) = (self.compute.map(buffer, access)?, buffer.len());
+        // SAFETY: the mapping has `bytes`, is writable where it is written, and is ours alone.
+        unsafe {
+            if direction == Flow::ToGl {
+                drawn.overwrite(&self.gl, std::slice::from_raw_parts(mapped.cast(), bytes));
+            } else {
+                drawn.read(&self.gl, std::slice::from_raw_parts_mut(mapped.cast(), bytes));
+            }
+            self.compute.unmap(buffer.as_core(), mapped)
+        }
     }
 }
 

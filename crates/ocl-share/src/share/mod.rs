@@ -7,6 +7,7 @@ mod meter;
 mod object;
 mod pending;
 mod probe;
+mod staging;
 mod views;
 
 use std::collections::{BTreeMap, HashMap};

@@ -105,6 +105,32 @@ fn host_copy_moves_only_the_named_objects_and_only_the_way_they_flow() {
     }
 }
 
+#[test]
+fn large_objects_reach_opengl_whole_through_pinned_memory() {
+    Driver::new("gpu").test(|| {
+        let (_gl, mut share) = open(&[Route::HostCopy]);
+        // The second outgrows the first one's staging, and ends in a short piece.
+        for len in [200_000, 1_200_001] {
+            let id = share.create_buffer::<Point>("points", len, Flow::ToGl).unwrap();
+            let bytes = pattern(len * size_of::<Point>(), 1);
+            let reads = Process::current().count("clEnqueueReadBuffer");
+            let guard = share.acquire(&[id.into()]).unwrap();
+            guard.buffer(id).unwrap().write(&bytes).enq().unwrap();
+            guard.release().unwrap();
+            assert!(Process::current().count("clEnqueueReadBuffer") > reads);
+            assert!(share.read(id).unwrap() == bytes);
+        }
+        let id = share
+            .create_staged_texture("picture", Shape::D2(1100, 1001), Format::Rgba8, Flow::ToGl)
+            .unwrap();
+        let bytes = pattern(1100 * 1001 * 4, 2);
+        let guard = share.acquire(&[id.into()]).unwrap();
+        guard.texels(id).unwrap().write(&bytes).enq().unwrap();
+        guard.release().unwrap();
+        assert!(share.read(id).unwrap() == bytes);
+    });
+}
+
 fn everything(gl: &Gl, share: &mut Share) {
     points_move_in_place(gl, share);
     a_drawn_texture_is_filtered(share);
