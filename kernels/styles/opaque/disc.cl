@@ -8,9 +8,9 @@ typedef struct {
     float scale;                      // a factor on the limited radius
     float focal_pixels;               // covered by a unit length at an apparent depth of 1
     float brightness;
-    float occlusion;                  // the strength of ambient occlusion
+    float occlusion;                  // light falls by e to the power of this times the hollowness
     float occlusion_reach;            // m
-    float eye_dome;                   // the strength of eye-dome lighting
+    float eye_dome;                   // and of this times the steepness
     uint is_ball;                     // else it is flat, and unlit
     uint has_sizes;
 } Shape;

@@ -1,64 +1,81 @@
 // Colouring each pixel of the visibility buffer once, however many particles lie behind it.
 // shaders/styles/opaque/relief.frag and the styles' own shaders do the same for OpenGL.
 
-#define OCCLUSION_PAIRS 12
+#define OCCLUSION_ROUNDS 4  // of four pairs of samples
 #define FAR 1e30f
 
-// The slope from a pixel's surface up to that of another, where up is towards the eye. Empty pixels
-// and those outside the picture lie far below. `pixel_size` is in metres.
-float slope_to(const Projection *projection, global const uint *image, int2 pixel, int2 offset, float depth,
-               float pixel_size) {
-    uint2 other = as_uint2(pixel + offset);
-    bool is_inside = other.x < projection->width && other.y < projection->height;
-    uint key = is_inside ? image[KEY(other.y * projection->width + other.x)] : EMPTY;
-    float rise = depth - (key == EMPTY ? FAR : depth_of_key(key));
-    float2 run = convert_float2(offset);
-    return clamp(rise * native_rsqrt(dot(run, run)) * native_recip(pixel_size), -1e4f, 1e4f);
+// A pixel whose surroundings shade it.
+typedef struct {
+    global const uint *image;
+    int2 size, pixel;
+    float depth;             // m
+    float pixels_per_metre;  // at that depth
+    float radius;            // of a particle there, in pixels
+} Spot;
+
+// Empty pixels, and those outside the picture, are far away.
+float depth_beside(const Spot *spot, int right, int up) {
+    int x = spot->pixel.x + right, y = spot->pixel.y + up;
+    if (x < 0 || y < 0 || x >= spot->size.x || y >= spot->size.y) return FAR;
+    uint key = spot->image[KEY(y * spot->size.x + x)];
+    return key == EMPTY ? FAR : depth_of_key(key);
 }
 
-// The sine of the horizon's elevation. A surface that stands over `steepest` is a separate thing
-// in front, which shades this one less and less.
-float horizon(float slope, float steepest) {
-    float excess = fmax(slope, 0.0f) * native_recip(steepest);
-    return slope * native_rsqrt(1.0f + slope * slope) * native_recip(1.0f + excess * excess);
+// How much nearer to the eye the surface is at four offsets, in pixels. Samples are taken four at a
+// time so that a CPU can use its vector unit.
+float4 rises(const Spot *spot, int4 right, int4 up) {
+    float4 depths = (float4)(depth_beside(spot, right.x, up.x), depth_beside(spot, right.y, up.y),
+                             depth_beside(spot, right.z, up.z), depth_beside(spot, right.w, up.w));
+    return clamp((spot->depth - depths) * spot->pixels_per_metre, -1e6f, 1e6f);
+}
+
+// The sine of the horizon's elevation. A surface that rises by more than `range` is a separate
+// thing in front, which shades this one less and less.
+float4 horizons(float4 rise, float4 run_squared, float4 range) {
+    float4 excess = max(rise, 0.0f) / range;
+    return rise / (sqrt(run_squared + rise * rise) * (1.0f + excess * excess));
 }
 
 // Ambient occlusion from depth alone. On a plane the horizons on opposite sides cancel, and in a
-// hollow they add up. The pairs lie on a spiral, from the next particle out to the reach.
-float ambient_light(const Projection *projection, const Shape *shape, global const uint *image, int2 pixel,
-                    float depth, float pixel_size, float radius) {
-    float nearest = fmax(0.7f * radius, 1.5f);
-    float farthest = fmax(fmin(shape->occlusion_reach / pixel_size, 0.1f * projection->height), 3.0f * nearest);
-    float growth = native_powr(farthest / nearest, 1.0f / (OCCLUSION_PAIRS - 1));
-    float2 direction = (float2)(1.0f, 0.0f);
-    float run = nearest, hollowness = 0.0f;
-    for (int pair = 0; pair < OCCLUSION_PAIRS; pair++) {
-        int2 offset = convert_int2(floor(direction * run + 0.5f));
-        float steepest = 1.0f + 2.0f * farthest * native_recip(run);
-        hollowness += fmax(horizon(slope_to(projection, image, pixel, offset, depth, pixel_size), steepest) +
-                           horizon(slope_to(projection, image, pixel, -offset, depth, pixel_size), steepest), 0.0f);
-        // A turn by half the golden angle, since each pair covers two opposite directions.
-        direction = 0.36237489f * direction + 0.93203242f * (float2)(-direction.y, direction.x);
-        run *= growth;
+// hollow they add up. The pairs of samples reach from the next particle out to `reach`, in pixels.
+float hollowness(const Spot *spot, float reach) {
+    float nearest = max(0.7f * spot->radius, 1.5f);
+    float farthest = max(min(reach, 0.1f * spot->size.y), 3.0f * nearest);
+    // Each pixel turns and stretches the pattern differently, which trades ghosts of outlines for a
+    // fine grain.
+    uint bits = mix_bits((uint)spot->pixel.y << 16 | spot->pixel.x);
+    float2 chance = (float2)(bits >> 16, bits & 0xffffu) / 65536.0f;
+    float2 axis = (float2)(2.0f * chance.x - 1.0f, 1.0f - fabs(2.0f * chance.x - 1.0f));
+    axis /= sqrt(axis.x * axis.x + axis.y * axis.y);
+
+    float4 sum = 0.0f;
+    for (int turn = 0; turn < OCCLUSION_ROUNDS; turn++) {
+        float4 share = ((float4)(0.0f, 2.0f, 1.0f, 3.0f) + (4 * turn + chance.y)) / (4 * OCCLUSION_ROUNDS);
+        float4 distances = nearest + (farthest - nearest) * share * share;
+        // Four directions, 45 degrees apart.
+        float4 cosines = (float4)(1.0f, 0.7071f, 0.0f, -0.7071f), sines = (float4)(0.0f, 0.7071f, 1.0f, 0.7071f);
+        float4 right = floor((axis.x * cosines - axis.y * sines) * distances + 0.5f);
+        float4 up = floor((axis.y * cosines + axis.x * sines) * distances + 0.5f);
+        float4 run_squared = right * right + up * up, range = distances + 2.0f * farthest;
+        sum += max(horizons(rises(spot, convert_int4(right), convert_int4(up)), run_squared, range) +
+                   horizons(rises(spot, -convert_int4(right), -convert_int4(up)), run_squared, range), 0.0f);
+        axis = 0.5556f * axis + 0.8315f * (float2)(-axis.y, axis.x);  // by 56.25 degrees, to fill the gaps
     }
-    return native_exp(-2.0f / OCCLUSION_PAIRS * shape->occlusion * hollowness);
+    return (sum.x + sum.y + sum.z + sum.w) / (4 * OCCLUSION_ROUNDS);
 }
 
-// Eye-dome lighting (Boucheny, 2009): a pixel is darker the more its neighbours rise above it.
-// They lie just beyond its own point, so that a slope is shaded as one surface.
-float eye_dome_light(const Projection *projection, const Shape *shape, global const uint *image, int2 pixel,
-                     float depth, float pixel_size, float radius) {
-    int run = (int)(fmax(radius, projection->height / 1080.0f) + 0.9f);
-    float rise = 0.0f;
-    for (int y = -1; y <= 1; y++) {
-        for (int x = -1; x <= 1; x++) {
-            if (x == 0 && y == 0) continue;
-            float slope = fmax(slope_to(projection, image, pixel, (int2)(x, y) * run, depth, pixel_size), 0.0f);
-            // It levels off, so that an outline is dark but a point behind a gap still shows.
-            rise += slope * native_recip(1.0f + slope / 6.0f);
-        }
+// Eye-dome lighting (Boucheny, 2009): the mean slope up to eight neighbours, where up is towards the
+// eye. They lie just beyond the pixel's own point, so that a hillside is shaded as one surface.
+float steepness(const Spot *spot) {
+    int run = (int)(max(spot->radius, spot->size.y / 1080.0f) + 0.9f);
+    int4 right = (int4)(1, 1, 0, -1) * run, up = (int4)(0, 1, 1, 1) * run;
+    float4 sum = 0.0f, runs = (float4)(1.0f, M_SQRT2_F, 1.0f, M_SQRT2_F) * run;
+    for (int side = -1; side <= 1; side += 2) {
+        float4 rise = max(rises(spot, side * right, side * up), 0.0f);
+        // The slope levels off at 6, so that an outline is dark but a point behind a gap still shows.
+        sum += rise / (runs + rise / 6.0f);
     }
-    return native_exp(-0.8f / 8.0f * shape->eye_dome * rise);
+    return (sum.x + sum.y + sum.z + sum.w) / 8.0f;
 }
 
 float3 own_color(const Projection *projection, global const float4 *palette, global const Vertex *vertex) {
@@ -73,7 +90,8 @@ float3 own_color(const Projection *projection, global const float4 *palette, glo
 float3 lit_ball(const Shape *shape, float3 albedo, float3 normal) {
     float3 sky = (float3)(0.16f, 0.19f, 0.26f) * (1.2f + dot(normal, shape->to_sky.xyz));
     float3 sun = (float3)(1.35f, 1.25f, 1.1f) * fmax(dot(normal, shape->to_sun.xyz), 0.0f);
-    float gleam = native_powr(fmax(dot(normal, shape->halfway.xyz), 1e-3f), 32.0f);
+    float gleam = max(dot(normal, shape->halfway.xyz), 0.0f);
+    for (int squaring = 0; squaring < 5; squaring++) gleam *= gleam;
     return albedo * (sky + sun) + 0.3f * gleam;
 }
 
@@ -108,8 +126,11 @@ kernel void raster_shade(Projection projection, Shape shape, Slice slice, global
     }
 
     float depth = depth_of_key(image[KEY(i)]), apparent = apparent_depth(&projection, depth);
-    float pixel_size = apparent / shape.focal_pixels, radius = radius_in_pixels(&shape, 1.0f / apparent, 1.0f);
-    if (shape.occlusion > 0.0f) light *= ambient_light(&projection, &shape, image, pixel, depth, pixel_size, radius);
-    if (shape.eye_dome > 0.0f) light *= eye_dome_light(&projection, &shape, image, pixel, depth, pixel_size, radius);
+    Spot spot = {image, (int2)(projection.width, projection.height), pixel, depth, shape.focal_pixels / apparent,
+                 radius_in_pixels(&shape, 1.0f / apparent, 1.0f)};
+    float darkness = 0.0f;
+    if (shape.occlusion > 0.0f) darkness += shape.occlusion * hollowness(&spot, shape.occlusion_reach * spot.pixels_per_metre);
+    if (shape.eye_dome > 0.0f) darkness += shape.eye_dome * steepness(&spot);
+    light *= native_exp(-darkness);
     texels[i] = (uint2)(pack_light(light), as_uint(stored_depth(&projection, depth)));
 }

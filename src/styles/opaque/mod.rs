@@ -27,6 +27,8 @@ use glium::{Blend, Program, Surface};
 /// The most particles that `auto` leaves to OpenGL, with a GPU and without. The kernels' picture
 /// has a fixed cost, which OpenGL's takes about this many to reach.
 const MOST_BY_OPENGL: [usize; 2] = [200_000, 20_000];
+/// The kernels' strength for a `look.ambient_occlusion` of 1.
+const OCCLUSION: f32 = 2.0;
 /// How far ambient occlusion looks, as a share of `look.extent`.
 const OCCLUSION_REACH: f32 = 0.04;
 
@@ -92,7 +94,7 @@ pub fn plain_shape(frame: &LayerFrame, radius: f32) -> Shape {
         scale: 1.0,
         focal_pixels: frame.view.focal_pixels,
         brightness: look.brightness,
-        occlusion: look.settings::<Settings>().occlusion,
+        occlusion: OCCLUSION * look.settings::<Settings>().occlusion,
         occlusion_reach: OCCLUSION_REACH * look.extent,
         has_sizes: look.binds_size().into(),
         largest_size: if look.binds_size() { look.size_factors.max_element() } else { 1.0 },

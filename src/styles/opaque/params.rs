@@ -15,7 +15,8 @@ pub const BATCH_ITEMS: usize = 256;
 const ROUNDS: usize = 4;
 pub const BATCH: usize = BATCH_ITEMS * ROUNDS * 4;
 
-pub const FILES: [Source; 6] = sources!(
+pub const FILES: [Source; 7] = sources!(
+    "gpu/random",
     "gpu/vertex",
     "gpu/projection",
     "styles/opaque/disc",
@@ -95,6 +96,6 @@ mod tests {
             }),
             layout!(Slice = "Slice" { base, first, count, is_second_pass }),
         ];
-        check(&FILES[..4], &defines(false), &layouts).unwrap();
+        check(&FILES[..5], &defines(false), &layouts).unwrap();
     }
 }

@@ -4,7 +4,8 @@ use crate::bench::{BenchContext, files, frames};
 use crate::engine::{Engine, Frame};
 use crate::machine::Renderer;
 use crate::particles::Particles;
-use crate::random::{Random, mix_bits, unit_interval};
+use crate::random::Random;
+use crate::render::Canvas;
 use crate::view::View;
 use anyhow::{Context, Result, ensure};
 use glam::{Vec2, Vec3};
@@ -70,7 +71,7 @@ fn survey(count: usize) -> Result<Particles> {
         let row = |at: usize| cells[at].ground + (cells[at + 1].ground - cells[at].ground) * across;
         let ground = row(at) * (1.0 - along) + row(at + SIDE + 1) * along;
         let Cell { canopy, color: [red, green, blue], .. } = cells[at];
-        let chance = unit_interval(mix_bits(random.bits()));
+        let chance = random.unit();
         let shade = 0.85 + 0.15 * chance;
         let color = [(red * shade) as u8, (green * shade) as u8, (blue * shade) as u8];
         ([x, y, ground + canopy * chance], color)
@@ -130,10 +131,10 @@ pub fn frame_cloud(bench: &mut BenchContext) -> Result<()> {
         let mut engine = files::engine(bench, source, Renderer::Auto)?;
         engine.frame(&Frame::of_steps(1))?;
         let (start_ms, unsorted) = (started.elapsed().as_secs_f64() * 1e3, engine.picture()?);
-        let mut warm_up = Vec::new();
+        let (canvas, mut warm_up) = (Canvas::new(bench.gl()?, engine.size())?, Vec::new());
         for _ in 0..if bench.backend.is_gpu() { WARM_UP_FRAMES } else { 1 } {
             let started = Instant::now();
-            engine.frame(&Frame::of_steps(1))?;
+            engine.frame_onto(&canvas, &Frame::of_steps(1))?;
             warm_up.push(started.elapsed().as_secs_f64() * 1e3);
         }
 

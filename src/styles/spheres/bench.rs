@@ -1,4 +1,4 @@
-//! Whole frames of a heap of spheres, which fills the picture.
+//! Whole frames of a heap of spheres, in random order.
 
 use crate::bench::{BenchContext, Measurement, files, frames};
 use crate::engine::{Engine, Source};
@@ -12,7 +12,7 @@ const HEIGHT: f32 = 0.8;
 const PACKING: f32 = 0.55;
 const STRATA: [[u8; 3]; 3] = [[230, 190, 120], [190, 100, 70], [110, 150, 170]];
 /// The least PSNR of the kernels' picture against OpenGL's.
-const LEAST_DECIBELS: f64 = 28.0;
+const LEAST_DECIBELS: f64 = 30.0;
 
 fn sphere(random: &mut Random) -> ([f32; 3], [u8; 3]) {
     // The largest of three even numbers has a density that grows as the square, like the area.
@@ -26,7 +26,7 @@ fn heap(count: usize) -> Result<Source> {
     let volume = PACKING * 4.0 / 3.0 * HEIGHT / count as f32;
     let radius = (volume * 0.75 / std::f32::consts::PI).cbrt();
     let set = "look.style=spheres look.ambient_occlusion=1 look.brightness=1 look.size=1 \
-               camera.target=[0,0,0.15] camera.distance=3.1 camera.pitch=30";
+               camera.target=[0,0,0.1] camera.distance=3.1 camera.yaw=20 camera.pitch=22";
     let set = Vec::from_iter(set.split_whitespace().map(String::from));
     let mut source = files::source(files::scattered(count, sphere)?, &set)?;
     let layer = &mut source.scene.layers[0];
