@@ -108,7 +108,7 @@ impl ByKernel {
         let Target { rasterizer, image, .. } = &*self.target.insert(target);
         let (projection, shape) = (self.kind.view(frame).projection, (self.kind.shape)(frame));
         let (palette, extent) = (points::opaque_palette(frame), frame.layer.look.extent);
-        let sorts = self.kind.is_still
+        let sorts = self.kind.sorts
             && gpu.device().is_gpu
             && vertices.count >= SORTED_FROM * gpu.device().compute_units;
 

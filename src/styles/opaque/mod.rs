@@ -17,7 +17,7 @@ use crate::machine::Renderer;
 use crate::render::pass::Pass;
 use crate::scene::schema::{Describe, Visitor, key};
 use crate::scene::{Layer, StyleSettings};
-use crate::view::View;
+use crate::view::{Projection, View};
 use anyhow::Result;
 use glium::index::{NoIndices, PrimitiveType};
 use glium::uniforms::Uniforms;
@@ -37,8 +37,10 @@ pub struct Kind {
     pub shape: fn(&LayerFrame) -> Shape,
     /// OpenGL's vertex and fragment shaders for a particle's square.
     pub shaders: [&'static str; 2],
-    /// Particles are drawn where their last step left them, and so can be sorted once they rest.
-    pub is_still: bool,
+    /// Its own changes to how a frame places and colours particles.
+    pub adjust: fn(&mut Projection),
+    /// Whether to sort vertices that stand still. They must then be drawn with no `lead`.
+    pub sorts: bool,
 }
 
 impl Kind {
@@ -53,9 +55,7 @@ impl Kind {
 
     fn view(&self, frame: &LayerFrame) -> View {
         let mut view = frame.view.clone();
-        if self.is_still {
-            view.projection.lead = 0.0;
-        }
+        (self.adjust)(&mut view.projection);
         view
     }
 }

@@ -8,6 +8,7 @@ use crate::bench::Case;
 use crate::render::pass::glsl;
 use crate::scene::StyleSettings;
 use crate::scene::schema::{Describe, Visitor, key};
+use crate::view::Projection;
 
 pub const STYLE: Style = Style {
     name: "scan",
@@ -29,7 +30,8 @@ static KIND: Kind = Kind {
         ),
         glsl!("styles/scan/point.frag"),
     ],
-    is_still: true,
+    adjust,
+    sorts: true,
 };
 
 /// A point's radius, in spacings of an even grid across `look.extent`. Points that are scattered
@@ -37,6 +39,8 @@ static KIND: Kind = Kind {
 const RADIUS: f32 = 1.3;
 /// The largest radius before `look.size`, as a share of the picture's height.
 const LARGEST: f32 = 0.007;
+/// Where no colour bar gives a scale, the palette starts here, since its dark end would not show.
+const DARKEST: f32 = 0.25;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -56,6 +60,14 @@ impl Describe for Settings {
         let help = "How much a scan's slopes and outlines are darkened (eye-dome lighting)";
         v.number(key("eye_dome", "", help), &mut self.eye_dome, 0.0..=10.0);
     }
+}
+
+/// Points are drawn where the last step left them, since a file's velocities move nothing.
+fn adjust(projection: &mut Projection) {
+    projection.lead = 0.0;
+    projection.tone_base = DARKEST + (1.0 - DARKEST) * projection.tone_base;
+    projection.tone_per_level *= 1.0 - DARKEST;
+    projection.tone_per_speed *= 1.0 - DARKEST;
 }
 
 fn shape(frame: &LayerFrame) -> Shape {

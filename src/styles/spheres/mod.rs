@@ -24,7 +24,8 @@ static KIND: Kind = Kind {
         glsl!("render/camera.glsl", "styles/particle.glsl", "styles/spheres/sphere.vert"),
         glsl!("styles/spheres/sphere.frag", "render/camera.glsl"),
     ],
-    is_still: false,
+    adjust: |_| {},
+    sorts: false,
 };
 
 fn radius(layer: &Layer) -> f32 {
