@@ -96,10 +96,12 @@ impl View {
             width,
             height,
             near: camera.near(),
-            lead: between * layer.step(),
+            // A file's velocities are data, which do not move a static model's particles.
+            lead: if layer.model.settings().is_static() { 0.0 } else { between * layer.step() },
             dt: layer.step(),
             // Like the sprites' size, it shrinks in a crowd, where it would only blur.
-            streak: look.streak * (MOST_SPRITES as f32 / layer.count() as f32).sqrt().min(1.0),
+            streak: look.streak
+                * (MOST_SPRITES as f32 / layer.sizing_count() as f32).sqrt().min(1.0),
             fade: look.fade,
             tone_base,
             tone_per_level,
@@ -108,9 +110,10 @@ impl View {
             padding: 0,
         };
         let focal_pixels = 0.5 * height as f32 * camera.focal_length();
-        let spacing = look.extent / camera.distance * focal_pixels / (layer.count() as f32).sqrt();
+        let spacing =
+            look.extent / camera.distance * focal_pixels / (layer.sizing_count() as f32).sqrt();
         let radius = 0.2 * look.size * spacing;
-        let is_sprite = layer.count() <= MOST_SPRITES || radius > 0.6 || look.binds_size();
+        let is_sprite = layer.sizing_count() <= MOST_SPRITES || radius > 0.6 || look.binds_size();
         let sprite = is_sprite.then(|| radius.clamp(0.5, 0.012 * height as f32 + 0.5));
         // Where the size is capped, so is the brightness: a few particles must not be blinding.
         let capped = sprite.map_or(1.0, |sprite| (sprite / radius).min(1.0));
@@ -148,7 +151,7 @@ impl View {
 
 /// How many spots to splat for each particle.
 pub fn spots(layer: &Layer) -> usize {
-    if layer.count() <= MOST_SPRITES && layer.look.streak > 0.0 { STREAK_SPOTS } else { 1 }
+    if layer.sizing_count() <= MOST_SPRITES && layer.look.streak > 0.0 { STREAK_SPOTS } else { 1 }
 }
 
 /// A [`View::palette`] as a table of linear colours.

@@ -64,9 +64,13 @@ impl Document {
         self.scene_file.as_deref()
     }
 
-    /// Whether the running scene has edits that no file has. Its camera and count are none.
+    /// Whether the running scene has edits that no file has. Its camera, axes, scale bar and count
+    /// are none.
     pub fn is_edited(&self, running: &Scene) -> bool {
-        with_view_of(running, &self.saved) != self.saved
+        let mut running = with_view_of(running, &self.saved);
+        (running.look.axes, running.look.scale_bar) =
+            (self.saved.look.axes, self.saved.look.scale_bar);
+        running != self.saved
     }
 
     /// Says that a checkpoint holds this scene.

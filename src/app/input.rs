@@ -1,6 +1,7 @@
 //! What the user's gestures do to the camera and the particles.
 
 use crate::physics::Pointer;
+use crate::scene::camera::ProjectionKind::{Orthographic, Perspective};
 use crate::scene::{Camera, Scene};
 use crate::ui::{Move, Tool, ToolInput};
 
@@ -9,7 +10,11 @@ pub fn move_camera(camera: &mut Camera, change: Move, home: Camera) {
         Move::Orbit(by) => camera.orbit(by.x, by.y),
         Move::Pan(by) => camera.pan(by),
         Move::Zoom(factor) => camera.zoom(factor),
-        Move::Home => *camera = home,
+        Move::Face(angles) => (camera.yaw, camera.pitch) = angles.into(),
+        Move::Centre(target) => camera.target = target,
+        Move::ToggleProjection if camera.is_orthographic() => camera.projection = Perspective,
+        Move::ToggleProjection => camera.projection = Orthographic,
+        Move::Home => *camera = Camera { projection: camera.projection, ..home },
     }
 }
 

@@ -1,6 +1,7 @@
 //! The window: the winit loop, input and the clock.
 
 mod backup;
+mod captions;
 mod capture;
 mod clock;
 mod devices;
@@ -9,22 +10,23 @@ mod energy;
 mod faults;
 mod hidden;
 mod input;
+mod inspector;
 mod jobs;
 mod launch;
-mod legend;
 mod meter;
 mod player;
 mod schedule;
 mod screen;
 mod session;
 mod settings;
+mod timeline;
 mod viewer;
 mod wake;
 mod watch;
 
+pub use captions::captions;
 pub use hidden::with_hidden_window;
 pub use launch::{Named, Outcome, WindowOptions};
-pub use legend::legend;
 
 use crate::engine::Source;
 use anyhow::{Context, Result, anyhow};

@@ -3,19 +3,22 @@
 //! A frame is a task that owns the engine until it ends. Meanwhile the window shows the frame
 //! before it, and takes what it says about the simulation from here.
 
+use super::captions::captions;
 use super::capture::Recorder;
 use super::clock::Clock;
 use super::energy::Energy;
-use super::legend::legend;
+use super::inspector::Inspector;
 use super::meter::Meter;
+use super::timeline::{End, Timeline};
 use super::wake::{Wake, Waker};
 use crate::engine::{Engine, Frame, Run, Timings};
 use crate::jobs::{Cancelled, Control, Task};
 use crate::physics::{Facts, Pointer};
 use crate::render::Display;
 use crate::scene::Scene;
-use crate::ui::state::PassTime;
-use crate::ui::{Legend, draw_legends};
+use crate::scene::schema::widen;
+use crate::ui::Captions;
+use crate::ui::state::{LayerData, PassTime};
 use anyhow::Result;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -25,11 +28,15 @@ use std::time::{Duration, Instant};
 const PATIENCE: Duration = Duration::from_millis(50);
 
 struct FrameTask {
-    task: Task<(Box<Engine>, Result<()>)>,
+    task: Task<(Box<Engine>, Inspector, Result<()>)>,
     control: Control,
     started: Instant,
     /// The simulation's time runs in this frame.
     is_playing: bool,
+    /// It looks for a particle that was clicked.
+    picks: bool,
+    /// The user has clicked or deselected since it began.
+    is_selection_stale: bool,
 }
 
 pub struct Player {
@@ -50,7 +57,11 @@ pub struct Player {
     pub meter: Meter,
     pub energy: Energy,
     pub recorder: Option<Recorder>,
-    pub legends: Vec<Legend>,
+    pub captions: Captions,
+    /// One for each layer.
+    pub data: Vec<LayerData>,
+    pub inspector: Inspector,
+    pub timeline: Timeline,
     /// The picture must be drawn again, even if no step is due.
     pub stale: bool,
     paused: bool,
@@ -69,11 +80,14 @@ pub struct Player {
 
 impl Player {
     pub fn new(engine: Engine, lockstep: bool, waker: Waker) -> Self {
-        Self {
+        let mut player = Self {
             display: engine.display(),
             scene: engine.scene().clone(),
             drawn: None,
-            legends: engine.color_scales().iter().map(legend).collect(),
+            captions: Captions::default(),
+            data: Vec::new(),
+            inspector: Inspector::default(),
+            timeline: Timeline::default(),
             steps: engine.steps(),
             time: engine.time(),
             is_mid_step: false,
@@ -93,7 +107,91 @@ impl Player {
             finished: None,
             shown: None,
             waker,
+        };
+        player.read_data();
+        player.read_clock();
+        player
+    }
+
+    /// Copies from the engine what the overlay shows of the layers' data.
+    fn read_data(&mut self) {
+        let Some(engine) = &self.engine else { return };
+        let overviews = engine.run().simulation.overviews();
+        self.data = overviews.map(|(overview, origin)| LayerData { overview, origin }).collect();
+        self.captions = captions(engine);
+    }
+
+    /// Selects the particle at a point of the picture, within a reach, or else none.
+    pub fn select(&mut self, click: Option<(glam::Vec2, f32)>) {
+        self.inspector = Inspector::default();
+        (self.inspector.click, self.stale) = (click, true);
+        self.task.iter_mut().for_each(|task| task.is_selection_stale = true);
+    }
+
+    /// Whether the frame that is under way looks for a particle that was clicked.
+    pub fn is_picking(&self) -> bool {
+        self.task.as_ref().is_some_and(|task| task.picks)
+    }
+
+    /// The time that it is on its way to, or else at.
+    pub fn playhead(&self) -> f64 {
+        let owed = if self.paused { self.clock.due() } else { 0 };
+        self.timeline.goal.unwrap_or(self.time + f64::from(owed) * widen(self.scene.step()))
+    }
+
+    /// Pauses, and goes to a time on the timeline, if there is one.
+    pub fn seek(&mut self, time: f64) {
+        if self.timeline.seek(time) {
+            self.set_paused(true);
+            self.stale = true;
         }
+    }
+
+    /// Goes a step forward or back, or a frame where a series plays.
+    pub fn step(&mut self, by: isize) {
+        // A frame shows the series as it is between two steps.
+        let between = if self.timeline.goal.is_some() { 0.0 } else { self.clock.between() };
+        let (time, dt) = (self.playhead(), widen(self.scene.step()));
+        match self.timeline.frame_beside(time + f64::from(between) * dt, by) {
+            Some(time) => self.seek(time),
+            None if by < 0 => self.seek(time - dt),
+            None => self.single_step(),
+        }
+    }
+
+    pub fn toggle_pause(&mut self) {
+        if self.paused && self.timeline.end(self.playhead()) == End::Stops {
+            self.timeline.seek(f64::NEG_INFINITY);
+        }
+        self.set_paused(!self.paused);
+    }
+
+    /// Whether the time that was asked for can only be reached by starting again.
+    pub fn must_restart(&self) -> bool {
+        let is_past = |goal| goal < self.time - 0.5 * f64::from(self.scene.step());
+        !self.timeline.can_jump && self.task.is_none() && self.timeline.goal.is_some_and(is_past)
+    }
+
+    /// Loops or stops at the end of the timeline, and sets out for any time that was asked for.
+    fn follow_timeline(&mut self) {
+        match self.timeline.end(self.time) {
+            _ if self.paused || self.timeline.goal.is_some() => {}
+            End::Loops => _ = self.timeline.seek(f64::NEG_INFINITY),
+            End::Stops => self.set_paused(true),
+            End::NotReached => {}
+        }
+        let must_wait = self.must_restart();
+        let Some(goal) = self.timeline.goal.filter(|_| !must_wait) else { return };
+        self.clock.clear();
+        match &mut self.engine {
+            Some(_) if !self.timeline.can_jump => {
+                self.clock.owe(((goal - self.time) / widen(self.scene.step())).round().max(0.0));
+            }
+            Some(engine) if !self.is_mid_step => engine.simulation().jump_to(goal),
+            _ => return,
+        }
+        (self.timeline.goal, self.stale) = (None, true);
+        self.read_clock();
     }
 
     /// The engine, unless a frame has it.
@@ -113,7 +211,7 @@ impl Player {
 
     /// Whether there is nothing to do until the user asks.
     pub fn is_idle(&self) -> bool {
-        self.paused && self.clock.due() == 0 && !self.stale
+        self.paused && self.clock.due() == 0 && !self.stale && self.timeline.goal.is_none()
     }
 
     /// How long the frame that is under way has taken, and how much of it is done.
@@ -136,7 +234,7 @@ impl Player {
         self.interrupt();
     }
 
-    pub fn single_step(&mut self) {
+    fn single_step(&mut self) {
         if !self.paused || self.clock.due() == 0 {
             self.set_paused(true);
             self.clock.clear();
@@ -160,11 +258,13 @@ impl Player {
     pub fn adopt(&mut self, run: Run) {
         let Some(engine) = &mut self.engine else { return };
         engine.adopt(run);
-        self.legends = engine.color_scales().iter().map(legend).collect();
         let before = std::mem::replace(&mut self.scene, engine.scene().clone());
         (self.scene.camera, self.stale) = (before.camera, true);
+        self.read_data();
         self.read_clock();
+        self.inspector.read_again();
         if !before.starts_like(&self.scene) {
+            self.select(None);
             self.restart_measuring();
         } else if !before.moves_like(&self.scene) {
             self.energy.restart();
@@ -174,7 +274,9 @@ impl Player {
     /// Plays a new scene.
     pub fn open(&mut self, run: Run) {
         self.scene.camera = run.simulation.scene().camera;
+        self.timeline = Timeline::default();
         self.adopt(run);
+        self.select(None);
         self.restart_measuring();
         (self.paused, self.blown_up, self.drawn) = (false, false, None);
     }
@@ -209,6 +311,7 @@ impl Player {
             self.is_mid_step = engine.run().simulation.is_mid_step();
             self.can_be_saved = engine.run().simulation.can_be_saved();
             self.facts = engine.run().simulation.facts(None);
+            self.timeline.read(&engine.run().simulation);
         }
     }
 
@@ -219,15 +322,23 @@ impl Player {
             Some(Some(is_ready)) => is_frozen |= !is_ready,
             None => {}
         }
-        let (now, is_playing) = (Instant::now(), !self.paused && !is_frozen);
         if self.task.is_some() {
             return Ok(());
-        } else if is_playing {
+        } else if !is_frozen {
+            self.follow_timeline();
+        }
+        // A click is answered in the picture that was clicked, unless a step has to end first.
+        let (reads, has_click) = (!is_frozen, self.inspector.click.is_some());
+        let picks = reads && has_click && !self.is_mid_step;
+        self.stale |= reads && has_click;
+        is_frozen |= picks || self.must_restart();
+        let (now, is_playing) = (Instant::now(), !self.paused && !is_frozen);
+        if is_playing {
             self.wind(now);
         } else if !self.stale && (is_frozen || self.clock.due() == 0) {
             return Ok(());
         }
-        let steps = if is_frozen { 0 } else { self.clock.due().min(self.clock.most_steps()) };
+        let steps = if is_frozen { 0 } else { self.clock.due().min(self.most_steps()) };
         let between = if steps == self.clock.due() { self.clock.between() } else { 0.0 };
         let budget = Duration::from_secs_f64(self.clock.budget_ms() / 1000.0);
         let frame = Frame {
@@ -243,26 +354,45 @@ impl Player {
         let Some(mut engine) = self.engine.take() else { return Ok(()) };
         (*engine.camera_mut(), self.stale) = (self.scene.camera, false);
         let (control, waker) = (Control::default(), self.waker.clone());
-        let own_control = control.clone();
+        let (own_control, mut inspector, is_paused) =
+            (control.clone(), self.inspector.clone(), self.paused);
         let draw = async move {
-            let outcome = engine.draw_frame(&frame, &own_control).await;
-            (engine, outcome)
+            let mut outcome = engine.draw_frame(&frame, &own_control).await;
+            if reads && outcome.is_ok() && (picks || !has_click) {
+                outcome = inspector.update(&engine, &frame, is_paused, &own_control).await;
+            }
+            (engine, inspector, outcome)
         };
         let task = Task::new(draw, move || waker(Wake::Frame));
-        self.task = Some(FrameTask { task, control, started: now, is_playing });
+        self.task = Some(FrameTask {
+            task,
+            control,
+            started: now,
+            is_playing,
+            picks,
+            is_selection_stale: false,
+        });
         self.resume().map(drop)
     }
 
     /// Goes on with the frame that is under way for a while, and says whether there was one.
     pub fn resume(&mut self) -> Result<bool> {
         let Some(mut frame) = self.task.take() else { return Ok(false) };
-        let Some((mut engine, outcome)) = frame.task.run_until(Instant::now() + PATIENCE) else {
+        let Some((mut engine, inspector, outcome)) =
+            frame.task.run_until(Instant::now() + PATIENCE)
+        else {
             self.task = Some(frame);
             return Ok(true);
         };
         let (steps, timings) = ((engine.steps() - self.steps) as u32, engine.timings());
         self.meter
             .add_passes(engine.take_passes().into_iter().map(|(name, ms)| PassTime { name, ms }));
+        if !frame.is_selection_stale {
+            self.inspector = inspector;
+        }
+        for (own, running) in self.scene.layers.iter_mut().zip(&engine.scene().layers) {
+            own.take_counts_of(running);
+        }
         self.engine = Some(engine);
         self.read_clock();
         self.clock.finished(steps);
@@ -270,7 +400,7 @@ impl Player {
             Err(error) if error.is::<Cancelled>() => return Ok(true),
             outcome => outcome?,
         }
-        self.drawn = Some(self.scene.clone());
+        self.drawn = self.engine.as_ref().map(|engine| engine.scene().clone());
         if frame.is_playing {
             self.finished = Some((self.shown.unwrap_or(frame.started), steps, timings));
             let picture =
@@ -282,11 +412,19 @@ impl Player {
         Ok(true)
     }
 
-    /// The last finished frame, with its colour bars.
+    /// The last finished frame, with its legends, axes and scale bar.
     pub fn picture(&self) -> Result<image::RgbaImage> {
         let mut picture = self.display.borrow_mut().picture()?;
-        draw_legends(&mut picture, &self.legends);
+        self.captions.draw(&mut picture, self.drawn.as_ref().unwrap_or(&self.scene));
         Ok(picture)
+    }
+
+    /// The most steps to ask of one frame.
+    fn most_steps(&self) -> u32 {
+        let in_turn = !self.paused && self.recorder.is_none();
+        let of_series =
+            if in_turn { self.timeline.most_steps(self.scene.step()) } else { u32::MAX };
+        self.clock.most_steps().min(of_series)
     }
 
     fn wind(&mut self, now: Instant) {
@@ -297,7 +435,10 @@ impl Player {
             // A recording has a clock of its own, so that it plays evenly whatever the window did.
             Some(recorder) if self.clock.due() == 0 => self.clock.owe(rate / recorder.fps),
             Some(_) => {}
-            None => self.clock.run(elapsed, rate),
+            None => {
+                self.clock.run(elapsed, rate);
+                self.clock.finished(self.clock.due().saturating_sub(self.most_steps()));
+            }
         }
     }
 

@@ -20,6 +20,7 @@ use crate::scene::Scene;
 use crate::ui::state::{JobState, MachineState};
 use crate::ui::{Command, Overlay};
 use anyhow::{Result, bail, ensure};
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -52,6 +53,9 @@ pub struct Session {
     failed_save: Option<String>,
     /// How many of the running simulation's notes have been told.
     notes_told: usize,
+    /// The frame of a series that the overlay last showed, and the faulty ones that were reported.
+    frame_shown: Option<usize>,
+    problems_told: HashSet<String>,
     pub backup: Backup,
     encoders: Encoders,
     waker: Waker,
@@ -75,6 +79,8 @@ impl Session {
             is_machine_stale: true,
             failed_save: None,
             notes_told: 0,
+            frame_shown: None,
+            problems_told: HashSet::new(),
             backup: if is_unattended { Backup::default() } else { Backup::new() },
             encoders: Encoders::default(),
             overlay,
@@ -99,8 +105,13 @@ impl Session {
     pub fn handle(&mut self, command: Command, pointer: &mut Pointer) {
         let player = &mut self.player;
         match command {
-            Command::TogglePause => player.set_paused(!player.is_paused()),
-            Command::Step => player.single_step(),
+            Command::TogglePause => player.toggle_pause(),
+            Command::Step => player.step(1),
+            Command::StepBack => player.step(-1),
+            Command::Seek(time) => player.seek(time),
+            Command::ToggleLoop => player.timeline.toggle_loop(),
+            Command::Pick { at, reach } => player.select(Some((at, reach))),
+            Command::Deselect => player.select(None),
             Command::Reset => {
                 player.forget_steps();
                 self.request(Request::Reset);
@@ -228,8 +239,9 @@ impl Session {
     pub fn job_state(&self) -> Option<JobState> {
         let at_step_end = || self.jobs.next_label().filter(|_| self.player.is_mid_step);
         let waiting = || Some((at_step_end()? + " at the end of this step", None));
+        let doing = if self.player.is_picking() { "Finding the particle" } else { "Drawing" };
         let drawing =
-            || Some(("Drawing".into(), self.player.drawing().filter(|_| self.is_frame_slow())?.1));
+            || Some((doing.into(), self.player.drawing().filter(|_| self.is_frame_slow())?.1));
         let (label, fraction) = self.jobs.status().or_else(waiting).or_else(drawing)?;
         Some(JobState { label: label + "…", fraction })
     }
@@ -241,7 +253,9 @@ impl Session {
             self.give_up_changes();
         } else if self.is_frame_slow() {
             self.player.abandon_frame();
-            if !self.undo_undrawn_edit("Cancelled: the edit is undone") {
+            if self.player.is_picking() {
+                self.player.select(None);
+            } else if !self.undo_undrawn_edit("Cancelled: the edit is undone") {
                 self.player.set_paused(true);
                 self.player.stale = false;
             }
@@ -251,6 +265,7 @@ impl Session {
     /// Brings the editor and the choice of device back in line with what is running.
     fn give_up_changes(&mut self) {
         self.overlay.discard_draft();
+        self.player.timeline.goal = None;
         self.player.interrupt();
         if let Some(engine) = self.player.engine() {
             self.options = engine.run().options.clone();
@@ -315,6 +330,9 @@ impl Session {
         }
         let resumed = self.player.resume();
         let was_drawing = self.survive(resumed)?.unwrap_or(true);
+        if self.player.must_restart() && self.jobs.is_empty() {
+            self.jobs.push(Request::Reset);
+        }
         let mut has_changed = self.run_jobs() || was_drawing;
         // A frame that has just ended is shown before the next one begins.
         if let Some(pointer) = pointer.filter(|_| !was_drawing) {
@@ -322,9 +340,12 @@ impl Session {
             // Frames are what carries a step on, paused or not.
             self.player.stale |=
                 self.player.is_mid_step && !self.jobs.is_empty() && !self.jobs.is_running();
+            let shown = self.player.inspector.selection.clone();
             let advanced = self.player.advance(pointer, self.jobs.freezes());
-            has_changed |= self.survive(advanced)?.is_none();
+            has_changed |=
+                self.survive(advanced)?.is_none() || shown != self.player.inspector.selection;
         }
+        has_changed |= self.tell_of_frame()?;
         if self.jobs.is_empty() && self.player.drawing().is_none() {
             if std::mem::take(&mut self.is_machine_stale) {
                 self.describe_machine();
@@ -337,6 +358,18 @@ impl Session {
             }
         }
         Ok(has_changed)
+    }
+
+    /// Tells, once, why a frame of a series cannot be shown. It says whether the frame is another.
+    fn tell_of_frame(&mut self) -> Result<bool> {
+        let timeline = &self.player.timeline;
+        if let Some(problem) = timeline.problem().filter(|it| !self.problems_told.contains(*it)) {
+            ensure!(!self.is_unattended, "{problem}");
+            self.problems_told.insert(problem.clone());
+            self.complain(&anyhow::anyhow!("{problem}"));
+        }
+        let frame = self.player.timeline.frame_number();
+        Ok(std::mem::replace(&mut self.frame_shown, frame) != frame)
     }
 
     /// Says whether the simulation had any.
@@ -388,6 +421,7 @@ impl Session {
                 }
                 if let Err(error) = done.and_then(|done| self.finish(done)) {
                     self.complain(&error);
+                    self.player.timeline.goal = None;
                     self.player.interrupt();
                     self.options = self
                         .player
@@ -409,6 +443,7 @@ impl Session {
             Done::Opened(Some(path), run) => {
                 let source = run.source();
                 self.player.open(run);
+                self.problems_told.clear();
                 let (scene, file) = (&source.scene, source.scene_file.clone());
                 let followed = self.adopt(Document::new(&path, Overrides::default(), scene, file));
                 self.changed();

@@ -281,12 +281,15 @@ impl Viewer {
             paused: player.is_paused(),
             fullscreen: self.screen.window.fullscreen().is_some(),
             recording: player.recorder.as_ref().map(|recorder| recorder.seconds()),
-            legends: player.legends.clone(),
+            captions: &player.captions,
+            data: &player.data,
+            selection: player.inspector.selection.as_ref(),
+            timeline: player.timeline.state(player.playhead()),
             columns,
             passes: player.meter.passes.clone(),
             job,
         };
-        let title = title(&state);
+        let title = title(&state, player.timeline.frame_number());
         if title != self.title {
             self.screen.window.set_title(&title);
             self.title = title;
@@ -330,11 +333,15 @@ fn scaled((width, height): (u32, u32), percent: u32) -> (u32, u32) {
     [width, height].map(|side| (side * percent / 100).max(1)).into()
 }
 
-fn title(state: &State) -> String {
+/// `frame` is that of a series.
+fn title(state: &State, frame: Option<usize>) -> String {
     let scene = if state.scene.title.is_empty() { state.name } else { &state.scene.title };
     let scene: String = scene.chars().filter(|letter| !letter.is_control()).take(100).collect();
     let doing = match (state.paused, state.recording) {
-        (true, _) => format!(" (paused at step {})", state.steps),
+        (true, _) => match frame {
+            Some(frame) => format!(" (paused at frame {frame})"),
+            None => format!(" (paused at step {})", state.steps),
+        },
         (false, Some(_)) => " (recording)".into(),
         (false, None) => String::new(),
     };

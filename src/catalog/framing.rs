@@ -3,8 +3,10 @@
 use super::{gravity, parse};
 use crate::formats::Loaded;
 use crate::particles::{Attribute, Particles};
+use crate::scene::look::Binding;
 use crate::scene::{Camera, Scene};
 use crate::stats::quantiles;
+use crate::styles::channels::Overview;
 use anyhow::Result;
 use glam::{DVec4, Vec3};
 
@@ -80,6 +82,25 @@ fn close_in(camera: &mut Camera, points: &[Vec3], radius: f32) {
         MARGIN * across * focal - offset.dot(forward)
     });
     camera.distance = needed.fold(2.0 * radius, f32::max).min(camera.distance);
+}
+
+/// The scene of a series, before it is fitted to the data.
+pub fn blank_series() -> Result<Scene> {
+    parse("", &["model.kind=cloud", "file=data"].map(String::from))
+}
+
+/// A point cloud that frames a `sample` of several frames, in colours that mean the same in each.
+pub fn scene_for_series(sample: Particles, has_colors: bool, overview: &Overview) -> Result<Scene> {
+    let (mut scene, _) = scene_for(&Loaded { particles: sample, ..Loaded::default() }, &[])?;
+    let mut kinds = ["species", "element", "type"].iter().filter_map(|name| overview.column(name));
+    let kind = kinds.find(|column| column.categories.as_ref().is_some_and(|all| all.len() > 1));
+    let is_flat = overview.bounds.is_some_and(|[low, high]| low.z == high.z);
+    scene.layers[0].look.color_by = Binding::new(&match kind {
+        _ if has_colors => "own".into(),
+        Some(column) => column.key(),
+        None => if is_flat { "y" } else { "z" }.into(),
+    });
+    Ok(scene)
 }
 
 fn centre_of_mass(particles: &Particles) -> Option<Vec3> {

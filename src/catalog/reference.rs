@@ -2,7 +2,7 @@
 
 use super::{CATALOG, blank};
 use crate::scene::Model;
-use crate::scene::schema::{ANY, Code, Describe, Key, List, NOT_NEGATIVE, POSITIVE, Visitor};
+use crate::scene::schema::{ANY, Code, Describe, Key, List, NOT_NEGATIVE, POSITIVE, Span, Visitor};
 use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 
@@ -49,6 +49,10 @@ impl Visitor for Page {
 
     fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>) {
         self.row(key, format_args!("`{value}`"), &limits(&range));
+    }
+
+    fn span(&mut self, key: Key, _: &mut Span) {
+        self.row(key, "", "two numbers");
     }
 
     fn names(&mut self, key: Key, _: &mut Vec<String>) {

@@ -45,7 +45,7 @@ fn a_key_of_another_table_is_told_where_it_belongs_and_a_stray_one_gets_no_guess
         ("fountain", "model.dt=1", "it belongs at the top level"),
         ("fountain", "model.life=1", "it belongs in [[model.emitters]] with kind"),
         ("fountain", "model.mind=1", "the keys here are kind, gravity, drag"),
-        ("fountain", "camera.position=1", "the keys here are target, distance"),
+        ("fountain", "camera.location=1", "the keys here are target, distance"),
         ("fountain", "look.colour_by=x", "did you mean `color_by`?"),
         ("fountain", "camera.dist=1", "did you mean `distance`?"),
     ] {

@@ -43,6 +43,7 @@ impl SceneArgs {
             seed: self.seed.map(u64::from),
             set: self.set.iter().cloned().chain(filter).collect(),
             read: self.read.clone(),
+            plays_series: false,
         }
     }
 

@@ -6,13 +6,12 @@ use super::args::{DeviceArgs, PictureArgs, SceneArgs};
 use super::interrupt::Interrupt;
 use super::output::{print_json, say, say_notes};
 use super::progress::{self, Stepper};
-use crate::engine::{BadOverride, Engine, Frame};
+use crate::engine::{BadOverride, Engine, Frame, Overrides, Source};
 use crate::formats::{self, names, video::Sink};
 use crate::jobs::Cancelled;
 use crate::render::Canvas;
 use crate::scene::schema::widen;
 use crate::stats::Summary;
-use crate::ui;
 use anyhow::{Error, Result, anyhow, ensure};
 use ocl_share::Gl;
 use std::path::{Path, PathBuf};
@@ -28,8 +27,9 @@ pub struct Args {
     output: PathBuf,
 
     /// The last frame: a .png gets it alone, and anything else gets all from --start
-    #[arg(long, value_name = "N", default_value_t = 120, value_parser = clap::value_parser!(u32).range(1..))]
-    frames: u32,
+    /// [default: 120, or the end of a series]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    frames: Option<u32>,
 
     /// The first frame to write, to split a render among machines
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -98,7 +98,14 @@ impl Timeline {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let Args { start, frames: last, .. } = *args;
+    let size = args.picture.size.unwrap_or((1280, 720));
+    let fps =
+        args.fps.unwrap_or(if formats::extension(&args.output) == "gif" { 50.0 } else { 60.0 });
+    let overrides = Overrides { plays_series: true, ..args.scene.overrides(args.picture.filter) };
+    let source = Source::open(&args.scene.scene, &overrides)?;
+    let whole =
+        |seconds: f64| (seconds / widen(source.scene.speed) * fps - 1e-6).ceil().max(1.0) as u32;
+    let (start, last) = (args.start, args.frames.or(source.duration().map(whole)).unwrap_or(120));
     ensure!(
         start <= last,
         BadOverride(format!(
@@ -106,10 +113,6 @@ pub fn run(args: &Args) -> Result<()> {
              number, as in --start 301 --frames 600"
         ))
     );
-    let size = args.picture.size.unwrap_or((1280, 720));
-    let fps =
-        args.fps.unwrap_or(if formats::extension(&args.output) == "gif" { 50.0 } else { 60.0 });
-    let source = args.scene.open(args.picture.filter)?;
     if fps > 50.0 && formats::extension(&args.output) == "gif" {
         let slower = fps / 50.0;
         say(format_args!(
@@ -124,7 +127,6 @@ pub fn run(args: &Args) -> Result<()> {
     let mut engine = Engine::new(&gl, source, &args.device.options(), size)?;
     say_notes(&engine.report().notes);
     let canvas = Canvas::new(&gl, size)?;
-    let legends: Vec<_> = engine.color_scales().iter().map(crate::app::legend).collect();
     let timeline = Timeline::new(&engine, fps, args.turntable);
 
     let first_kept = if sink.takes_every_frame() { start } else { last };
@@ -149,7 +151,7 @@ pub fn run(args: &Args) -> Result<()> {
             milliseconds.extend((number >= first_timed).then_some(elapsed));
             if number >= first_kept {
                 let mut picture = canvas.read()?;
-                ui::draw_legends(&mut picture, &legends);
+                crate::app::captions(&engine).draw(&mut picture, engine.scene());
                 sink.push(number.into(), &picture)?;
             }
             next = number.saturating_add(1);
@@ -225,5 +227,7 @@ fn draw(
     }
     interrupt.control().check()?;
     let frame = Frame { between, ..Frame::of_steps((steps - engine.steps()) as u32) };
-    engine.frame_onto(canvas, &frame)
+    engine.frame_onto(canvas, &frame)?;
+    let problem = engine.run().simulation.series().and_then(|series| series.problem);
+    problem.map_or(Ok(()), |problem| Err(anyhow!("the series' {problem}")))
 }

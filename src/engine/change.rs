@@ -83,6 +83,12 @@ impl Run {
     /// The scene with the counts that this device takes, and whether it can keep the particles.
     fn fitted(&self, mut scene: Scene) -> (Scene, bool) {
         scene.fit_count(self.simulation.backend.is_gpu());
+        // A series' count is that of the frame that is shown now, not when the edit was made.
+        let layers = scene.layers.iter_mut().zip(&self.simulation.scene().layers).enumerate();
+        for (_, (new, old)) in layers.filter(|(index, _)| self.simulation.plays(*index)) {
+            new.take_counts_of(old);
+            new.usual_count = old.usual_count.clone();
+        }
         let carries_on =
             self.simulation.scene().starts_like(&scene) && !self.simulation.layers.is_empty();
         (scene, carries_on)

@@ -17,7 +17,7 @@ use crate::machine::{self, Backend, Costs, Options, Renderer, is_out_of_memory};
 use crate::render::{Canvas, Display, PassTimers, Targets};
 use crate::scene::solid::Material;
 use crate::scene::{Camera, Filter, Scene};
-use crate::styles::channels::ColorScale;
+use crate::styles::channels::{ColorScale, Summary};
 use crate::styles::{Buffers, Drawer, Input, LayerFrame, Scenery, Stage};
 use crate::view::View;
 use anyhow::{Context, Result, ensure};
@@ -46,7 +46,7 @@ pub struct Engine {
     pub(super) filtering: Option<Filtering>,
     compositor: Compositor,
     annotator: Annotator,
-    textures: Option<Textures>,
+    pub(super) textures: Option<Textures>,
     display: Rc<RefCell<Display>>,
     timers: PassTimers,
     size: (u32, u32),
@@ -197,6 +197,9 @@ impl Engine {
         let crossed = async || backend.share_if_any().await.map_or(0, |share| share.host_bytes());
         let (crossed_before, target) = (crossed().await, self.run.simulation.target(frame));
         self.shown_time = self.run.simulation.time_at(target, frame.between);
+        if !frame.is_frozen && self.run.simulation.follow_series(self.shown_time, control).await? {
+            self.match_drawers();
+        }
         self.costs = self.prepare_sky(&backend).await?;
         let mut stages: Vec<_> = self.drawers.iter().map(|(_, drawer)| drawer.stage()).collect();
         stages.extend(self.scene().shows_solids().then_some(Stage::Opaque));
@@ -398,7 +401,7 @@ impl Engine {
         self.display.borrow().light()
     }
 
-    /// A colour bar for each layer that has one.
+    /// A legend for each layer that has one.
     pub fn color_scales(&self) -> Vec<ColorScale> {
         let layers = &self.run.simulation.layers;
         let titled = |layer: &super::layer::RunningLayer| {
@@ -411,7 +414,13 @@ impl Engine {
 
     /// The columns that any layer's `color_by` and `size_by` can name.
     pub fn column_names(&self) -> Vec<String> {
-        let names = self.run.simulation.layers.iter().flat_map(|layer| layer.column_names());
+        let names = self
+            .run
+            .simulation
+            .layers
+            .iter()
+            .flat_map(|layer| &layer.overview.columns)
+            .map(Summary::key);
         Vec::from_iter(names.collect::<std::collections::BTreeSet<_>>())
     }
 

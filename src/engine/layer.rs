@@ -16,11 +16,12 @@ use crate::physics::stream::fused::Fused;
 use crate::physics::stream::in_place::InPlace;
 use crate::physics::{self, Facts, Pointer, Setup, SolverKind, Step};
 use crate::ranges::pieces;
+use crate::scene::look::Binding;
 use crate::scene::{Layer, count};
 use crate::splat::device::Variant;
 use crate::styles::Input;
 use crate::styles::channels::device::DeviceChannels;
-use crate::styles::channels::{self, Channels, ColorScale, Columns};
+use crate::styles::channels::{self, Channels, ColorScale, Columns, Overview};
 use crate::{catalog, view};
 use anyhow::{Context, Result};
 use std::borrow::Cow;
@@ -47,6 +48,8 @@ pub struct RunningLayer {
     pub needs_order: bool,
     pub binder: Option<Binder>,
     pub color_scale: Option<ColorScale>,
+    /// Empty unless the layer is drawn.
+    pub overview: Arc<Overview>,
     /// Only a solver that is drawn has any.
     pub annotations: Option<Annotations>,
     /// What is added to positions to give the coordinates of the user's file.
@@ -162,6 +165,7 @@ impl RunningLayer {
             needs_order: false,
             binder: None,
             color_scale: None,
+            overview: Arc::default(),
             annotations: None,
             carried: Arc::new(carried),
             backend: backend.clone(),
@@ -176,11 +180,29 @@ impl RunningLayer {
         if let StateSource::Running(old) = from {
             (layer.carried, layer.annotations) = (old.carried.clone(), old.annotations.clone());
         }
+        if input != Input::None {
+            layer.overview = layer.survey(from).await;
+        }
         // Many drivers only find out at first use that memory has run out.
         backend.finish().await?;
         layer.with_motion(|_| Ok(())).await?;
         layer.bind_channels().await?;
         Ok(layer)
+    }
+
+    async fn survey(&self, from: StateSource<'_>) -> Arc<Overview> {
+        let (carried, has_file) = (self.carried.clone(), !self.layer().file.is_empty());
+        match from {
+            StateSource::Running(old) => old.overview.clone(),
+            StateSource::Start(Start::File(file)) => {
+                let file = file.clone();
+                offload(move || file.overview()).await
+            }
+            StateSource::Start(_) => {
+                let bounds = carried.bounds.filter(|_| has_file);
+                offload(move || Overview { bounds, ..Overview::of(&carried.columns) }.into()).await
+            }
+        }
     }
 
     /// A solver is given its whole starting state at once.
@@ -283,9 +305,10 @@ impl RunningLayer {
             (self.rules.setup.clone(), self.carried.clone(), self.backend.gpu.clone());
         let (origin, needs_tinting, has_sizes) =
             (self.origin, self.rules.stream.is_some(), self.need().has_sizes);
+        let overview = self.overview.clone();
         let resolve = offload(move || -> Result<_> {
-            let bounds = carried.bounds.filter(|_| !setup.layer.file.is_empty());
-            let columns = Columns { particles: &carried.columns, bounds, origin, needs_tinting };
+            let columns =
+                Columns { particles: &carried.columns, overview: &overview, origin, needs_tinting };
             let Some((channels, scale)) = channels::resolve(&setup.layer, columns, has_sizes)?
             else {
                 return Ok(None);
@@ -313,6 +336,32 @@ impl RunningLayer {
             }
         };
         Ok(())
+    }
+
+    /// The channels that decide each particle's size and whether it is drawn, on the host.
+    pub async fn sizes_and_hiding(&self) -> Result<Option<Channels>> {
+        let (mut layer, overview) = (self.layer().clone(), self.overview.clone());
+        let (origin, has_sizes) = (self.origin, self.has_sizes());
+        layer.look.color_by = Binding::new("own");
+        let resolve = self.with_columns(move |particles| {
+            let columns = Columns { particles, overview: &overview, origin, needs_tinting: false };
+            channels::resolve(&layer, columns, has_sizes)
+        });
+        Ok(resolve.await?.map(|(channels, _)| channels))
+    }
+
+    /// Whether each particle is drawn at a size of its own.
+    pub fn has_sizes(&self) -> bool {
+        self.need().has_sizes
+    }
+
+    /// Runs `work` on the columns that the model does not change, on a worker thread.
+    pub async fn with_columns<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Particles) -> T + Send + 'static,
+    ) -> T {
+        let carried = self.carried.clone();
+        offload(move || work(&carried.columns)).await
     }
 
     pub fn layer(&self) -> &Layer {
@@ -343,12 +392,6 @@ impl RunningLayer {
 
     pub fn has_own_colors(&self) -> bool {
         !self.carried.columns.color.is_empty()
-    }
-
-    /// What `color_by` and `size_by` can name besides the built-in attributes.
-    pub fn column_names(&self) -> Vec<String> {
-        let particles = &self.carried.columns;
-        Columns { particles, bounds: None, origin: self.origin, needs_tinting: false }.names()
     }
 
     /// Whether it can be drawn with this setup and input from the vertices that it has.
@@ -396,19 +439,28 @@ impl RunningLayer {
     /// Some of the particles, in their original order, with all their columns.
     /// No step may be under way.
     pub async fn read(&self, range: Range<usize>) -> Result<Particles> {
-        self.read_with(range, true).await
+        self.read_with(range, true, self.carried.clone()).await
     }
 
     /// The same without the attributes that the solver works out, which it does not need to resume.
     pub async fn read_state(&self, range: Range<usize>) -> Result<Particles> {
-        self.read_with(range, false).await
+        self.read_with(range, false, self.carried.clone()).await
     }
 
-    async fn read_with(&self, range: Range<usize>, has_derived: bool) -> Result<Particles> {
+    /// The same with only the columns that the model changes.
+    pub async fn read_moving(&self, range: Range<usize>) -> Result<Particles> {
+        self.read_with(range, false, Arc::default()).await
+    }
+
+    async fn read_with(
+        &self,
+        range: Range<usize>,
+        has_derived: bool,
+        carried: Arc<Carried>,
+    ) -> Result<Particles> {
         let in_place =
             self.with_in_place(|stream, vertices| stream.read(vertices, range.clone())).await?;
-        let (next, carried, stream) =
-            (self.next_step(), self.carried.clone(), self.rules.stream.clone());
+        let (next, stream) = (self.next_step(), self.rules.stream.clone());
         let read = self.with_motion(move |motion| {
             let mut state = in_place.map_or_else(|| motion.read(range.clone(), &next), Ok)?;
             if let Some(lives) = stream.and_then(|(stream, _)| stream.lives(&range, &next)) {

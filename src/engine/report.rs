@@ -133,7 +133,8 @@ impl Engine {
             objects: objects.into_iter().map(object).collect(),
             skipped_routes: skipped.into_iter().map(skip).collect(),
             host_bytes: backend.device().map(|_| self.host_bytes),
-            notes: [&backend.notes[..], &simulation.source.notes()].concat(),
+            notes: [&backend.notes[..], &simulation.source.notes(), &simulation.size_notes()]
+                .concat(),
         }
     }
 }

@@ -44,7 +44,8 @@ pub(super) fn input(
     let (Some(renderer), layer) = (renderer, &setup.layer) else { return Input::None };
     let input = (catalog::style(layer).input)(layer, renderer, backend.is_gpu());
     // Attributes are bound to vertices, which a stream that adds its own light does not have.
-    let is_bound = has_colors || layer.look.binds_color() || layer.look.binds_size();
+    let is_bound =
+        has_colors || layer.look.binds_color() || layer.look.binds_size() || layer.look.hides();
     if input == Input::Splat && is_bound && catalog::model(layer).is_stream() {
         Input::Vertices
     } else if input == Input::Raster && backend.gpu.is_none() {

@@ -3,6 +3,7 @@
 use super::meshes::Meshes;
 use super::resume;
 use super::scene_file::LARGEST_SCENE;
+use super::series::{self, DataFile};
 use crate::catalog::{self, builtin, framing};
 use crate::formats::names::{folder_of, is_same_file, keep_original};
 use crate::formats::{self, Kind, Loaded, ReadOptions, checkpoint};
@@ -27,6 +28,8 @@ pub struct Overrides {
     /// `KEY=VALUE`.
     pub set: Vec<String>,
     pub read: ReadOptions,
+    /// A series is played. Otherwise its first frame is the start.
+    pub plays_series: bool,
 }
 
 /// An override that the scene does not allow: a fault of usage, not of a file.
@@ -47,7 +50,7 @@ pub enum Start {
     /// The model makes it.
     #[default]
     Fresh,
-    File(Arc<Loaded>),
+    File(Arc<DataFile>),
     /// The layer at an index.
     Checkpoint(Worker<checkpoint::Reader>, usize, checkpoint::LayerHeader),
 }
@@ -91,6 +94,8 @@ pub struct Source {
     pub moment: (u64, f64),
     /// Whether counts rise towards `most_particles`, as they do in the window.
     pub(super) fills_device: bool,
+    /// How to read the frames of a series, if they are to be played.
+    pub(super) series_options: Option<ReadOptions>,
     pub(super) meshes: Meshes,
     /// What the readers of particle files assumed or left out.
     pub(super) file_notes: Vec<String>,
@@ -108,6 +113,7 @@ impl From<Scene> for Source {
             starts,
             moment: (0, 0.0),
             fills_device: false,
+            series_options: None,
             meshes,
             file_notes,
         }
@@ -118,6 +124,8 @@ impl Source {
     /// A built-in scene's name wins over a file of the same name; `./name` means the file.
     pub fn open(name: &Path, overrides: &Overrides) -> Result<Self> {
         let mut source = Self::of_name(name, overrides)?;
+        source.series_options = overrides.plays_series.then(|| overrides.read.clone());
+        source.open_series()?;
         let reads_a_file = source.starts.iter().any(|start| matches!(start, Start::File(_)));
         if overrides.read != ReadOptions::default() && !reads_a_file {
             let note = "the options for reading particle files do nothing, since none is read";
@@ -147,7 +155,10 @@ impl Source {
 
     /// Like [`Source::open`], with as many particles as the scene allows and the device can play.
     pub fn open_to_play(name: &Path, overrides: &Overrides) -> Result<Self> {
-        Ok(Self { fills_device: true, ..Self::open(name, overrides)? })
+        Ok(Self {
+            fills_device: true,
+            ..Self::open(name, &Overrides { plays_series: true, ..overrides.clone() })?
+        })
     }
 
     fn of_text(text: &str, folder: &Path, overrides: &Overrides) -> Result<Self> {
@@ -165,8 +176,19 @@ impl Source {
 
     fn of_particles(name: &Path, overrides: &Overrides) -> Result<Self> {
         let mut loaded = formats::read(name, &overrides.read)?;
-        let (mut scene, notes) = framing::scene_for(&loaded, &overrides.set)?;
-        loaded.notes.extend(notes);
+        let mut notes = std::mem::take(&mut loaded.notes);
+        let mut file = DataFile::new(loaded.into(), None);
+        let is_series = overrides.plays_series && file.has_more_frames;
+        let played =
+            is_series.then(|| series::scene_for(&mut file, name, &overrides.read, &overrides.set));
+        let mut scene = match played.transpose()?.flatten() {
+            Some(scene) => scene,
+            None => {
+                let (scene, guesses) = framing::scene_for(&file, &overrides.set)?;
+                notes.extend(guesses);
+                scene
+            }
+        };
         scene.title = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
         scene.layers[0].file = whole_path(Path::new(""), name)?;
         let mut source = Self::from(apply(&scene.to_toml(), overrides)?);
@@ -177,7 +199,8 @@ impl Source {
                 name.display()
             ))
         );
-        source.start_from(0, loaded);
+        source.file_notes = notes;
+        source.adopt_file(0, file);
         source.check_set_counts(overrides)?;
         source.load_meshes(Path::new(""))?;
         source.with_count(overrides.particles)
@@ -253,11 +276,11 @@ impl Source {
     /// Starts a layer from a file's particles, which also set its count.
     pub fn start_from(&mut self, layer: usize, mut loaded: Loaded) {
         self.file_notes.append(&mut loaded.notes);
-        self.adopt_file(layer, Arc::new(loaded));
+        self.adopt_file(layer, DataFile::new(loaded.into(), None));
     }
 
     /// The first file sets the time for all the layers.
-    fn adopt_file(&mut self, layer: usize, loaded: Arc<Loaded>) {
+    fn adopt_file(&mut self, layer: usize, loaded: Arc<DataFile>) {
         if self.starts.iter().all(|start| matches!(start, Start::Fresh)) {
             self.moment.1 = loaded.time;
         }
@@ -323,6 +346,8 @@ impl Source {
         let known: Vec<_> = self.scene.layers.iter().zip(&self.starts).collect();
         let mut source = Self { scene_file: self.scene_file.clone(), ..scene.into() };
         source.load_files(self.folder(), &ReadOptions::default(), &known)?;
+        source.series_options.clone_from(&self.series_options);
+        source.open_series()?;
         let all_stored = source.scene.layers.iter().all(|layer| !layer.file.is_empty());
         source.with_count(asked.filter(|_| same_files && all_stored))
     }

@@ -1,6 +1,6 @@
 //! One set of particles, with its own model, count, step and look.
 
-use super::schema::{Describe, POSITIVE, Visitor, key};
+use super::schema::{Describe, POSITIVE, Remembered, Visitor, key};
 use super::{Catalog, Look, Model, count, write};
 
 /// The longest name of a layer, in characters.
@@ -15,6 +15,8 @@ pub struct Layer {
     pub cpu_particles: u64,
     /// The window may raise the count up to this; 0 means that it does not.
     pub most_particles: u64,
+    /// In a series, whose count changes: the one that sizes and brightness are worked out for.
+    pub usual_count: Remembered<Option<usize>>,
     pub seed: u64,
     /// The longest step. Use [`Layer::step`] for the one that is taken.
     pub dt: f32,
@@ -31,6 +33,7 @@ impl Layer {
             particles: 20_000,
             cpu_particles: 0,
             most_particles: 0,
+            usual_count: Remembered::default(),
             seed: 1,
             dt: 0.01,
             file: String::new(),
@@ -41,6 +44,11 @@ impl Layer {
 
     pub fn count(&self) -> usize {
         self.particles as usize
+    }
+
+    /// The count that the particles' size and brightness follow.
+    pub fn sizing_count(&self) -> usize {
+        self.usual_count.0.unwrap_or(self.count())
     }
 
     /// All the keys that decide the count.

@@ -1,10 +1,11 @@
 //! How a layer is drawn.
 
 use super::catalog::{self, Catalog};
+use super::hiding::Hiding;
 use super::palette;
-use super::schema::{ANY, Describe, FRACTION, POSITIVE, Visitor, key};
+use super::schema::{Describe, FRACTION, HUGE, Key, POSITIVE, Visitor, key};
 use super::settings::StyleSettings;
-use glam::Vec2;
+use glam::{DVec2, Vec2};
 use std::any::Any;
 
 /// The values that every particle has, besides the columns of a file.
@@ -18,13 +19,13 @@ const SIZE_BY: &[&str] =
 pub struct Binding {
     pub attribute: String,
     /// The values at the two ends of the scale. If they are equal, the attribute's own are used.
-    pub range: Vec2,
+    pub range: DVec2,
     pub is_log: bool,
 }
 
 impl Binding {
-    fn new(attribute: &str) -> Self {
-        Self { attribute: attribute.into(), range: Vec2::ZERO, is_log: false }
+    pub fn new(attribute: &str) -> Self {
+        Self { attribute: attribute.into(), range: DVec2::ZERO, is_log: false }
     }
 
     pub fn is(&self, attribute: &str) -> bool {
@@ -35,7 +36,16 @@ impl Binding {
         self.range.x != self.range.y
     }
 
+    fn describe_range(&mut self, key: Key, v: &mut dyn Visitor) {
+        let mut span = (self.range != DVec2::ZERO).then(|| self.range.to_array());
+        v.span(key, &mut span);
+        self.range = span.unwrap_or_default().into();
+    }
+
     fn conflict(&self, range_key: &'static str) -> Option<(&'static str, String)> {
+        if self.range.abs().max_element() > HUGE.into() {
+            return Some((range_key, "must be two finite numbers within ±1e18".into()));
+        }
         (self.is_log && self.has_range() && self.range.min_element() <= 0.0)
             .then(|| (range_key, "must be above 0 at both ends on a log scale".into()))
     }
@@ -57,6 +67,7 @@ pub struct Look {
     pub size_by: Binding,
     /// The factors on the size at the two ends of the scale of `size_by`.
     pub size_factors: Vec2,
+    pub hiding: Hiding,
     pub final_size: f32,
     pub fade: f32,
     pub streak: f32,
@@ -82,6 +93,7 @@ impl Look {
             size: 1.0,
             size_by: Binding::new("none"),
             size_factors: Vec2::new(0.3, 2.0),
+            hiding: Hiding::default(),
             final_size: 1.0,
             fade: 0.0,
             streak: 0.0,
@@ -114,6 +126,11 @@ impl Look {
         !self.size_by.is("none") && !self.size_by.is("")
     }
 
+    /// Whether a range, a list of values or a clipping box may hide some particles.
+    pub fn hides(&self) -> bool {
+        self.hiding.is_active()
+    }
+
     pub fn label_column(&self) -> Option<&str> {
         Some(self.labels.trim()).filter(|it| !it.is_empty() && !it.eq_ignore_ascii_case("none"))
     }
@@ -134,7 +151,7 @@ impl Describe for Look {
         let color_by = key("color_by", "", "What picks the colour from the palette");
         v.name(color_by, &mut self.color_by.attribute, COLOR_BY);
         let range = "The values at the palette's dark and bright ends; equal ones fit the data";
-        v.pair(key("color_range", "", range), &mut self.color_by.range, ANY);
+        self.color_by.describe_range(key("color_range", "", range), v);
         v.flag(key("color_log", "", "Colour on a logarithmic scale"), &mut self.color_by.is_log);
         let bar = "Show a colour bar when colouring by a column, a range or a log scale";
         v.flag(key("color_bar", "", bar), &mut self.color_bar);
@@ -148,11 +165,12 @@ impl Describe for Look {
         let size_by = key("size_by", "", "What scales each sprite or sphere");
         v.name(size_by, &mut self.size_by.attribute, SIZE_BY);
         let range = "The values for the smallest and largest size; equal ones fit the data";
-        v.pair(key("size_range", "", range), &mut self.size_by.range, ANY);
+        self.size_by.describe_range(key("size_range", "", range), v);
         v.flag(key("size_log", "", "Size on a logarithmic scale"), &mut self.size_by.is_log);
         let factors =
             key("size_factors", "", "The factors on the size at the ends of `size_range`");
         v.pair(factors, &mut self.size_factors, 0.0..=100.0);
+        self.hiding.describe(v);
         let final_size =
             key("final_size", "", "The size at the end of life, relative to that at birth");
         v.number(final_size, &mut self.final_size, 0.0..=20.0);
@@ -172,6 +190,7 @@ impl Describe for Look {
     fn conflict(&self) -> Option<(&'static str, String)> {
         let own =
             self.color_by.conflict("color_range").or_else(|| self.size_by.conflict("size_range"));
+        let own = own.or_else(|| self.hiding.conflict());
         own.or_else(|| self.styles.iter().find_map(|style| style.conflict()))
     }
 }

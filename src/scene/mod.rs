@@ -6,6 +6,7 @@ mod compare;
 pub mod count;
 pub mod force;
 pub mod gauge;
+pub mod hiding;
 mod keys;
 mod layer;
 pub mod lighting;

@@ -1,7 +1,7 @@
 //! Scene files to scenes, with errors that name the line.
 
 use super::keys::WithLayers;
-use super::schema::{ANY, Code, Describe, Key, List, Visitor};
+use super::schema::{ANY, Code, Describe, Key, List, Span, Visitor};
 use super::{Catalog, Scene, SceneLook, VERSION, count, overrides, suggest};
 use anyhow::{Result, anyhow, bail};
 use glam::{Vec2, Vec3};
@@ -210,9 +210,12 @@ fn expected(what: &str, value: &Value) -> String {
     format!("must be {what}, not {found}")
 }
 
+fn real(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+}
+
 fn number(value: &Value, range: &RangeInclusive<f32>) -> Result<f32, String> {
-    let found = value.as_float().or(value.as_integer().map(|whole| whole as f64));
-    let found = found.ok_or_else(|| expected("a number", value))?;
+    let found = real(value).ok_or_else(|| expected("a number", value))?;
     if range.contains(&(found as f32)) {
         return Ok(found as f32);
     } else if 0.0 < found && found < f64::from(*range.start()) {
@@ -272,10 +275,25 @@ impl Visitor for Reader<'_> {
         }
     }
 
+    fn span(&mut self, key: Key, value: &mut Span) {
+        let end = |it: &Value| real(it).filter(|end| !end.is_nan());
+        let found = self.take(key, |found| {
+            let ends = match found.as_array().map(Vec::as_slice) {
+                Some([]) => Some(None),
+                Some([low, high]) => end(low).zip(end(high)).map(|ends| Some(ends.into())),
+                _ => None,
+            };
+            ends.ok_or_else(|| expected("two numbers, such as [0, 1] or [0, inf]", found))
+        });
+        *value = found.unwrap_or(*value);
+    }
+
     fn names(&mut self, key: Key, value: &mut Vec<String>) {
         let found = self.take(key, |found| {
             let items = found.as_array().map_or(std::slice::from_ref(found), Vec::as_slice);
-            let names: Option<_> = items.iter().map(|it| it.as_str().map(str::to_owned)).collect();
+            let name =
+                |it: &Value| it.as_str().map(str::to_owned).or(real(it).map(|_| it.to_string()));
+            let names: Option<_> = items.iter().map(name).collect();
             names.ok_or_else(|| expected("a list of names, such as [\"sparks\"]", found))
         });
         if let Some(names) = found {

@@ -22,6 +22,9 @@ pub struct SceneLook {
     pub sky: f32,
     pub filter: Filter,
     pub lighting: Lighting,
+    pub axes: bool,
+    pub scale_bar: bool,
+    pub length_unit: String,
 }
 
 impl Default for SceneLook {
@@ -34,6 +37,9 @@ impl Default for SceneLook {
             sky: 0.0,
             filter: Filter::None,
             lighting: Lighting::default(),
+            axes: false,
+            scale_bar: false,
+            length_unit: String::new(),
         }
     }
 }
@@ -50,5 +56,9 @@ impl Describe for SceneLook {
         v.number(sky, &mut self.sky, 0.0..=10.0);
         v.pick(key("filter", "", "A kernel to run over the picture"), &mut self.filter);
         self.lighting.describe(v);
+        v.flag(key("axes", "", "Show axes, marked in the file's coordinates"), &mut self.axes);
+        v.flag(key("scale_bar", "", "Show a bar of a round length"), &mut self.scale_bar);
+        let unit = "The unit named on the axes and the scale bar; if empty, the file's own";
+        v.text(key("length_unit", "", unit), &mut self.length_unit);
     }
 }

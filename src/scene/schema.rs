@@ -13,6 +13,10 @@ pub const NOT_NEGATIVE: RangeInclusive<f32> = 0.0..=HUGE;
 pub const POSITIVE: RangeInclusive<f32> = 1e-18..=HUGE;
 pub const FRACTION: RangeInclusive<f32> = 0.0..=1.0;
 
+/// A range that may be left out. It has all the digits of a survey's coordinates, and either end
+/// may be infinite.
+pub type Span = Option<[f64; 2]>;
+
 /// One key of a scene file.
 #[derive(Clone, Copy, Debug)]
 pub struct Key {
@@ -78,6 +82,18 @@ pub trait Visitor {
             *value = pairs.iter().copied().map(Vec2::from).collect();
         }
     }
+    /// Unless a visitor knows better, it is text: `0, 1`.
+    fn span(&mut self, key: Key, value: &mut Span) {
+        let shown = value.map_or_else(String::new, |[low, high]| format!("{low}, {high}"));
+        let mut text = shown.clone();
+        self.text(key, &mut text);
+        let ends = text.split(['[', ']', ',', ' ']).filter(|word| !word.is_empty());
+        match ends.map(str::parse).collect::<Result<Vec<f64>, _>>().as_deref() {
+            Ok([]) => *value = None,
+            Ok(&[low, high]) => *value = Some([low, high]),
+            _ => {}
+        }
+    }
     fn flag(&mut self, key: Key, value: &mut bool);
     fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]);
     fn text(&mut self, key: Key, value: &mut String);
@@ -119,8 +135,8 @@ impl PartialEq for Code {
     }
 }
 
-/// Values that are kept only so that the editor can go back to them. They are no part of the scene,
-/// so any two are equal.
+/// Values that are no part of a scene's file, such as those that the editor can go back to. So
+/// any two are equal.
 #[derive(Clone, Debug, Default)]
 pub struct Remembered<T>(pub T);
 

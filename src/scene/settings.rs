@@ -41,6 +41,16 @@ pub trait Settings: Describe + BoxedSettings {
         None
     }
 
+    /// Whether the particles stay where their file puts them, whatever the time.
+    fn is_static(&self) -> bool {
+        false
+    }
+
+    /// The frames for each simulated second, if it plays its file as a series.
+    fn frame_rate(&self) -> Option<f32> {
+        None
+    }
+
     /// Whether a vertex's level says how crowded the particle is.
     fn measures_density(&self) -> bool {
         self.radius(1).is_some()

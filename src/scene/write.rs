@@ -1,6 +1,6 @@
 //! Scenes to TOML.
 
-use super::schema::{ANY, Code, Describe, Key, List, NOT_NEGATIVE, POSITIVE, Visitor, widen};
+use super::schema::{ANY, Code, Describe, Key, List, NOT_NEGATIVE, POSITIVE, Span, Visitor, widen};
 use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 use toml::{Table, Value};
@@ -54,6 +54,12 @@ impl Visitor for Writer {
 
     fn points(&mut self, key: Key, value: &mut Vec<Vec2>) {
         self.put(key, Vec::from_iter(value.iter().map(|it| it.to_array().map(widen).to_vec())));
+    }
+
+    fn span(&mut self, key: Key, value: &mut Span) {
+        if let Some(ends) = value {
+            self.put(key, ends.to_vec());
+        }
     }
 
     fn names(&mut self, key: Key, value: &mut Vec<String>) {

@@ -3,7 +3,7 @@
 use super::icons::Icon;
 use super::keys::{Action, DIGITS};
 use super::theme::{self, ACCENT, BRIGHT, DIM, MARGIN};
-use super::{Command, Overlay, Panel, State, bar, device, editor, plots, widgets};
+use super::{Command, Overlay, Panel, State, bar, data, device, editor, plots, timeline, widgets};
 use crate::catalog::builtin;
 use crate::scene::count;
 use egui::{Align, Area, Button, ComboBox, Context, Id, Label, Margin, RichText, ScrollArea};
@@ -41,10 +41,8 @@ pub fn show(
             .on_disabled_hover_text("The file sets the count");
         ui.add_space(2.0);
         ui.horizontal(|ui| tabs(ui, &mut overlay.preferences.panel));
-        if overlay.preferences.panel != Panel::None {
-            panel(ui, overlay, state, out);
-        }
-        action
+        let is_open = overlay.preferences.panel != Panel::None;
+        is_open.then(|| panel(ui, overlay, state, out)).flatten().or(action)
     };
     area.fade_in(false).show(context, |ui| theme::panel_frame().show(ui, contents).inner).inner
 }
@@ -140,24 +138,33 @@ fn format_count(particles: u64) -> String {
 }
 
 fn tabs(ui: &mut Ui, open: &mut Panel) {
-    let size = vec2((WIDTH - 2.0 * ui.spacing().item_spacing.x) / 3.0, 22.0);
-    for (panel, name) in
-        [(Panel::Scene, "Scene"), (Panel::Device, "Device"), (Panel::Plots, "Plots")]
-    {
+    let size = vec2((WIDTH - 3.0 * ui.spacing().item_spacing.x) / 4.0, 22.0);
+    for (panel, name) in [
+        (Panel::Scene, "Scene"),
+        (Panel::Data, "Data"),
+        (Panel::Device, "Device"),
+        (Panel::Plots, "Plots"),
+    ] {
         if ui.add_sized(size, Button::new(name).selected(*open == panel)).clicked() {
             *open = if *open == panel { Panel::None } else { panel };
         }
     }
 }
 
-fn panel(ui: &mut Ui, overlay: &mut Overlay, state: &State, out: &mut Vec<Command>) {
+fn panel(
+    ui: &mut Ui,
+    overlay: &mut Overlay,
+    state: &State,
+    out: &mut Vec<Command>,
+) -> Option<Action> {
     let window = ui.content_rect();
     let beside_bar = window.width() > 2.0 * CLEARANCE + bar::WIDTH;
-    let floor = window.bottom() - if beside_bar { 0.0 } else { bar::CLEARANCE };
+    let floor = window.bottom() - if beside_bar { 0.0 } else { timeline::clearance(state) };
     let height = floor - ui.cursor().top() - 2.0 * MARGIN;
     if height < widgets::ROW_HEIGHT {
-        return;
+        return None;
     }
+    let mut action = None;
     // The scroll bar lies in the card's margin, clear of the contents.
     let gutter = egui::Frame::new().outer_margin(Margin { right: -8, ..Margin::ZERO });
     let scroll = ScrollArea::vertical().id_salt(overlay.preferences.panel as u8);
@@ -172,6 +179,7 @@ fn panel(ui: &mut Ui, overlay: &mut Overlay, state: &State, out: &mut Vec<Comman
                         overlay.has_unbuilt_code =
                             editor::show(ui, &mut overlay.draft, is_leaving, state, out);
                     }
+                    Panel::Data => action = data::show(ui, &mut overlay.draft, state, out),
                     Panel::Device => device::show(ui, &mut overlay.preferences, state.machine, out),
                     Panel::Plots => plots::show(ui, state, out),
                     Panel::None => {}
@@ -179,4 +187,5 @@ fn panel(ui: &mut Ui, overlay: &mut Overlay, state: &State, out: &mut Vec<Comman
             },
         );
     });
+    action
 }

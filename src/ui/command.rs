@@ -1,15 +1,27 @@
 //! What the overlay asks the application to do.
 
 use crate::scene::Scene;
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     TogglePause,
-    /// Pauses, and takes one step.
+    /// Pauses, and takes one step, or shows the next frame of a series.
     Step,
+    /// Pauses, and goes back a step, or a frame of a series.
+    StepBack,
+    /// Pauses, and goes to this time on the timeline.
+    Seek(f64),
+    ToggleLoop,
     Reset,
+    /// Selects the particle at a point of the picture, or within `reach` of it. The lengths are as
+    /// in [`ToolInput`].
+    Pick {
+        at: Vec2,
+        reach: f32,
+    },
+    Deselect,
     Camera(Move),
     /// Sent in every frame in which a tool is held on the picture.
     UseTool(ToolInput),
@@ -42,6 +54,11 @@ pub enum Move {
     Pan(Vec2),
     /// A factor on the distance.
     Zoom(f32),
+    /// Turns to this yaw and pitch.
+    Face(Vec2),
+    /// Makes this the target.
+    Centre(Vec3),
+    ToggleProjection,
     /// Back to where the scene put the camera.
     Home,
 }

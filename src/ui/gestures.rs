@@ -9,6 +9,8 @@ use glam::Vec2;
 const DEGREES_PER_POINT: f32 = 0.3;
 /// The distance grows by a factor of e over this many points of scrolling or dragging.
 const ZOOM_POINTS: f32 = 350.0;
+/// A click may miss a particle by this many points.
+const PICK_POINTS: f32 = 8.0;
 
 pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
     let picture =
@@ -36,6 +38,11 @@ pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
         moves.push(orbit(picture.drag_delta()));
     } else if picture.double_clicked() {
         moves.push(Move::Home);
+    } else if let Some(cursor) = picture.interact_pointer_pos().filter(|_| picture.clicked()) {
+        out.push(Command::Pick {
+            at: from_centre(&picture, cursor),
+            reach: PICK_POINTS / half_height,
+        });
     }
 
     if picture.contains_pointer() && touch.is_none() {
@@ -63,6 +70,11 @@ fn tool_input(
     let ring = ACCENT.gamma_multiply(if pressed { 0.7 } else { 0.3 });
     ui.painter().circle_stroke(cursor, reach * half_height, (1.0, ring));
     ui.set_cursor_icon(CursorIcon::Crosshair);
-    let offset = (cursor - picture.rect.center()) / half_height;
-    pressed.then_some(ToolInput { tool, at: Vec2::new(offset.x, -offset.y), reach })
+    pressed.then_some(ToolInput { tool, at: from_centre(picture, cursor), reach })
+}
+
+/// In half heights, right and up.
+fn from_centre(picture: &Response, cursor: egui::Pos2) -> Vec2 {
+    let offset = (cursor - picture.rect.center()) / (0.5 * picture.rect.height().max(1.0));
+    Vec2::new(offset.x, -offset.y)
 }

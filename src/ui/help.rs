@@ -5,20 +5,22 @@ use super::theme::{self, ACCENT, BRIGHT};
 use super::widgets;
 use egui::{Align, Context, Id, Modal, RichText, ScrollArea, Ui};
 
-const GESTURES: [(&str, &str); 6] = [
+const GESTURES: [(&str, &str); 7] = [
     ("Drag", "Orbit, or use the chosen tool"),
     ("Middle, Shift+drag", "Pan"),
     ("Right drag", "Zoom"),
     ("Scroll, pinch", "Zoom"),
+    ("Click", "Show a particle's values"),
     ("Double click", "Camera back to the start"),
     ("Drop a file", "Open it"),
 ];
 
-const MORE_KEYS: [(&str, &str); 5] = [
+const MORE_KEYS: [(&str, &str); 6] = [
     ("1 to 9, 0", "Built-in scenes"),
     ("Arrows", "Orbit"),
     ("Shift+arrows", "Pan"),
     ("+  −", "Zoom"),
+    ("X  Y  Z", "Look along an axis; Shift turns round"),
     ("Ctrl  +  −", "Size of the overlay"),
 ];
 

@@ -10,6 +10,8 @@ pub enum Icon {
     Play,
     Pause,
     Step,
+    StepBack,
+    Loop,
     Reset,
     Orbit,
     Attract,
@@ -60,6 +62,20 @@ impl IconPainter<'_> {
             Icon::Step => {
                 self.fill(&[(-5.5, -5.5), (2.5, 0.0), (-5.5, 5.5)]);
                 self.block(3.0, 5.0);
+            }
+            Icon::StepBack => {
+                self.fill(&[(5.5, 5.5), (-2.5, 0.0), (5.5, -5.5)]);
+                self.block(-5.0, -3.0);
+            }
+            Icon::Loop => {
+                for side in [1.0, -1.0] {
+                    self.line(&[
+                        (-6.5 * side, side),
+                        (-6.5 * side, -3.5 * side),
+                        (0.0, -3.5 * side),
+                    ]);
+                    self.arrow(vec2(0.0, -3.5) * side, vec2(6.0, -3.5) * side);
+                }
             }
             Icon::Reset => {
                 self.curve(|t| Vec2::angled((0.42 - 0.84 * t) * TAU) * 5.8);

@@ -10,8 +10,13 @@ use glam::Vec2;
 pub enum Action {
     Pause,
     Step,
+    StepBack,
+    Loop,
     Reset,
     Home,
+    Projection,
+    Axes,
+    ScaleBar,
     Use(Tool),
     Open,
     Save,
@@ -44,8 +49,13 @@ const fn command(action: Action, name: &'static str, keys: &'static [Key]) -> Bi
 pub const BINDINGS: &[Binding] = &[
     plain(Action::Pause, "Pause or play", &[Key::Space]),
     plain(Action::Step, "Single step", &[Key::N, Key::Period]),
+    plain(Action::StepBack, "Step back on the timeline", &[Key::Comma]),
+    plain(Action::Loop, "Loop the timeline", &[Key::L]),
     plain(Action::Reset, "Reset", &[Key::R]),
     plain(Action::Home, "Camera back to the start", &[Key::C, Key::Home]),
+    plain(Action::Projection, "Orthographic or perspective", &[Key::P]),
+    plain(Action::Axes, "Axes", &[Key::G]),
+    plain(Action::ScaleBar, "Scale bar", &[Key::B]),
     plain(Action::Use(Tool::Orbit), "Orbit", &[Key::O]),
     plain(Action::Use(Tool::Attract), "Attract", &[Key::A]),
     plain(Action::Use(Tool::Repel), "Repel", &[Key::D]),
@@ -73,7 +83,8 @@ impl Binding {
             true => "Ctrl+",
             false => "",
         };
-        format!("{modifier}{}", self.keys[0].name())
+        let key = if self.keys[0] == Key::Comma { "," } else { self.keys[0].name() };
+        format!("{modifier}{key}")
     }
 }
 
@@ -89,7 +100,8 @@ pub fn read(context: &Context, free: bool, out: &mut Vec<Command>) -> Vec<Action
     for event in context.input(|input| input.events.clone()) {
         let Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { continue };
         actions.extend(bound(key, modifiers).filter(|&action| {
-            (free || action == Action::Quit) && (!repeat || action == Action::Step)
+            (free || action == Action::Quit)
+                && (!repeat || matches!(action, Action::Step | Action::StepBack))
         }));
         if free && !modifiers.command && !modifiers.alt {
             out.extend(camera_move(key, modifiers).map(Command::Camera));
@@ -108,6 +120,14 @@ pub fn bound(key: Key, modifiers: Modifiers) -> Option<Action> {
     BINDINGS.iter().find(fits).map(|binding| binding.action)
 }
 
+/// The view along an axis, with the other two axes running right and up. If
+/// `is_opposite`, it is the view from the other side.
+pub fn along_axis(axis: usize, is_opposite: bool) -> Move {
+    let views =
+        [[(90.0, 0.0), (270.0, 0.0)], [(0.0, 0.0), (180.0, 0.0)], [(0.0, 90.0), (0.0, -90.0)]];
+    Move::Face(views[axis][usize::from(is_opposite)].into())
+}
+
 fn camera_move(key: Key, modifiers: Modifiers) -> Option<Move> {
     let way = match key {
         Key::ArrowLeft => Vec2::NEG_X,
@@ -115,6 +135,9 @@ fn camera_move(key: Key, modifiers: Modifiers) -> Option<Move> {
         Key::ArrowUp => Vec2::Y,
         Key::ArrowDown => Vec2::NEG_Y,
         Key::Plus | Key::Equals => return Some(Move::Zoom(1.0 / 1.1)),
+        Key::X => return Some(along_axis(0, modifiers.shift)),
+        Key::Y => return Some(along_axis(1, modifiers.shift)),
+        Key::Z => return Some(along_axis(2, modifiers.shift)),
         Key::Minus => return Some(Move::Zoom(1.1)),
         _ => return None,
     };

@@ -1,85 +1,82 @@
-//! Colour bars, which say what value each colour stands for, in the window and in pictures.
+//! Legends, which say what value each colour stands for.
 
-use super::theme::{self, BRIGHT, MARGIN, TEXT};
+use super::theme::{self, BRIGHT, DIM, TEXT};
 use super::ticks::Axis;
-use super::{bar, raster};
 use egui::epaint::text::{FontsView, LayoutJob, TextWrapping};
-use egui::{Color32, FontId, Mesh, Pos2, Rect, Shape, Ui, Vec2, lerp, pos2, vec2};
-use image::RgbaImage;
+use egui::{Color32, FontId, Mesh, Pos2, Rect, Shape, Vec2, lerp, pos2, vec2};
 
 /// One legend's panel, and the distances within it, in points.
-const SIZE: Vec2 = vec2(232.0, 64.0);
-const PADDING: Vec2 = vec2(12.0, 8.0);
+pub const SIZE: Vec2 = vec2(232.0, 64.0);
+pub const PADDING: Vec2 = vec2(12.0, 8.0);
 const TITLE_HEIGHT: f32 = 20.0;
 const BAR_HEIGHT: f32 = 10.0;
 const TICK_LENGTH: f32 = 4.0;
-/// The space between two panels, and the least between two labels.
-const GAP: f32 = 6.0;
+/// The least space between two labels.
 const LABEL_GAP: f32 = 8.0;
-/// Legends grow with a picture whose shorter side has more pixels than this.
-const REFERENCE_SIDE: f32 = 720.0;
-/// With fewer pixels to a point than this, no text can be made out.
-const SMALLEST_SCALE: f32 = 0.4;
+const ROW_HEIGHT: f32 = 17.0;
+/// The most categories that are listed.
+const MOST_LISTED: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Legend {
     pub title: String,
-    pub low: f32,
-    pub high: f32,
+    pub low: f64,
+    pub high: f64,
     pub is_log: bool,
-    /// In sRGB, evenly spaced along the bar from `low` to `high`.
+    /// In sRGB: evenly spaced along the bar from `low` to `high`, or one for each category.
     pub colors: Vec<[u8; 3]>,
-}
-
-/// Paints the legends in the window's bottom right corner. Drags go through them.
-pub(super) fn show(ui: &Ui, legends: &[Legend]) {
-    let window = ui.content_rect();
-    let beside_bar = window.width() > bar::WIDTH + 2.0 * (SIZE.x + MARGIN);
-    let corner = window.right_bottom() - vec2(0.0, if beside_bar { 0.0 } else { bar::CLEARANCE });
-    let shapes = ui.fonts_mut(|fonts| stack(legends, corner, fonts));
-    ui.painter().extend(shapes);
-}
-
-/// Draws the legends in a picture's bottom right corner, at a size that suits the picture.
-///
-/// They shrink to fit a small picture, and are left out of one that is too small to read them in.
-pub fn draw_legends(picture: &mut RgbaImage, legends: &[Legend]) {
-    let pixels = vec2(picture.width() as f32, picture.height() as f32);
-    let needed = vec2(SIZE.x, legends.len() as f32 * (SIZE.y + GAP)) + Vec2::splat(2.0 * MARGIN);
-    let scale = (pixels.min_elem() / REFERENCE_SIDE).max(1.0).min((pixels / needed).min_elem());
-    if !legends.is_empty() && scale >= SMALLEST_SCALE {
-        raster::paint(picture, scale, |fonts| stack(legends, (pixels / scale).to_pos2(), fonts));
-    }
-}
-
-/// The legends one above another, with the last in the corner.
-fn stack(legends: &[Legend], corner: Pos2, fonts: &mut FontsView) -> Vec<Shape> {
-    let mut shapes = Vec::new();
-    let mut top_left = corner - Vec2::splat(MARGIN) - SIZE;
-    for legend in legends.iter().rev() {
-        legend.add_shapes(Rect::from_min_size(top_left, SIZE), fonts, &mut shapes);
-        top_left.y -= SIZE.y + GAP;
-    }
-    shapes
+    /// If there are any, they are listed in place of the bar.
+    pub categories: Vec<String>,
 }
 
 impl Legend {
-    fn add_shapes(&self, panel: Rect, fonts: &mut FontsView, shapes: &mut Vec<Shape>) {
-        let frame = theme::panel_frame();
-        shapes.push(frame.paint(panel - frame.total_margin()));
-        let inside = panel.shrink2(PADDING);
+    /// The columns and rows of its list of categories. Short names stand closer together.
+    fn grid(&self) -> (usize, usize) {
+        let listed = self.categories.iter().take(MOST_LISTED);
+        let columns = match listed.map(|name| name.chars().count()).max() {
+            Some(0..=4) => 4,
+            Some(5..=13) => 2,
+            _ => 1,
+        };
+        (columns, self.categories.len().min(MOST_LISTED).div_ceil(columns))
+    }
 
-        let mut title =
-            LayoutJob::simple_singleline(self.title.clone(), FontId::proportional(13.0), BRIGHT);
-        title.wrap = TextWrapping::truncate_at_width(inside.width());
-        shapes.push(Shape::galley(inside.min, fonts.layout_job(title), BRIGHT));
+    pub(super) fn height(&self) -> f32 {
+        match self.grid().1 + usize::from(self.categories.len() > MOST_LISTED) {
+            0 => SIZE.y,
+            rows => 2.0 * PADDING.y + TITLE_HEIGHT + rows as f32 * ROW_HEIGHT,
+        }
+    }
 
+    /// Draws it in the space within its panel's padding.
+    pub(super) fn add_shapes(&self, inside: Rect, fonts: &mut FontsView, shapes: &mut Vec<Shape>) {
+        shapes.push(line(fonts, &self.title, (13.0, BRIGHT), inside.min, inside.width()));
         let top_left = inside.min + vec2(0.0, TITLE_HEIGHT);
+        if !self.categories.is_empty() {
+            return self.add_list(top_left, inside.width(), fonts, shapes);
+        }
         let bar = Rect::from_min_size(top_left, vec2(inside.width(), BAR_HEIGHT));
         // The outline shows where a palette that starts in black begins.
         shapes.push(Shape::rect_filled(bar.expand(1.0), 0, theme::white(70)));
         shapes.push(gradient(bar, &self.colors).into());
         shapes.extend(self.tick_shapes(bar, fonts));
+    }
+
+    fn add_list(&self, top_left: Pos2, width: f32, fonts: &mut FontsView, shapes: &mut Vec<Shape>) {
+        let (columns, rows) = self.grid();
+        let cell = vec2(width / columns as f32, ROW_HEIGHT);
+        let listed = self.categories.iter().zip(&self.colors).take(MOST_LISTED);
+        for (index, (name, &[red, green, blue])) in listed.enumerate() {
+            let corner = top_left + vec2((index % columns) as f32, (index / columns) as f32) * cell;
+            let color = Color32::from_rgb(red, green, blue);
+            shapes.push(Shape::circle_filled(corner + vec2(5.0, 7.0), 5.0, color));
+            shapes.push(line(fonts, name, (12.0, TEXT), corner + vec2(14.0, 0.0), cell.x - 16.0));
+        }
+        if self.categories.len() > MOST_LISTED {
+            let rest = format!("and {} more", self.categories.len() - MOST_LISTED);
+            let corner = top_left + vec2(0.0, rows as f32 * ROW_HEIGHT);
+            shapes.push(line(fonts, &rest, (12.0, DIM), corner, width));
+        }
     }
 
     /// The marks and labels of the densest set of ticks whose labels stay apart.
@@ -107,6 +104,19 @@ impl Legend {
     }
 }
 
+/// One line of text, cut short if it is too wide.
+pub fn line(
+    fonts: &mut FontsView,
+    text: &str,
+    (size, color): (f32, Color32),
+    at: Pos2,
+    width: f32,
+) -> Shape {
+    let mut job = LayoutJob::simple_singleline(text.into(), FontId::proportional(size), color);
+    job.wrap = TextWrapping::truncate_at_width(width);
+    Shape::galley(at, fonts.layout_job(job), color)
+}
+
 fn gradient(rect: Rect, colors: &[[u8; 3]]) -> Mesh {
     let mut mesh = Mesh::default();
     // A single colour is used at both ends.
@@ -128,16 +138,20 @@ fn gradient(rect: Rect, colors: &[[u8; 3]]) -> Mesh {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use image::Rgba;
+    use crate::ui::Captions;
+    use crate::ui::theme::MARGIN;
+    use image::{Rgba, RgbaImage};
 
     fn speed() -> Legend {
         let colors = vec![[255, 0, 0], [0, 255, 0], [0, 0, 255]];
-        Legend { title: "speed (m/s)".into(), low: 0.0, high: 5.0, is_log: false, colors }
+        let (title, categories) = ("speed (m/s)".into(), Vec::new());
+        Legend { title, low: 0.0, high: 5.0, is_log: false, colors, categories }
     }
 
     fn drawn(size: [u32; 2], background: [u8; 4], legends: &[Legend]) -> RgbaImage {
         let mut picture = RgbaImage::from_pixel(size[0], size[1], Rgba(background));
-        draw_legends(&mut picture, legends);
+        let captions = Captions { legends: legends.into(), ..Captions::default() };
+        captions.draw(&mut picture, &crate::catalog::blank());
         picture
     }
 
@@ -164,6 +178,16 @@ mod tests {
     }
 
     #[test]
+    fn each_category_has_a_dot_of_its_colour() {
+        let categories = ["ground", "tree", "roof"].map(String::from).into();
+        let picture = drawn([400, 300], [0, 0, 0, 255], &[Legend { categories, ..speed() }]);
+        for [red, green, blue] in speed().colors {
+            let count = picture.pixels().filter(|it| it.0 == [red, green, blue, 255]).count();
+            assert!((50..80).contains(&count), "{count} pixels of {red} {green} {blue}");
+        }
+    }
+
+    #[test]
     fn text_stands_out_on_dark_bright_and_transparent_pictures() {
         for background in [[0, 0, 0, 255], [255; 4], [255, 255, 255, 0]] {
             let picture = drawn([400, 300], background, &[speed()]);
@@ -184,8 +208,8 @@ mod tests {
     fn odd_legends_and_sizes_are_drawn_or_left_out() {
         let odd = [
             Legend { title: "long\n".repeat(200), colors: Vec::new(), ..speed() },
-            Legend { low: f32::NAN, colors: vec![[1, 2, 3]], ..speed() },
-            Legend { low: f32::MIN, high: f32::MAX, is_log: true, ..speed() },
+            Legend { low: f64::NAN, colors: vec![[1, 2, 3]], ..speed() },
+            Legend { low: f32::MIN.into(), high: f32::MAX.into(), is_log: true, ..speed() },
         ];
         for (size, is_drawn) in [([0, 0], false), ([900, 20], false), ([160, 120], true)] {
             let picture = drawn(size, [255; 4], &odd);

@@ -1,8 +1,11 @@
 //! The overlay: state in, commands out. It knows scenes, but no engine, OpenCL or OpenGL.
 
+mod axes;
 mod bar;
+mod captions;
 mod card;
 mod command;
+mod data;
 mod device;
 mod editor;
 mod files;
@@ -10,22 +13,26 @@ mod gestures;
 mod help;
 mod icons;
 mod keys;
-pub mod legend;
+mod legend;
 mod notices;
 mod plots;
 mod progress;
+mod range;
 mod raster;
+mod selection;
 pub mod state;
 #[cfg(test)]
 mod tests;
 mod theme;
 mod ticks;
+mod timeline;
 mod type_ahead;
 mod unsaved;
 mod widgets;
 
+pub use captions::Captions;
 pub use command::{Command, Move, Tool, ToolInput};
-pub use legend::{Legend, draw_legends};
+pub use legend::Legend;
 pub use state::{Panel, Preferences, State};
 pub use theme::install;
 
@@ -75,15 +82,19 @@ impl Overlay {
         let mut actions = keys::read(ui, keyboard_free, &mut out);
         gestures::read(ui, self.tool, state, &mut out);
         if !self.hidden {
-            legend::show(ui, &state.legends);
+            show_captions(ui, state);
+            if let Some(selection) = state.selection {
+                selection::show(ui, selection, &state.scene.camera, &mut out);
+            }
             actions.extend(card::show(ui, self, state, &mut out));
             actions.extend(bar::show(ui, self.tool, state));
+            actions.extend(state.timeline.as_ref().and_then(|it| timeline::show(ui, it, &mut out)));
         }
         if let Some(job) = &state.job {
             // The key is taken after the card has seen it, so that a half-typed number is dropped.
             let escape = ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape));
             actions.retain(|&action| action != Action::Back);
-            if progress::show(ui, job) || escape {
+            if progress::show(ui, job, timeline::clearance(state)) || escape {
                 out.push(Command::Cancel);
             }
         }
@@ -91,7 +102,8 @@ impl Overlay {
             self.help = help::show(ui);
         }
         self.show_dialog(ui, &mut out);
-        if self.notices.show(ui) {
+        let has_selection = state.selection.is_some() && !self.hidden;
+        if self.notices.show(ui, if has_selection { selection::CLEARANCE } else { 0.0 }) {
             self.draft = None;
         }
         for action in actions {
@@ -185,6 +197,16 @@ impl Overlay {
         match action {
             Action::Pause => out.push(Command::TogglePause),
             Action::Step => out.push(Command::Step),
+            Action::StepBack => out.push(Command::StepBack),
+            Action::Loop => out.push(Command::ToggleLoop),
+            Action::Projection => out.push(Command::Camera(Move::ToggleProjection)),
+            Action::Axes | Action::ScaleBar => {
+                let mut scene = self.draft().unwrap_or(state.scene).clone();
+                scene.camera = state.scene.camera;
+                scene.look.axes ^= action == Action::Axes;
+                scene.look.scale_bar ^= action == Action::ScaleBar;
+                out.push(Command::Edit(Box::new(self.draft.insert(scene).clone())));
+            }
             Action::Reset => out.push(Command::Reset),
             Action::Home => out.push(Command::Camera(Move::Home)),
             Action::Screenshot => out.push(Command::Screenshot),
@@ -205,9 +227,21 @@ impl Overlay {
             }
             Action::Back if self.help => self.help = false,
             Action::Back if self.notices.error().is_some() => self.discard_draft(),
+            Action::Back if state.selection.is_some() => out.push(Command::Deselect),
             Action::Back if state.fullscreen => out.push(Command::ToggleFullscreen),
             Action::Back if self.tool != Tool::Orbit => self.tool = Tool::Orbit,
             Action::Back => out.push(Command::Quit),
         }
     }
+}
+
+/// The panels stand in the window's bottom right corner. Drags go through them.
+fn show_captions(ui: &Ui, state: &State) {
+    let window = ui.content_rect();
+    let beside_bar = window.width() > bar::WIDTH + 2.0 * (legend::SIZE.x + theme::MARGIN);
+    let corner =
+        window.max - egui::vec2(0.0, if beside_bar { 0.0 } else { timeline::clearance(state) });
+    let picture = ui.viewport_rect();
+    let shapes = ui.fonts_mut(|fonts| state.captions.shapes(state.scene, picture, corner, fonts));
+    ui.painter().extend(shapes);
 }

@@ -40,8 +40,8 @@ impl Notices {
         self.error = None;
     }
 
-    /// Says whether the user dismissed the error.
-    pub(super) fn show(&mut self, context: &Context) -> bool {
+    /// Says whether the user dismissed the error. `clearance` is the width that is taken to its right.
+    pub(super) fn show(&mut self, context: &Context, clearance: f32) -> bool {
         if context.input(|input| !input.raw.hovered_files.is_empty()) {
             banner(context, "Drop to open");
         }
@@ -57,8 +57,10 @@ impl Notices {
         if self.messages.is_empty() && self.error.is_none() {
             return false;
         }
-        let width = (context.content_rect().width() - card::CLEARANCE - 70.0).clamp(160.0, 440.0);
-        let area = Area::new(Id::unique("notices")).anchor(Align2::RIGHT_TOP, [-MARGIN, MARGIN]);
+        let width = (context.content_rect().width() - card::CLEARANCE - clearance - 70.0)
+            .clamp(160.0, 440.0);
+        let area = Area::new(Id::unique("notices"))
+            .anchor(Align2::RIGHT_TOP, [-MARGIN - clearance, MARGIN]);
         let shown = area.order(Order::Foreground).fade_in(false).show(context, |ui| {
             ui.set_max_width(width);
             let dismissed = self.error.as_ref().is_some_and(|text| error_panel(ui, text, width));

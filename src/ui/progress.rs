@@ -1,6 +1,5 @@
 //! The progress of slow work, above the row of buttons, with the button that cancels it.
 
-use super::bar;
 use super::state::JobState;
 use super::theme::{self, ACCENT, BRIGHT, DIM, MARGIN};
 use egui::{Align, Align2, Id, Label, LayerId, Layout, Order, ProgressBar, RichText, Spinner};
@@ -9,13 +8,13 @@ use egui::{Ui, UiBuilder, vec2};
 const WIDTH: f32 = 380.0;
 const HEIGHT: f32 = 44.0;
 
-/// Says whether Cancel was clicked.
+/// Says whether Cancel was clicked. `clearance` is the height that is taken below it.
 ///
 /// The panel has a fixed size, since measuring it would hide it in its first frame.
-pub fn show(ui: &mut Ui, job: &JobState) -> bool {
+pub fn show(ui: &mut Ui, job: &JobState, clearance: f32) -> bool {
     let window = ui.content_rect();
     let size = vec2(WIDTH.min(window.width() - 2.0 * MARGIN).max(160.0), HEIGHT);
-    let above_bar = window.center_bottom() - vec2(0.0, bar::CLEARANCE + 8.0);
+    let above_bar = window.center_bottom() - vec2(0.0, clearance + 8.0);
     let panel = Align2::CENTER_BOTTOM.anchor_size(above_bar, size);
     let id = Id::unique("progress");
     let builder = UiBuilder::new()

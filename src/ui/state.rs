@@ -1,11 +1,14 @@
 //! What the overlay is told.
 
-use super::legend::Legend;
+use super::captions::Captions;
 use crate::physics::Facts;
 use crate::scene::Scene;
+use crate::styles::channels::Overview;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 pub struct State<'a> {
     pub scene: &'a Scene,
@@ -27,13 +30,47 @@ pub struct State<'a> {
     pub fullscreen: bool,
     /// Seconds recorded so far.
     pub recording: Option<f64>,
-    /// A colour bar is drawn for each.
-    pub legends: Vec<Legend>,
+    pub captions: &'a Captions,
+    /// One for each layer.
+    pub data: &'a [LayerData],
+    pub selection: Option<&'a Selection>,
+    pub timeline: Option<Timeline>,
     /// The columns of the scene's files, which colour and size can follow.
     pub columns: &'a [String],
     /// In the order in which they run.
     pub passes: Vec<PassTime>,
     pub job: Option<JobState>,
+}
+
+/// What a layer's file holds.
+#[derive(Clone, Debug, Default)]
+pub struct LayerData {
+    pub overview: Arc<Overview>,
+    /// What is added to positions to give the file's coordinates.
+    pub origin: [f64; 3],
+}
+
+/// The particle that was clicked.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selection {
+    pub title: String,
+    /// `None` while it is not in the scene.
+    pub position: Option<Vec3>,
+    /// Each column's name and value.
+    pub values: Vec<(String, String)>,
+}
+
+/// A scene has one if it plays a series.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Timeline {
+    /// In simulated seconds.
+    pub span: [f64; 2],
+    pub time: f64,
+    /// Says which frame or time that is.
+    pub label: String,
+    /// The frame cannot be read.
+    pub is_faulty: bool,
+    pub is_looping: bool,
 }
 
 /// The time that one pass of a frame takes.
@@ -130,6 +167,7 @@ pub struct Drift {
 pub enum Panel {
     None,
     Scene,
+    Data,
     Device,
     #[default]
     Plots,

@@ -1,8 +1,10 @@
+mod data;
 mod edits;
 
 use super::keys::BINDINGS;
-use super::legend::Legend;
-use super::state::{Device, Drift, JobState, MachineState, PassTime, Picker, Plots};
+use super::state::{
+    Device, Drift, JobState, LayerData, MachineState, PassTime, Picker, Plots, Selection, Timeline,
+};
 use super::*;
 use crate::catalog::{builtin, parse};
 use crate::physics::Facts;
@@ -20,7 +22,10 @@ struct FakeApp {
     plots: Plots,
     energy: Option<Drift>,
     facts: Facts,
-    legends: Vec<Legend>,
+    captions: Captions,
+    data: Vec<LayerData>,
+    selection: Option<Selection>,
+    timeline: Option<Timeline>,
     passes: Vec<PassTime>,
     job: Option<JobState>,
     is_edited: bool,
@@ -61,7 +66,10 @@ fn open(scene: &str, panel: Panel) -> Ui {
         plots: Plots::default(),
         energy: None,
         facts: Facts::default(),
-        legends: Vec::new(),
+        captions: Captions::default(),
+        data: vec![LayerData::default()],
+        selection: None,
+        timeline: None,
         passes: Vec::new(),
         job: None,
         is_edited: false,
@@ -83,7 +91,10 @@ fn open(scene: &str, panel: Panel) -> Ui {
             paused: false,
             fullscreen: false,
             recording: None,
-            legends: app.legends.clone(),
+            captions: &app.captions,
+            data: &app.data,
+            selection: app.selection.as_ref(),
+            timeline: app.timeline.clone(),
             passes: app.passes.clone(),
             job: app.job.clone(),
         };
@@ -495,8 +506,9 @@ fn legends_stack_in_a_corner_and_let_drags_through() {
         high: 100.0,
         is_log,
         colors: vec![[0; 3], [255; 3]],
+        categories: Vec::new(),
     };
-    ui.state_mut().legends = vec![legend("speed", false), legend("density", true)];
+    ui.state_mut().captions.legends = vec![legend("speed", false), legend("density", true)];
     ui.run();
     let [first, tick, second, log_tick] =
         ["speed", "40", "density", "0.1"].map(|text| painted_at(&ui, text).expect(text));

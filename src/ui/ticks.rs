@@ -1,6 +1,6 @@
 //! Round values to mark on a linear or logarithmic axis.
 
-use super::widgets::figures;
+use super::widgets::{self, figures};
 
 const MAX_TICKS: usize = 7;
 const ROUND_FACTORS: [f64; 3] = [1.0, 2.0, 5.0];
@@ -22,10 +22,8 @@ pub struct Axis {
 
 impl Axis {
     /// `low` may be the larger value, for an axis that runs backwards.
-    pub fn new(low: f32, high: f32, is_log: bool) -> Self {
-        // The nearest f32 to 0.1 lies above it, and would lose the tick there.
-        let as_typed = |value: f32| value.to_string().parse().unwrap_or(f64::from(value));
-        Self { low: as_typed(low), high: as_typed(high), is_log }
+    pub fn new(low: f64, high: f64, is_log: bool) -> Self {
+        Self { low: widgets::as_typed(low), high: widgets::as_typed(high), is_log }
     }
 
     /// Sets of ticks to choose from, densest first. The last marks only the ends.
@@ -147,7 +145,7 @@ mod tests {
             near in prop::option::of(1.00001_f32..30.0),
             is_log: bool,
         ) {
-            let axis = Axis::new(low, near.map_or(far, |ratio| low * ratio), is_log);
+            let axis = Axis::new(low.into(), near.map_or(far, |ratio| low * ratio).into(), is_log);
             let mut sets = axis.tick_sets();
             prop_assert!(sets.pop().is_some_and(|ends| !ends.is_empty()));
             for tick in sets.into_iter().flatten() {

@@ -103,3 +103,9 @@ pub fn figures(value: f64, count: usize) -> String {
         format!("{rounded:e}")
     }
 }
+
+/// The number that was typed, for one that has been through an `f32`: 0.1 for 0.10000000149.
+pub fn as_typed(value: f64) -> f64 {
+    let was_single = f64::from(value as f32) == value && value.abs() < 1e6;
+    if was_single { crate::scene::schema::widen(value as f32) } else { value }
+}

@@ -27,6 +27,7 @@ mod tree;
 mod tutorial;
 mod usage;
 mod verify;
+mod viewing;
 mod water;
 mod window;
 mod window_controls;

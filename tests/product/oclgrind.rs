@@ -127,7 +127,7 @@ fn no_kernel_has_a_finding() {
     for renderer in ["points", "splat"] {
         grinder.run(&format!("render solids.toml -n 67 --renderer {renderer} {PICTURE}"));
     }
-    let channels = "--set look.color_by=index --set look.size_by=speed";
+    let channels = "--set look.color_by=index --set look.size_by=speed --set look.hide_by=index --set look.hide_range=[2,5]";
     grinder.run(&format!("render flock -n 67 {channels} {PICTURE}"));
     grinder.run(&format!("render campfire -n 67 --renderer splat {PICTURE}"));
 

@@ -112,7 +112,7 @@ fn the_overlay_switches_device_keeping_the_particles_and_that_is_remembered() {
     window.keys("n n");
     window.titled("paused at step 2)");
     let before = clear_part(&window.idle());
-    window.click(157, 130);
+    window.click(190, 130);
     window.idle();
     window.click(157, 226);
     assert!(psnr(&before, &clear_part(&window.idle())) > 40.0);

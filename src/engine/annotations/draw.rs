@@ -20,6 +20,7 @@ struct Seen {
     /// Linear light, with its strongest channel at 1.
     color: Vec3,
     size_factor: f32,
+    is_hidden: bool,
 }
 
 #[derive(Default)]
@@ -47,7 +48,7 @@ impl Annotator {
         let (projection, colors) = (&frame.view.projection, view::colors(frame.view.palette));
         // As `shaders/styles/particle.glsl` has it.
         let seen = |index: usize| {
-            let Vertex { position, velocity, tint, .. } = vertices.vertices[index];
+            let Vertex { position, velocity, tint, level } = vertices.vertices[index];
             let tone = projection.tone_base
                 + projection.tone_per_level
                 + projection.tone_per_speed * Vec3::from(velocity).length();
@@ -58,14 +59,15 @@ impl Annotator {
                 position: Vec3::from(position) + Vec3::from(velocity) * projection.lead,
                 color: color / color.max_element(),
                 size_factor: vertices.sizes[index].size_factor,
+                is_hidden: level < 0.0,
             }
         };
         let segments = segments(annotations, &history, seen);
         self.segments.draw(pass, frame.targets, frame.view, &segments)?;
 
         let labels = annotations.labels.iter().filter_map(|(index, text)| {
-            let Seen { position, color, size_factor } = seen(*index);
-            projection.pixel(position).map(|(pixel, depth)| Label {
+            let Seen { position, color, size_factor, is_hidden } = seen(*index);
+            projection.pixel(position).filter(|_| !is_hidden).map(|(pixel, depth)| Label {
                 text,
                 centre: egui::pos2(pixel.x, projection.height as f32 - pixel.y),
                 radius: size_factor
@@ -108,7 +110,7 @@ fn segments(
     let ((count, turns), mut segments) = (annotations.orbits, Vec::new());
     let time = history.moment.map_or(0.0, |(_, time)| time);
     for (index, path) in history.paths.iter().enumerate().take(count) {
-        let Seen { position, color, .. } = seen(index);
+        let Seen { position, color, is_hidden: false, .. } = seen(index) else { continue };
         let mut points = path.points(sample(&history.latest, index, time), turns);
         points.push((position, 1.0));
         // The eye sees about the square root of light, so this fades evenly.

@@ -1,18 +1,28 @@
 //! A file's points, which the pointer scatters and springs bring back.
 
-use crate::scene::schema::{Describe, Visitor, key};
+use crate::scene::schema::{Describe, Visitor, choices, key};
 use crate::scene::{Layer, Settings, count};
+
+choices! {
+    /// What to show of a file that has several frames.
+    Series {
+        Play = "play",
+        First = "first",
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cloud {
     pub frequency: f32,
     pub damping: f32,
     pub scatter: f32,
+    pub series: Series,
+    pub frame_rate: f32,
 }
 
 impl Default for Cloud {
     fn default() -> Self {
-        Self { frequency: 4.0, damping: 0.5, scatter: 1.0 }
+        Self { frequency: 4.0, damping: 0.5, scatter: 1.0, series: Series::Play, frame_rate: 10.0 }
     }
 }
 
@@ -24,6 +34,10 @@ impl Describe for Cloud {
         v.number(damping, &mut self.damping, 0.0..=10.0);
         let scatter = key("scatter", "", "A push in a random direction, beside the pointer's own");
         v.number(scatter, &mut self.scatter, 0.0..=10.0);
+        let series = "What to show of several frames; version 1 scenes default to `first`";
+        v.pick(key("series", "", series).restarts(), &mut self.series);
+        let rate = key("frame_rate", "1/s", "How fast a series plays");
+        v.number(rate, &mut self.frame_rate, 0.01..=100.0);
     }
 }
 
@@ -35,6 +49,18 @@ impl Settings for Cloud {
 
     fn most_particles(&self) -> u64 {
         count::MAX
+    }
+
+    fn is_static(&self) -> bool {
+        true
+    }
+
+    fn frame_rate(&self) -> Option<f32> {
+        (self.series == Series::Play).then_some(self.frame_rate)
+    }
+
+    fn defaults_of_version_1(&self) -> &'static [(&'static str, &'static str)] {
+        &[("series", "first")]
     }
 
     fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {

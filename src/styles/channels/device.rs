@@ -1,6 +1,6 @@
 //! The host's side of `kernels/styles/channels.cl`.
 
-use super::params::{Bound, Channel, Channels};
+use super::params::{Bound, Channel, Channels, Hidden, Hiding};
 use crate::gpu::vertices::Vertices;
 use crate::gpu::{Gpu, sources};
 use anyhow::Result;
@@ -8,16 +8,17 @@ use glam::Vec2;
 use ocl::Buffer;
 use ocl_share::{Arg, Kernel};
 
-struct Pass {
+struct Pass<P> {
     kernel: Kernel,
-    channel: Channel,
+    params: P,
     column: Buffer<u8>,
 }
 
 pub struct DeviceChannels {
     gpu: Gpu,
-    color: Option<Pass>,
-    size: Option<Pass>,
+    color: Option<Pass<Channel>>,
+    size: Option<Pass<Channel>>,
+    hiding: Option<Pass<Hiding>>,
     palette: Buffer<u8>,
     size_factors: Vec2,
 }
@@ -28,14 +29,22 @@ impl DeviceChannels {
         let pass = |name, Bound { channel, column }: &Bound| -> Result<_> {
             Ok(Pass {
                 kernel: program.kernel(name)?,
-                channel: *channel,
+                params: *channel,
                 column: gpu.upload(column)?,
+            })
+        };
+        let hide = |Hidden { hiding, bits }: &Hidden| -> Result<_> {
+            Ok(Pass {
+                kernel: program.kernel("bind_hiding")?,
+                params: *hiding,
+                column: gpu.upload(bits)?,
             })
         };
         Ok(Self {
             gpu: gpu.clone(),
             color: channels.color.as_ref().map(|bound| pass("bind_color", bound)).transpose()?,
             size: channels.size.as_ref().map(|bound| pass("bind_size", bound)).transpose()?,
+            hiding: channels.hidden.as_ref().map(hide).transpose()?,
             palette: gpu.upload(&channels.palette)?,
             size_factors: channels.size_factors,
         })
@@ -45,21 +54,23 @@ impl DeviceChannels {
     pub fn bind(&self, vertices: Vertices, sizes: &[&Buffer<u8>]) -> Result<()> {
         for (number, (buffer, first, part)) in vertices.parts(0..vertices.count).enumerate() {
             let (count, first) = (part.len() as u32, first as u32);
-            let run = |pass: &Pass, own: &[Arg]| {
-                let common = [
-                    Arg::buffer(buffer),
-                    Arg::value(&count),
-                    Arg::value(&first),
-                    Arg::value(&pass.channel),
-                    Arg::buffer(&pass.column),
-                ];
-                self.gpu.run(&pass.kernel, part.len(), &[&common, own].concat())
+            let run = |kernel: &Kernel, own: &[Arg]| {
+                let common = [Arg::buffer(buffer), Arg::value(&count), Arg::value(&first)];
+                self.gpu.run(kernel, part.len(), &[&common, own].concat())
             };
-            if let Some(pass) = &self.color {
-                run(pass, &[Arg::buffer(&self.palette)])?;
+            if let Some(Pass { kernel, params, column }) = &self.color {
+                run(
+                    kernel,
+                    &[Arg::value(params), Arg::buffer(column), Arg::buffer(&self.palette)],
+                )?;
             }
-            if let Some(pass) = &self.size {
-                run(pass, &[Arg::value(&self.size_factors), Arg::buffer(sizes[number])])?;
+            if let Some(Pass { kernel, params, column }) = &self.size {
+                let (factors, sizes) = (Arg::value(&self.size_factors), Arg::buffer(sizes[number]));
+                run(kernel, &[Arg::value(params), Arg::buffer(column), factors, sizes])?;
+            }
+            // It comes last, since the others may read the level.
+            if let Some(Pass { kernel, params, column }) = &self.hiding {
+                run(kernel, &[Arg::value(params), Arg::buffer(column)])?;
             }
         }
         Ok(())

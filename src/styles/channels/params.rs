@@ -1,8 +1,9 @@
 //! What `kernels/styles/channels.cl` and its CPU reference take.
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 
+pub const UNBOUND: u32 = 0;
 pub const OWN_COLOR: u32 = 1;
 pub const COLUMN: u32 = 2;
 pub const LEVEL: u32 = 3;
@@ -28,9 +29,28 @@ pub struct Bound {
     pub column: Vec<u32>,
 }
 
+/// The kernel's file has the same layout, and the meanings.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct Hiding {
+    pub low: Vec4,
+    pub high: Vec4,
+    pub shown: Vec2,
+    pub hidden: Vec2,
+    pub source: u32,
+    pub padding: [u32; 3],
+}
+
+/// What hides particles. If that is a column, each particle has a bit, which is set to hide it.
+pub struct Hidden {
+    pub hiding: Hiding,
+    pub bits: Vec<u32>,
+}
+
 pub struct Channels {
     pub color: Option<Bound>,
     pub size: Option<Bound>,
+    pub hidden: Option<Hidden>,
     /// The palette as tints.
     pub palette: Vec<[u8; 4]>,
     pub size_factors: Vec2,
@@ -40,6 +60,7 @@ impl Channels {
     /// Whether the vertices must be in the particles' original order.
     pub fn reads_columns(&self) -> bool {
         self.color.iter().chain(&self.size).any(|bound| !bound.column.is_empty())
+            || self.hidden.as_ref().is_some_and(|hidden| !hidden.bits.is_empty())
     }
 }
 
@@ -50,10 +71,13 @@ mod tests {
     use crate::gpu::sources;
 
     #[test]
-    fn a_channel_has_the_kernels_layout() {
-        let layouts = [layout!(Channel = "Channel" {
-            source, is_log, low, scale,
-        })];
+    fn the_structs_have_the_kernels_layout() {
+        let layouts = [
+            layout!(Channel = "Channel" {
+                source, is_log, low, scale,
+            }),
+            layout!(Hiding = "Hiding" { low, high, shown, hidden, source, padding: "" }),
+        ];
         let files = sources!("gpu/vertex", "styles/channels");
         check(&files, &[], &layouts).unwrap();
     }

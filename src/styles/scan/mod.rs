@@ -72,7 +72,7 @@ fn adjust(projection: &mut Projection) {
 
 fn shape(frame: &LayerFrame) -> Shape {
     let look = &frame.layer.look;
-    let spacing = look.extent / (frame.layer.count() as f32).sqrt();
+    let spacing = look.extent / (frame.layer.sizing_count() as f32).sqrt();
     Shape {
         least_pixels: 0.5,
         most_pixels: (LARGEST * frame.view.size().1 as f32).max(1.0),

@@ -29,7 +29,7 @@ static KIND: Kind = Kind {
 };
 
 fn radius(layer: &Layer) -> f32 {
-    let unless_solid = || 0.2 * layer.look.extent / (layer.count() as f32).cbrt();
+    let unless_solid = || 0.2 * layer.look.extent / (layer.sizing_count() as f32).cbrt();
     layer.model.settings().radius(layer.count()).unwrap_or_else(unless_solid) * layer.look.size
 }
 
