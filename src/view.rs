@@ -1,6 +1,6 @@
 //! How a layer's particles turn into light in one frame. Both renderers work from this, and so agree.
 
-use crate::scene::{Camera, Layer, palette};
+use crate::scene::{Camera, Layer, OverLife, palette};
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
@@ -33,7 +33,8 @@ pub struct Projection {
     pub tone_per_speed: f32,
     /// The camera's distance in an orthographic view, and 0 in perspective.
     pub ortho_depth: f32,
-    pub padding: u32,
+    /// 1 if the light is multiplied by the second half of [`View::tables`].
+    pub has_life_curves: u32,
 }
 
 impl Projection {
@@ -69,6 +70,7 @@ pub struct View {
     pub spots: usize,
     /// The palette, or `None` for white.
     pub palette: Option<usize>,
+    pub over_life: OverLife,
     /// The particles are drawn white, and the palette is applied to the light that piles up.
     pub colors_by_pile_up: bool,
     /// Something opaque, or smoke, may hide some of the light.
@@ -82,7 +84,8 @@ impl View {
         let clip_from_world = camera.clip_from_world(width as f32 / height as f32);
         let to_w = clip_from_world.row(3);
         // Bound colours are already in the vertices.
-        let has_palette = !look.binds_color() && !look.color_by.is("own");
+        let is_replaced = look.color_by.is("age") && !look.over_life.color.is_empty();
+        let has_palette = !look.binds_color() && !look.color_by.is("own") && !is_replaced;
         let (tone_base, tone_per_level, tone_per_speed) = match has_palette {
             false => (1.0, 0.0, 0.0),
             true if look.color_by.is("speed") => (0.0, 0.0, 1.0 / look.top_speed),
@@ -107,7 +110,7 @@ impl View {
             tone_per_level,
             tone_per_speed,
             ortho_depth: camera.ortho_depth(),
-            padding: 0,
+            has_life_curves: (!look.over_life.is_empty()).into(),
         };
         let focal_pixels = 0.5 * height as f32 * camera.focal_length();
         let spacing =
@@ -130,6 +133,7 @@ impl View {
             sprite,
             spots: spots(layer),
             palette: (has_palette && !colors_by_pile_up).then_some(look.palette),
+            over_life: look.over_life.clone(),
             colors_by_pile_up,
             is_occluded: false,
         }
@@ -141,6 +145,16 @@ impl View {
 
     pub fn pixels(&self) -> usize {
         self.projection.width as usize * self.projection.height as usize
+    }
+
+    /// What the splat looks colours up in: the palette, and then the factors on the light that the
+    /// curves over life give, from death to birth.
+    pub fn tables(&self) -> Vec<Vec4> {
+        let factor = |entry: usize| {
+            let color = self.over_life.color_at(1.0 - entry as f32 / (palette::LEN - 1) as f32);
+            color * color.w
+        };
+        colors(self.palette).into_iter().chain((0..palette::LEN).map(factor)).collect()
     }
 
     /// The value of a pixel for each count in the splat image.

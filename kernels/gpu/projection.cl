@@ -11,6 +11,7 @@ typedef struct {
     float fade;
     float tone_base, tone_per_level, tone_per_speed;
     float ortho_depth;  // the camera's distance in an orthographic view, and 0 in perspective
+    uint has_life_curves;
 } Projection;
 
 float project(float4 onto, float3 p) {

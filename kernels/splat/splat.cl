@@ -91,6 +91,10 @@ float3 emitted_light(const Accumulator *accumulator, const Projection *projectio
         tone += projection->tone_per_speed * native_sqrt(dot(body.velocity, body.velocity));
     }
     float3 color = accumulator->palette[(uint)(fmin(fmax(tone, 0.0f), 1.0f) * 255.0f + 0.5f)].xyz;
+    // After the palette come the curves over life.
+    if (projection->has_life_curves) {
+        color *= accumulator->palette[256 + (uint)(fmin(fmax(appearance.level, 0.0f), 1.0f) * 255.0f + 0.5f)].xyz;
+    }
     float strength = FULL_LIGHT * (1.0f - projection->fade + projection->fade * fmin(appearance.level, 1.0f));
     return appearance.level >= 0.0f ? color * appearance.tint * appearance.tint * strength : (float3)(0.0f);
 }

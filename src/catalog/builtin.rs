@@ -28,6 +28,9 @@ pub const ALL: &[(&str, &str)] = scenes![
     "splash",
     "pour",
     "waves",
+    "title",
+    "rain",
+    "rockets",
 ];
 
 /// The TOML of a built-in scene.

@@ -10,15 +10,13 @@ use crate::engine::{BadOverride, Engine, Frame, Overrides, Source};
 use crate::formats::{self, names, video::Sink};
 use crate::jobs::Cancelled;
 use crate::render::Canvas;
+use crate::scene::Scene;
 use crate::scene::schema::widen;
 use crate::stats::Summary;
 use anyhow::{Error, Result, anyhow, ensure};
 use ocl_share::Gl;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-
-/// Trails are built up from frames before the first, back to those that keep this share of light.
-const FAINTEST_TRAIL: f32 = 1e-5;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -92,6 +90,16 @@ impl Timeline {
         (self.first_step.saturating_add(steps as u64), steps.fract() as f32)
     }
 
+    /// How many earlier frames leave trails or ribbons in a frame, and so must be drawn before it.
+    fn frames_remembered(&self, scene: &Scene) -> u32 {
+        let memory =
+            scene.layers.iter().map(|it| it.look.own_settings().memory()).fold(0.0, f32::max);
+        let frames = widen(memory) / (self.steps_per_frame * widen(scene.step()));
+        // A ribbon has up to 64 samples, and takes at most one from each frame.
+        let for_ribbons = if memory > 0.0 { (frames + 64.0) as u32 } else { 0 };
+        for_ribbons.saturating_add(scene.look.trail_frames())
+    }
+
     fn yaw(&self, frame: u32) -> f32 {
         self.first_yaw + 360.0 * (f64::from(frame) * self.turns_per_frame).fract() as f32
     }
@@ -132,8 +140,7 @@ pub fn run(args: &Args) -> Result<()> {
     let first_kept = if sink.takes_every_frame() { start } else { last };
     // Frames that nobody sees are stepped through, unless their times are wanted.
     let first_timed = if args.json { start } else { first_kept };
-    let trails = engine.scene().look.trails;
-    let warm_up = if trails > 0.0 { FAINTEST_TRAIL.log(trails).ceil() as u32 } else { 0 };
+    let warm_up = timeline.frames_remembered(engine.scene());
     let first_drawn = first_timed.saturating_sub(warm_up).max(start.min(1));
     let (before, _) = timeline.moment(first_drawn.saturating_sub(1));
     Stepper::new(&interrupt, before - engine.steps()).reach(engine.simulation(), before)?;

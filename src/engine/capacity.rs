@@ -54,6 +54,8 @@ fn two_figures(count: f64) -> u64 {
 /// The time that a frame's steps take, beside the time that they may.
 async fn load(backend: &Backend, source: Source, control: &Control) -> Result<f64> {
     let steps_per_second = f64::from(source.scene.speed / source.scene.step());
+    let models = source.scene.layers.iter().map(|layer| layer.model.settings());
+    let growth = models.map(|it| it.growth_of_step_time()).fold(1.0, f64::max);
     let mut simulation = Simulation::start(backend, source, None, control).await?;
     // The first step builds kernels, so the quickest of a few counts.
     let mut quickest = f64::INFINITY;
@@ -63,7 +65,7 @@ async fn load(backend: &Backend, source: Source, control: &Control) -> Result<f6
         quickest = quickest.min(started.elapsed().as_secs_f64());
     }
     // A step that comes less often than the frames must still fit within one.
-    Ok(quickest * steps_per_second.max(60.0) / STEPS_SHARE)
+    Ok(growth * quickest * steps_per_second.max(60.0) / STEPS_SHARE)
 }
 
 /// A search for the largest factor on the counts whose load is at most 1.

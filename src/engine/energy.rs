@@ -53,7 +53,7 @@ impl Simulation {
     pub async fn conserved_energy(&self, control: &Control) -> Result<Option<Energy>> {
         let mut sum = None;
         for (index, layer) in self.scene().layers.iter().enumerate() {
-            if layer.model.settings().conserves_energy() {
+            if self.scene().conserves_energy(layer) {
                 let energy = self.energy_of(index, control).await?;
                 let sum: &mut Energy = sum.get_or_insert_default();
                 sum.kinetic += energy.kinetic;

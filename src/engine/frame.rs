@@ -51,7 +51,9 @@ pub struct Engine {
     timers: PassTimers,
     size: (u32, u32),
     /// The simulated time that the frame shows, at which the solids are drawn.
-    shown_time: f64,
+    pub(super) shown_time: f64,
+    /// That of the last frame.
+    shown_camera: Option<Camera>,
     costs: Costs,
     pub(super) host_bytes: u64,
     pub(super) gl: Gl,
@@ -84,6 +86,7 @@ impl Engine {
             textures: None,
             timers: PassTimers::default(),
             shown_time: 0.0,
+            shown_camera: None,
             costs: Costs::default(),
             host_bytes: 0,
             size,
@@ -207,6 +210,11 @@ impl Engine {
         self.timers.begin_frame();
         self.draw_layers(frame, target, textures.targets(), control).await?;
 
+        // Earlier frames no longer line up with this one. Styles draw those trails anew if they can.
+        let camera = self.scene().camera;
+        if self.shown_camera.replace(camera) != Some(camera) {
+            self.display.borrow_mut().forget_trails();
+        }
         let (look, color) = (&self.run.simulation.source.scene.look, textures.color.clone());
         let accept =
             |pass: crate::render::pass::Pass| self.display.borrow_mut().accept(pass, color, look);
@@ -254,6 +262,7 @@ impl Engine {
                 scene: &scene,
                 layer,
                 view: &view,
+                time: self.shown_time,
                 targets,
                 control,
             };
@@ -275,7 +284,8 @@ impl Engine {
             let (running, drawer) = (&self.run.simulation.layers[*index], &self.drawers[*index].1);
             let Some(annotations) = &running.annotations else { continue };
             let (backend, scene, layer) = (&backend, &scene, &scene.layers[*index]);
-            let frame = LayerFrame { backend, scene, layer, view, targets, control };
+            let frame =
+                LayerFrame { backend, scene, layer, view, time: self.shown_time, targets, control };
             self.timers.time(&self.gl, "orbits and labels", |pass| {
                 self.annotator.draw(pass, &frame, (annotations, running.columns()), &**drawer)
             })?;

@@ -245,8 +245,10 @@ impl RunningLayer {
         let (stream, storage) = rules.stream.clone().context("this model is no stream")?;
         let (count, has_vertices) = (layer.count(), memory::has_vertices(layer, input));
         let variant = Variant { spots: view::spots(layer), is_occluded: false };
+        let is_stateful = rules.is_stateful();
         let build = offload(move || {
             Ok(match gpu {
+                Some(gpu) if is_stateful => State::Stateful(stream.start_stateful(&gpu, variant)?),
                 Some(gpu) if has_vertices => State::InPlace(InPlace::new(&gpu, stream)?),
                 Some(gpu) => State::Fused(Fused::new(&gpu, stream, storage, count, variant)?),
                 None => State::CpuStream(OnCpu::new(stream, count)?),
@@ -461,9 +463,12 @@ impl RunningLayer {
         let in_place =
             self.with_in_place(|stream, vertices| stream.read(vertices, range.clone())).await?;
         let (next, stream) = (self.next_step(), self.rules.stream.clone());
+        let is_stateful = self.rules.is_stateful();
         let read = self.with_motion(move |motion| {
             let mut state = in_place.map_or_else(|| motion.read(range.clone(), &next), Ok)?;
-            if let Some(lives) = stream.and_then(|(stream, _)| stream.lives(&range, &next)) {
+            if is_stateful {
+                state.color.retain(|_| has_derived);
+            } else if let Some(lives) = stream.and_then(|(stream, _)| stream.lives(&range, &next)) {
                 state.life = lives;
             }
             state.attributes.retain(|_| has_derived);

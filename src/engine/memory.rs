@@ -50,10 +50,10 @@ pub fn bytes_per_particle(backend: &Backend, setup: &Setup, input: Input) -> u64
     // A column and a size are four bytes each.
     let channels = 4 * u64::from(layer.look.binds_color()) + 8 * u64::from(layer.look.binds_size());
     let state = match (&catalog::model(layer).motion, backend.device()) {
-        (Motion::Stream(_), Some(_)) if vertex > 0 => 0,
         (Motion::Stream(new), Some(_)) => {
             let storage = new(setup).map_or(Storage::Full, |it| storage(layer, &*it, input));
-            storage.bytes_per_particle() as u64
+            let is_in_place = vertex > 0 && storage != Storage::Stateful;
+            if is_in_place { 0 } else { storage.bytes_per_particle() as u64 }
         }
         (Motion::Stream(_), None) => Storage::Full.bytes_per_particle() as u64,
         (Motion::Solver(_), _) => {

@@ -3,6 +3,7 @@
 use crate::formats::mesh;
 use crate::physics::surroundings::{DistanceGrid, MAX_NODES};
 use crate::render::solids::Triangles;
+use crate::scene::is_built_in;
 use crate::scene::solid::Solid;
 use anyhow::{Context, Result};
 use std::path::Path;
@@ -31,7 +32,9 @@ impl Meshes {
         let mut meshes = Self::default();
         for (index, solid) in solids.iter_mut().enumerate() {
             let Some(file) = solid.mesh_file() else { continue };
-            solid.file = std::path::absolute(folder.join(file))?.to_string_lossy().into_owned();
+            if !is_built_in(file) {
+                solid.file = std::path::absolute(folder.join(file))?.to_string_lossy().into_owned();
+            }
             if meshes.get(&solid.file).is_none() {
                 let mesh = cached_or_baked(&solid.file);
                 meshes.0.push(mesh.with_context(|| format!("`solids.{index}.file`"))?);

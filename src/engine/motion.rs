@@ -7,7 +7,7 @@ use crate::particles::Particles;
 use crate::physics::stream::cpu::{OnCpu, Target};
 use crate::physics::stream::fused::Fused;
 use crate::physics::stream::in_place::InPlace;
-use crate::physics::stream::{Storage, Stream};
+use crate::physics::stream::{Stateful, Storage, Stream};
 use crate::physics::{CpuSolver, DeviceSolver, Pointer, Progress, Setup, Solver, Step};
 use crate::splat;
 
@@ -25,6 +25,8 @@ pub enum State {
     InPlace(InPlace),
     /// A stream that lives in planes of its own.
     Fused(Fused),
+    /// A stream that stores its particles' ages, in memory of its own.
+    Stateful(Box<dyn Stateful>),
     Solver(Box<dyn DeviceSolver>),
     CpuStream(OnCpu),
     CpuSolver(Box<dyn CpuSolver>),
@@ -36,6 +38,12 @@ pub struct Rules {
     pub setup: Arc<Setup>,
     /// A stream, and how it is stored if it has no vertices.
     pub stream: Option<(Arc<dyn Stream>, Storage)>,
+}
+
+impl Rules {
+    pub fn is_stateful(&self) -> bool {
+        matches!(self.stream, Some((_, Storage::Stateful)))
+    }
 }
 
 pub struct Motion {
@@ -72,7 +80,7 @@ impl Motion {
             State::InPlace(stream) => stream.take_restarts(),
             State::Fused(stream) => stream.take_restarts(),
             State::CpuStream(stream) => Ok(stream.take_restarts()),
-            State::Solver(_) | State::CpuSolver(_) => Ok(0),
+            State::Stateful(_) | State::Solver(_) | State::CpuSolver(_) => Ok(0),
         }
     }
 
@@ -85,7 +93,12 @@ impl Motion {
         }
         if !self.setup.moves_like(&rules.setup) {
             match (&mut self.state, rules.stream.clone(), &self.gpu) {
-                (State::InPlace(state), Some((stream, _)), Some(gpu)) => {
+                (State::Stateful(state), ..) => {
+                    if !state.update_settings(&rules.setup)? {
+                        return Ok(false);
+                    }
+                }
+                (State::InPlace(state), Some((stream, _)), Some(gpu)) if !rules.is_stateful() => {
                     *state = InPlace::new(gpu, stream)?
                 }
                 (State::Fused(state), Some((stream, storage)), _) if state.storage == storage => {
@@ -175,6 +188,26 @@ impl Motion {
         Ok(())
     }
 
+    /// The same for a stateful stream.
+    pub fn run_stateful(
+        &mut self,
+        clock: &mut Clock,
+        frame: &Frame,
+        image: Option<&splat::device::Target>,
+    ) -> Result<()> {
+        let (State::Stateful(stream), Some(gpu)) = (&mut self.state, &self.gpu) else {
+            bail!("this is no stateful stream")
+        };
+        let mut passes = Passes::new(frame);
+        while let Some(pass) = passes.next(clock) {
+            stream.pass(&pass.step, pass.moves, image.filter(|_| pass.is_last))?;
+            if !pass.is_last && self.setup.layer.count() >= SLOW_COUNT {
+                gpu.finish()?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs a stream on the built-in engine.
     pub fn run_on_cpu(
         &mut self,
@@ -204,6 +237,7 @@ impl Motion {
         match &mut self.state {
             State::InPlace(_) => bail!("these particles are in the vertex buffers"),
             State::Fused(stream) => stream.read(range, next),
+            State::Stateful(stream) => stream.read(range),
             State::CpuStream(stream) => stream.read(range, next),
             State::Solver(solver) => solver.read(range),
             State::CpuSolver(solver) => solver.read(range),
@@ -214,6 +248,7 @@ impl Motion {
     pub fn write(&mut self, first: usize, particles: &Particles) -> Result<()> {
         match &mut self.state {
             State::Fused(stream) => stream.write(first, particles)?,
+            State::Stateful(stream) => stream.write(first, particles)?,
             State::CpuStream(stream) => stream.write(first, particles),
             _ => bail!("this model is given its particles in another way"),
         }

@@ -182,7 +182,8 @@ impl Engine {
         let (scene, view) = (self.scene(), &self.view_of(index, frame));
         let targets = self.textures.as_ref().context("nothing has been drawn")?.targets();
         let (backend, layer) = (&running.backend, running.layer());
-        let drawn = LayerFrame { backend, scene, layer, view, targets, control };
+        let drawn =
+            LayerFrame { backend, scene, layer, view, time: self.shown_time, targets, control };
         let depth = |place: usize| Search::NEAREST * scene.camera.distance * (place as f32).exp2();
         let half = 0.5 * glam::UVec2::from(view.size()).as_vec2();
         Ok(Search {

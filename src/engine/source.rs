@@ -99,6 +99,8 @@ pub struct Source {
     pub(super) meshes: Meshes,
     /// What the readers of particle files assumed or left out.
     pub(super) file_notes: Vec<String>,
+    /// The same for the files that models name.
+    asset_notes: Vec<String>,
 }
 
 impl From<Scene> for Source {
@@ -116,6 +118,7 @@ impl From<Scene> for Source {
             series_options: None,
             meshes,
             file_notes,
+            asset_notes: Vec::new(),
         }
     }
 }
@@ -202,7 +205,7 @@ impl Source {
         source.file_notes = notes;
         source.adopt_file(0, file);
         source.check_set_counts(overrides)?;
-        source.load_meshes(Path::new(""))?;
+        source.load_assets(Path::new(""))?;
         source.with_count(overrides.particles)
     }
 
@@ -230,7 +233,7 @@ impl Source {
         }
         let checkpoint = Some(name.to_owned());
         let mut source = Self { starts, checkpoint, moment: (step, time), ..scene.into() };
-        source.load_meshes(folder_of(name))?;
+        source.load_assets(folder_of(name))?;
         source.with_count(overrides.particles)
     }
 
@@ -260,11 +263,22 @@ impl Source {
                 }
             }
         }
-        self.load_meshes(folder)
+        self.load_assets(folder)
     }
 
-    fn load_meshes(&mut self, folder: &Path) -> Result<()> {
+    /// Reads the solids' meshes, and the files that models and styles name.
+    fn load_assets(&mut self, folder: &Path) -> Result<()> {
         self.meshes = Meshes::load(&mut self.scene.solids, folder)?;
+        for file in self.scene.files_mut().filter(|file| Path::new(file).is_relative()) {
+            *file = whole_path(folder, &*file)?;
+        }
+        self.asset_notes.clear();
+        for layer in &self.scene.layers {
+            let loaded = layer.look.own_settings().load_files();
+            let notes = loaded.and_then(|()| layer.model.settings().load_files());
+            let notes = notes.map_err(|error| layer.blame(error))?;
+            self.asset_notes.extend(notes.into_iter().map(|note| layer.note(note)));
+        }
         Ok(())
     }
 
@@ -358,11 +372,15 @@ impl Source {
         for (new, old) in source.scene.layers.iter_mut().zip(&self.scene.layers) {
             new.model.set_measured_volume(old.model.measured_volume());
         }
-        if source.scene.solids.iter().all(|solid| solid.mesh_file().is_none()) {
+        let has_none = |it: &Layer| {
+            it.model.settings().files().is_empty() && it.look.own_settings().files().is_empty()
+        };
+        let Scene { solids, layers, .. } = &source.scene;
+        if solids.iter().all(|solid| solid.mesh_file().is_none()) && layers.iter().all(has_none) {
             return Ok(source);
         }
         let folder = self.folder().to_owned();
-        offload(move || source.load_meshes(&folder).map(|()| source)).await
+        offload(move || source.load_assets(&folder).map(|()| source)).await
     }
 
     /// Measures the volume that each layer's particles start in. A checkpoint has its own.
@@ -421,17 +439,22 @@ impl Source {
 
     /// What was assumed, repaired or left out. Show these to the user.
     pub fn notes(&self) -> Vec<String> {
-        let (solids, forces) = (self.scene.solids.iter(), self.scene.forces.iter());
-        let lists = solids.map(|it| &it.layers).chain(forces.map(|it| &it.layers));
-        let ignoring = self.scene.layers.iter().filter(|layer| {
-            !layer.model.settings().feels_surroundings()
-                && lists.clone().any(|list| acts_on(list, &layer.name))
+        let ignored = self.scene.layers.iter().filter_map(|layer| {
+            let (model, acts) = (layer.model.settings(), |list| acts_on(list, &layer.name));
+            let has_solids = self.scene.solids.iter().any(|it| acts(&it.layers));
+            let has_forces = self.scene.forces.iter().any(|it| acts(&it.layers));
+            let what = match model.feels_surroundings() {
+                true => (has_solids && !model.feels_solids()).then_some("solids"),
+                false => (has_solids || has_forces).then_some("solids and forces"),
+            };
+            Some(layer.note(format!(
+                "the {} model ignores the scene's {}",
+                layer.model.kind(),
+                what?
+            )))
         });
-        let ignored = ignoring.map(|layer| {
-            let note =
-                format!("the {} model ignores the scene's solids and forces", layer.model.kind());
-            layer.note(note)
-        });
+        let layers = self.scene.layers.iter();
+        let fitted = layers.filter_map(|it| Some(it.note(it.model.settings().note(it)?)));
         let streams = self.scene.layers.iter().filter(|it| catalog::model(it).is_stream());
         let bare = streams
             .filter(|layer| layer.look.is_annotated())
@@ -440,7 +463,9 @@ impl Source {
             .iter()
             .cloned()
             .chain(self.meshes.notes())
+            .chain(self.asset_notes.iter().cloned())
             .chain(ignored)
+            .chain(fitted)
             .chain(bare)
             .collect()
     }

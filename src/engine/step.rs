@@ -23,6 +23,15 @@ pub struct Drawing<'a> {
     pub image: Option<splat::Target>,
 }
 
+impl Drawing<'_> {
+    fn image_on_device(self) -> Option<splat::device::Target> {
+        match self.image {
+            Some(splat::Target::Device(image)) => Some(image),
+            _ => None,
+        }
+    }
+}
+
 impl RunningLayer {
     /// Takes `frame.steps` of the layer's own steps. On a device the last kernels may still be
     /// running, and the costs leave out the kernels' time.
@@ -30,6 +39,9 @@ impl RunningLayer {
         let (store, has_vertices) =
             (self.store.clone(), memory::has_vertices(self.layer(), self.input));
         match (&*store, self.rules.stream.is_some()) {
+            (Store::Device(store), true) if self.rules.is_stateful() => {
+                self.step_stateful(store, frame, drawing, has_vertices).await
+            }
             (Store::Device(store), true) if has_vertices => self.step_in_place(store, frame).await,
             (Store::Device(_), true) => self.step_fused(frame, drawing).await,
             (Store::Device(store), false) => {
@@ -72,16 +84,45 @@ impl RunningLayer {
 
     /// The fast path: one kernel steps the particles and adds their light to the image.
     async fn step_fused(&mut self, frame: Frame, drawing: Option<Drawing<'_>>) -> Result<Costs> {
-        let image = match drawing.and_then(|drawing| drawing.image) {
-            Some(splat::Target::Device(image)) => Some(image),
-            _ => None,
-        };
+        let image = drawing.and_then(Drawing::image_on_device);
         let mut clock = self.clock;
         let run = self.with_motion(move |motion| {
             motion.run_fused(&mut clock, &frame, image.as_ref()).map(|()| clock)
         });
         self.clock = run.await?;
         Ok(Costs::default())
+    }
+
+    /// A stateful stream either adds its light to the image as it steps, or publishes vertices.
+    async fn step_stateful(
+        &mut self,
+        store: &DeviceStore,
+        frame: Frame,
+        drawing: Option<Drawing<'_>>,
+        has_vertices: bool,
+    ) -> Result<Costs> {
+        let (mut clock, publishes) = (self.clock, has_vertices && drawing.is_some());
+        let image = drawing.filter(|_| !has_vertices).and_then(Drawing::image_on_device);
+        let run = self.with_motion(move |motion| {
+            motion.run_stateful(&mut clock, &frame, image.as_ref()).map(|()| clock)
+        });
+        (self.clock, self.is_stale) = (run.await?, self.is_stale || frame.steps > 0);
+        if !(publishes && self.is_stale) {
+            return Ok(Costs::default());
+        }
+        // The hand-over gives OpenGL a turn, which must not break into a long kernel.
+        self.backend.finish().await?;
+        let worker = self.motion.clone();
+        let motion = worker.lock().await;
+        let State::Stateful(stream) = &motion.state else { bail!("this is no stateful stream") };
+        let held = store.hold(async |vertices, sizes| {
+            stream.publish(vertices)?;
+            self.bind(vertices, sizes)?;
+            self.backend.finish_in_task().await
+        });
+        let ((), costs) = held.await?;
+        self.is_stale = false;
+        Ok(costs)
     }
 
     /// A solver works on memory of its own, and publishes vertices once a step has ended.
@@ -100,7 +141,7 @@ impl RunningLayer {
         let worker = self.motion.clone();
         let mut motion = worker.lock().await;
         let State::Solver(solver) = &mut motion.state else { bail!("this model has no solver") };
-        solver.publish_in_order(self.needs_order);
+        solver.publish_in_order(self.needs_order());
         let held = store.hold(async |vertices, sizes| {
             solver.publish_all(vertices)?;
             self.bind(vertices, sizes)?;
@@ -136,6 +177,11 @@ impl RunningLayer {
         Ok(())
     }
 
+    /// Whether a particle must keep its place among the vertices from frame to frame.
+    fn needs_order(&self) -> bool {
+        self.needs_order || self.layer().look.own_settings().follows_particles()
+    }
+
     fn bind(&self, vertices: Vertices, sizes: &[&Buffer<u8>]) -> Result<()> {
         match &self.binder {
             Some(Binder::Device(channels)) => channels.bind(vertices, sizes),
@@ -168,7 +214,7 @@ impl RunningLayer {
             return Ok(Costs::of_kernel(started.elapsed()));
         }
         let (mut host, mut clock, needs_order) =
-            (store.vertices.lock_owned().await, self.clock, self.needs_order);
+            (store.vertices.lock_owned().await, self.clock, self.needs_order());
         let channels = match &self.binder {
             Some(Binder::Cpu(channels)) if publishes => Some(channels.clone()),
             _ => None,

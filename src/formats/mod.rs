@@ -4,6 +4,7 @@
 
 pub mod atomic;
 mod atoms;
+pub mod cache;
 pub mod checkpoint;
 mod columns;
 mod field;
@@ -11,12 +12,14 @@ mod foreign;
 mod frames;
 mod gravity;
 mod las;
+pub mod lettering;
 pub mod mesh;
 mod named;
 pub mod names;
 mod npy;
 mod options;
 pub mod pattern;
+pub mod picture;
 mod ply;
 mod records;
 mod scaling;

@@ -5,9 +5,10 @@ use glium::draw_parameters::TimeElapsedQuery;
 use glium::framebuffer::SimpleFrameBuffer;
 use glium::index::{NoIndices, PrimitiveType};
 use glium::program::ProgramCreationInput;
-use glium::texture::{MipmapsOption, Texture2d, UncompressedFloatFormat};
+use glium::texture::{DepthTexture2d, MipmapsOption, Texture2d, UncompressedFloatFormat};
 use glium::uniforms::{
-    MagnifySamplerFilter, MinifySamplerFilter, Sampler, SamplerWrapFunction, Uniforms,
+    AsUniformValue, MagnifySamplerFilter, MinifySamplerFilter, Sampler, SamplerWrapFunction,
+    UniformValue, Uniforms,
 };
 use glium::vertex::EmptyVertexAttributes;
 use glium::{Blend, BlendingFunction, DrawParameters, LinearBlendingFactor, Program, Surface};
@@ -107,6 +108,24 @@ pub fn exact<T>(sampler: Sampler<'_, T>) -> Sampler<'_, T> {
         .magnify_filter(MagnifySamplerFilter::Nearest)
 }
 
+/// Adds the uniform `opaque_depths`, if anything opaque is drawn.
+pub struct WithOpaque<'a, U>(Option<Sampler<'a, DepthTexture2d>>, U);
+
+impl<'a, U> WithOpaque<'a, U> {
+    pub fn new(depths: Option<&'a DepthTexture2d>, uniforms: U) -> Self {
+        Self(depths.map(|depths| exact(depths.sampled())), uniforms)
+    }
+}
+
+impl<U: Uniforms> Uniforms for WithOpaque<'_, U> {
+    fn visit_values<'a, F: FnMut(&str, UniformValue<'a>)>(&'a self, mut visit: F) {
+        if let Some(depths) = &self.0 {
+            visit("opaque_depths", depths.as_uniform_value());
+        }
+        self.1.visit_values(visit);
+    }
+}
+
 /// Adds to what is there.
 pub fn add() -> Blend {
     blend(LinearBlendingFactor::One, LinearBlendingFactor::One, 0.0)
@@ -115,6 +134,25 @@ pub fn add() -> Blend {
 /// Keeps this share of what is there, and gives the rest to what is drawn.
 pub fn keep(share: f32) -> Blend {
     blend(LinearBlendingFactor::OneMinusConstantAlpha, LinearBlendingFactor::ConstantAlpha, share)
+}
+
+/// Covers what is there, for colours that are already multiplied by their alpha.
+pub fn over() -> Blend {
+    let (source, destination) =
+        (LinearBlendingFactor::One, LinearBlendingFactor::OneMinusSourceAlpha);
+    let over = BlendingFunction::Addition { source, destination };
+    Blend { color: over, alpha: over, ..Blend::default() }
+}
+
+/// Joins the occlusion of several volumes: the least of each depth, and the product of the
+/// transmittances.
+pub fn nearest_and_product() -> Blend {
+    let (source, destination) = (LinearBlendingFactor::Zero, LinearBlendingFactor::SourceAlpha);
+    Blend {
+        color: BlendingFunction::Min,
+        alpha: BlendingFunction::Addition { source, destination },
+        ..Blend::default()
+    }
 }
 
 fn blend(source: LinearBlendingFactor, destination: LinearBlendingFactor, constant: f32) -> Blend {

@@ -76,6 +76,17 @@ impl Layer {
         start(self) == start(other)
     }
 
+    /// The values of its keys that name a file in use. Some may be empty.
+    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+        let (of_model, of_style) =
+            (self.model.settings().files(), self.look.own_settings().files());
+        [&*self.file].into_iter().chain(of_model).chain(of_style)
+    }
+
+    pub(super) fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.file].into_iter().chain(self.model.files_mut()).chain(self.look.files_mut())
+    }
+
     /// Names the layer in an error, if it has a name.
     pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
         if self.name.is_empty() { error } else { error.context(format!("layer `{}`", self.name)) }

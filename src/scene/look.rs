@@ -2,7 +2,7 @@
 
 use super::catalog::{self, Catalog};
 use super::hiding::Hiding;
-use super::palette;
+use super::over_life::OverLife;
 use super::schema::{Describe, FRACTION, HUGE, Key, POSITIVE, Visitor, key};
 use super::settings::StyleSettings;
 use glam::{DVec2, Vec2};
@@ -59,7 +59,7 @@ pub struct Look {
     pub extent: f32,
     pub color_by: Binding,
     pub color_bar: bool,
-    /// An index into [`palette::NAMES`].
+    /// The number of a named or a custom [`super::palette`].
     pub palette: usize,
     pub top_speed: f32,
     pub brightness: f32,
@@ -69,6 +69,7 @@ pub struct Look {
     pub size_factors: Vec2,
     pub hiding: Hiding,
     pub final_size: f32,
+    pub over_life: OverLife,
     pub fade: f32,
     pub streak: f32,
     /// The length of the trails in turns, and how many of the first particles have one.
@@ -95,6 +96,7 @@ impl Look {
             size_factors: Vec2::new(0.3, 2.0),
             hiding: Hiding::default(),
             final_size: 1.0,
+            over_life: OverLife::default(),
             fade: 0.0,
             streak: 0.0,
             orbits: 0.0,
@@ -113,6 +115,15 @@ impl Look {
     /// The most memory that its style holds for a particle.
     pub fn bytes_per_particle(&self) -> u64 {
         self.styles[self.style].bytes_per_particle()
+    }
+
+    /// The keys of the style that is in use.
+    pub fn own_settings(&self) -> &dyn StyleSettings {
+        &*self.styles[self.style]
+    }
+
+    pub(super) fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.styles.iter_mut().flat_map(|style| style.files_mut())
     }
 
     /// Whether the colours need a pass of their own. Drawing finds the simple ones by itself.
@@ -155,7 +166,8 @@ impl Describe for Look {
         v.flag(key("color_log", "", "Colour on a logarithmic scale"), &mut self.color_by.is_log);
         let bar = "Show a colour bar when colouring by a column, a range or a log scale";
         v.flag(key("color_bar", "", bar), &mut self.color_bar);
-        v.choice(key("palette", "", "The colours"), &mut self.palette, palette::NAMES);
+        let palette = "The colours, by name or as a list from dark to bright";
+        v.palette(key("palette", "", palette), &mut self.palette);
         let top_speed = key("top_speed", "m/s", "The speed at the palette's bright end");
         v.number(top_speed, &mut self.top_speed, POSITIVE);
         let brightness = key("brightness", "", "The exposure; it is the same at any count");
@@ -174,6 +186,7 @@ impl Describe for Look {
         let final_size =
             key("final_size", "", "The size at the end of life, relative to that at birth");
         v.number(final_size, &mut self.final_size, 0.0..=20.0);
+        self.over_life.describe(v);
         v.number(key("fade", "", "How far light follows the life left"), &mut self.fade, FRACTION);
         let streak = key("streak", "s", "Stretches a particle along this much of its motion");
         v.number(streak, &mut self.streak, 0.0..=100.0);
@@ -190,7 +203,7 @@ impl Describe for Look {
     fn conflict(&self) -> Option<(&'static str, String)> {
         let own =
             self.color_by.conflict("color_range").or_else(|| self.size_by.conflict("size_range"));
-        let own = own.or_else(|| self.hiding.conflict());
+        let own = own.or_else(|| self.hiding.conflict()).or_else(|| self.over_life.conflict());
         own.or_else(|| self.styles.iter().find_map(|style| style.conflict()))
     }
 }

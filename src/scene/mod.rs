@@ -13,6 +13,7 @@ pub mod lighting;
 pub mod look;
 mod model;
 pub mod movement;
+mod over_life;
 mod overrides;
 pub mod palette;
 mod read;
@@ -30,6 +31,7 @@ pub use compare::{changed_start_key, merge};
 pub use layer::Layer;
 pub use look::Look;
 pub use model::Model;
+pub use over_life::OverLife;
 pub use read::parse;
 pub use rewrite::rewrite;
 pub use scene_look::{Filter, SceneLook};
@@ -39,6 +41,15 @@ use anyhow::{Result, anyhow};
 
 /// The version of the scene format.
 pub const VERSION: u64 = 2;
+
+/// Whether a key that takes a file names something inside the program, such as `builtin:umbrella`.
+pub fn is_built_in(file: &str) -> bool {
+    file.starts_with("builtin:")
+}
+
+fn is_path(file: &str) -> bool {
+    !file.is_empty() && !is_built_in(file)
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
@@ -149,16 +160,24 @@ impl Scene {
         write::table(&mut self.clone(), |_| true)
     }
 
-    /// The paths of its particle files and meshes.
+    /// The paths of its particle files, meshes, images and fonts.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         let meshes = self.solids.iter().filter_map(solid::Solid::mesh_file);
-        self.layers.iter().map(|layer| &*layer.file).chain(meshes).filter(|file| !file.is_empty())
+        self.layers.iter().flat_map(Layer::files).chain(meshes).filter(|file| is_path(file))
     }
 
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let meshes = self.solids.iter_mut().map(|solid| &mut solid.file);
-        let files = self.layers.iter_mut().map(|layer| &mut layer.file);
-        files.chain(meshes).filter(|file| !file.is_empty())
+        self.layers.iter_mut().flat_map(Layer::files_mut).chain(meshes).filter(|file| is_path(file))
+    }
+
+    /// Whether a layer's total energy should stay the same, which it cannot under a force.
+    pub fn conserves_energy(&self, layer: &Layer) -> bool {
+        let acts = |force: &force::Force| {
+            force.layers.is_empty()
+                || force.layers.iter().any(|it| it.eq_ignore_ascii_case(&layer.name))
+        };
+        layer.model.settings().conserves_energy() && !self.forces.iter().any(acts)
     }
 
     /// Whether a simulation of `self` can carry on as one of `other`, keeping its particles.

@@ -39,6 +39,10 @@ impl Model {
         &*self.settings
     }
 
+    pub(super) fn files_mut(&mut self) -> Vec<&mut String> {
+        self.settings.files_mut()
+    }
+
     pub fn start_region(&mut self) -> Option<&mut dyn StartRegion> {
         self.settings.start_region()
     }

@@ -2,7 +2,7 @@
 
 use super::keys::WithLayers;
 use super::schema::{ANY, Code, Describe, Key, List, Span, Visitor};
-use super::{Catalog, Scene, SceneLook, VERSION, count, overrides, suggest};
+use super::{Catalog, Scene, SceneLook, VERSION, count, overrides, palette, suggest};
 use anyhow::{Result, anyhow, bail};
 use glam::{Vec2, Vec3};
 use std::ops::{Range, RangeInclusive};
@@ -224,6 +224,14 @@ fn number(value: &Value, range: &RangeInclusive<f32>) -> Result<f32, String> {
     Err(expected(&super::write::limits(range), value))
 }
 
+fn colors(value: &Value) -> Result<Vec<[u8; 3]>, String> {
+    let most = palette::MOST_STOPS;
+    let items = value.as_array().filter(|items| items.len() <= most);
+    let found = items.and_then(|it| it.iter().map(|it| palette::parse_hex(it.as_str()?)).collect());
+    let wanted = || format!("a list of up to {most} colours, such as [\"#000000\", \"#ff8800\"]");
+    found.ok_or_else(|| expected(&wanted(), value))
+}
+
 impl Visitor for Reader<'_> {
     fn number(&mut self, key: Key, value: &mut f32, range: RangeInclusive<f32>) {
         *value = self.take(key, |found| number(found, &range)).unwrap_or(*value);
@@ -299,6 +307,26 @@ impl Visitor for Reader<'_> {
         if let Some(names) = found {
             *value = names;
         }
+    }
+
+    fn colors(&mut self, key: Key, value: &mut Vec<[u8; 3]>) {
+        if let Some(found) = self.take(key, colors) {
+            *value = found;
+        }
+    }
+
+    fn palette(&mut self, key: Key, value: &mut usize) {
+        let is_list = |(name, found): (&String, &Value)| {
+            name.eq_ignore_ascii_case(key.name) && found.is_array()
+        };
+        if !self.table.iter().any(is_list) {
+            return self.choice(key, value, palette::NAMES);
+        }
+        let found = self.take(key, |found| match colors(found)? {
+            stops if stops.is_empty() => Err("is an empty list; give it a colour or more".into()),
+            stops => Ok(palette::custom(&stops)),
+        });
+        *value = found.unwrap_or(*value);
     }
 
     fn flag(&mut self, key: Key, value: &mut bool) {

@@ -27,6 +27,14 @@ pub struct SceneLook {
     pub length_unit: String,
 }
 
+impl SceneLook {
+    /// The frames after which a trail is too faint to matter.
+    pub fn trail_frames(&self) -> u32 {
+        const FAINTEST: f32 = 1e-5;
+        if self.trails > 0.0 { FAINTEST.log(self.trails).ceil() as u32 } else { 0 }
+    }
+}
+
 impl Default for SceneLook {
     fn default() -> Self {
         Self {

@@ -3,6 +3,7 @@
 //! One description serves the file reader, the file writer, the overlay's editor and the
 //! reference in the manual, so that a key's name, unit and limits stand in one place.
 
+use super::palette;
 use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 
@@ -93,6 +94,23 @@ pub trait Visitor {
             Ok(&[low, high]) => *value = Some([low, high]),
             _ => {}
         }
+    }
+    /// A list of sRGB colours. Unless a visitor knows better, it is a list of names: `#ff8800`.
+    fn colors(&mut self, key: Key, value: &mut Vec<[u8; 3]>) {
+        let mut names = value.iter().map(|&color| palette::to_hex(color)).collect();
+        self.names(key, &mut names);
+        if let Some(colors) = names.iter().map(|name| palette::parse_hex(name)).collect() {
+            *value = colors;
+        }
+    }
+    /// The number of a named palette, or of one that [`palette::custom`] made from a list.
+    fn palette(&mut self, key: Key, value: &mut usize) {
+        if *value < palette::NAMES.len() {
+            return self.choice(key, value, palette::NAMES);
+        }
+        let mut stops = palette::stops(*value);
+        self.colors(key, &mut stops);
+        *value = if stops.is_empty() { 0 } else { palette::custom(&stops) };
     }
     fn flag(&mut self, key: Key, value: &mut bool);
     fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]);

@@ -2,6 +2,7 @@
 
 use super::Layer;
 use super::schema::{Describe, Visitor};
+use anyhow::Result;
 use glam::Vec3;
 use std::any::Any;
 use std::fmt::Debug;
@@ -71,6 +72,41 @@ pub trait Settings: Describe + BoxedSettings {
         false
     }
 
+    /// Whether the solids are among what it feels.
+    fn feels_solids(&self) -> bool {
+        self.feels_surroundings()
+    }
+
+    /// Whether these settings ask for something that the model's CPU version lacks.
+    fn needs_opencl(&self) -> bool {
+        false
+    }
+
+    /// About how many times longer a step takes later on than at the start.
+    fn growth_of_step_time(&self) -> f64 {
+        1.0
+    }
+
+    /// The files that its keys name and that it uses.
+    fn files(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    /// All its keys that can name a file.
+    fn files_mut(&mut self) -> Vec<&mut String> {
+        Vec::new()
+    }
+
+    /// Reads those files ahead of their use, and says what was assumed or left out.
+    fn load_files(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// What the user should know of how it fits these settings to the layer.
+    fn note(&self, _layer: &Layer) -> Option<String> {
+        None
+    }
+
     /// The keys whose default was another word in version 1 of the scene format, with that word.
     fn defaults_of_version_1(&self) -> &'static [(&'static str, &'static str)] {
         &[]
@@ -115,6 +151,29 @@ pub trait StartRegion {
 
 /// The keys that one style adds to `[look]`.
 pub trait StyleSettings: Describe + BoxedStyleSettings {
+    /// Whether the style needs each particle to keep its place among the vertices.
+    fn follows_particles(&self) -> bool {
+        false
+    }
+
+    /// For how many simulated seconds a frame leaves a mark on those that follow.
+    fn memory(&self) -> f32 {
+        0.0
+    }
+
+    /// As [`Settings::files`].
+    fn files(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    fn files_mut(&mut self) -> Vec<&mut String> {
+        Vec::new()
+    }
+
+    fn load_files(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// The most memory that the style holds for a particle, its vertex aside.
     fn bytes_per_particle(&self) -> u64 {
         0

@@ -5,7 +5,7 @@ use super::dust::DustMap;
 use crate::particles::Vertex;
 use crate::random::{mix_bits, unit_interval};
 use crate::scene::palette;
-use crate::view::{self, FULL_LIGHT, View};
+use crate::view::{FULL_LIGHT, View};
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -16,7 +16,8 @@ const NO_PIXEL: u32 = u32::MAX;
 /// An image of counted light. A processor has 64-bit atomics, so it needs no carries.
 pub struct Splat {
     counters: Vec<[AtomicU64; 3]>,
-    palette: [Vec4; palette::LEN],
+    /// [`View::tables`].
+    palette: Vec<Vec4>,
     /// As in `kernels/splat/splat.cl`, or empty if nothing hides any light.
     pub occlusion: Vec<Vec4>,
     /// It dims the vertices that are added.
@@ -29,7 +30,7 @@ impl Splat {
     pub fn new(view: &View) -> Self {
         Self {
             counters: std::iter::repeat_with(Default::default).take(view.pixels()).collect(),
-            palette: view::colors(view.palette),
+            palette: view.tables(),
             occlusion: Vec::new(),
             dust: DustMap::default(),
             texels: vec![[0; 4]; view.pixels()],
@@ -38,7 +39,7 @@ impl Splat {
 
     /// Gets ready for a frame of the same size.
     pub fn prepare(&mut self, view: &View) {
-        self.palette = view::colors(view.palette);
+        self.palette = view.tables();
     }
 
     pub fn add_vertices(&self, vertices: &[Vertex], view: &View) {
@@ -121,7 +122,11 @@ impl<'a> Accumulator<'a> {
         let tone = projection.tone_base
             + projection.tone_per_level * appearance.level
             + projection.tone_per_speed * velocity.length();
-        let color = self.splat.palette[usize::from((tone * 255.0 + 0.5) as u8)].truncate();
+        let entry = |place: f32| usize::from((place * 255.0 + 0.5) as u8);
+        let mut color = self.splat.palette[entry(tone)].truncate();
+        if projection.has_life_curves != 0 {
+            color *= self.splat.palette[palette::LEN + entry(appearance.level)].truncate();
+        }
         let strength =
             FULL_LIGHT * (1.0 - projection.fade + projection.fade * appearance.level.min(1.0));
         let chance = unit_interval(appearance.noise.wrapping_mul(0x9e37_79b9));

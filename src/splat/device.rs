@@ -2,8 +2,9 @@
 
 use super::dust::Dust;
 use crate::gpu::{Gpu, sources};
-use crate::view::{self, Projection, View};
+use crate::view::{Projection, View};
 use anyhow::Result;
+use glam::Vec4;
 use ocl::Buffer;
 use ocl_share::{Arg, Kernel};
 
@@ -78,7 +79,8 @@ impl Target {
 pub struct Splat {
     gpu: Gpu,
     pub target: Target,
-    palette: Option<usize>,
+    /// What `target.colors` holds.
+    tables: Vec<Vec4>,
     add: Kernel,
     resolve: Kernel,
     dust: Dust,
@@ -104,7 +106,7 @@ impl Splat {
         let target = Target {
             variant,
             projection: view.projection,
-            colors: gpu.upload(&view::colors(view.palette))?,
+            colors: gpu.upload(&view.tables())?,
             counters: gpu.buffer::<[u32; 4]>(view.pixels())?,
             occlusion: gpu.buffer::<[f32; 4]>(if view.is_occluded { view.pixels() } else { 0 })?,
         };
@@ -113,7 +115,7 @@ impl Splat {
         Ok(Self {
             gpu: gpu.clone(),
             target,
-            palette: view.palette,
+            tables: view.tables(),
             add,
             resolve,
             dust: Dust::default(),
@@ -131,10 +133,11 @@ impl Splat {
 
     /// Gets ready for a view that it suits.
     pub fn prepare(&mut self, view: &View) -> Result<()> {
-        if self.palette != view.palette {
-            self.gpu.write(&self.target.colors, 0, &view::colors(view.palette))?;
+        let tables = view.tables();
+        if self.tables != tables {
+            self.gpu.write(&self.target.colors, 0, &tables)?;
         }
-        (self.palette, self.target.projection) = (view.palette, view.projection);
+        (self.tables, self.target.projection) = (tables, view.projection);
         Ok(())
     }
 
@@ -192,7 +195,7 @@ mod tests {
         let layouts = [
             layout!(Projection = "Projection" {
                 to_x, to_y, to_depth, width, height, near, lead, dt, streak, fade, tone_base,
-                tone_per_level, tone_per_speed, ortho_depth, padding: "",
+                tone_per_level, tone_per_speed, ortho_depth, has_life_curves,
             }),
             layout!(Dust = "Dust" { columns, rows, cells_per_pixel, opacity, nearest, levels_per_depth }),
         ];

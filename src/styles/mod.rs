@@ -1,6 +1,7 @@
 //! The ways to draw a layer: one folder each. A style knows no model, and nothing of the engine.
 
 pub mod channels;
+mod history;
 mod opaque;
 mod points;
 mod scenery;
@@ -26,4 +27,6 @@ styles! {
     discs,
     surface,
     scan,
+    sprites,
+    ribbons,
 }

@@ -14,6 +14,9 @@ use glium::vertex::{EmptyVertexAttributes, MultiVerticesSource, VerticesSource};
 use glium::{Depth, DepthTest, DrawParameters, Program, Surface};
 use ocl_share::Gl;
 
+/// The points of each curve over life that `shaders/styles/particle.glsl` takes.
+const LIFE_POINTS: usize = 61;
+
 /// The input of an opaque style, which takes the splat only if the user asks for it.
 pub fn input_unless_splat(_: &Layer, renderer: Renderer, _is_gpu: bool) -> Input {
     if renderer == Renderer::Splat { Input::Splat } else { Input::VertexBuffers }
@@ -55,6 +58,16 @@ impl<U: Uniforms> Uniforms for ParticleUniforms<'_, U> {
             UniformValue::Vec3([it.tone_base, it.tone_per_level, it.tone_per_speed]),
         );
         visit("palette", self.palette.as_uniform_value());
+        let curves = &self.view.over_life;
+        visit("has_life_curves", UniformValue::Bool(!curves.is_empty()));
+        for index in (0..LIFE_POINTS).filter(|_| !curves.is_empty()) {
+            let age = index as f32 / (LIFE_POINTS - 1) as f32;
+            visit(
+                &format!("life_colors[{index}]"),
+                UniformValue::Vec4(curves.color_at(age).into()),
+            );
+            visit(&format!("life_sizes[{index}]"), UniformValue::Float(curves.size_at(age)));
+        }
         self.own.visit_values(visit);
     }
 }
@@ -65,6 +78,8 @@ pub enum Primitive {
     Point,
     /// An instance of a strip with four corners. It is slower, so it is used only where needed.
     Quad,
+    /// An instance of this many quads, each with six vertices of its own.
+    Quads(usize),
 }
 
 impl Primitive {
@@ -100,6 +115,11 @@ pub fn draw(
             Primitive::Quad => {
                 let corners = EmptyVertexAttributes { len: 4 }.into();
                 (buffers.map(per_instance).chain([corners]).collect(), PrimitiveType::TriangleStrip)
+            }
+            Primitive::Quads(0) => continue,
+            Primitive::Quads(quads) => {
+                let corners = EmptyVertexAttributes { len: 6 * quads }.into();
+                (buffers.map(per_instance).chain([corners]).collect(), PrimitiveType::TrianglesList)
             }
         };
         target.draw(Sources(sources), NoIndices(kind), program, uniforms, parameters)?;

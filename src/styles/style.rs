@@ -62,6 +62,8 @@ pub struct LayerFrame<'a> {
     pub scene: &'a Scene,
     pub layer: &'a Layer,
     pub view: &'a View,
+    /// The simulated time that the frame shows.
+    pub time: f64,
     pub targets: Targets<'a>,
     /// Slow drawing reports to this, and stops when asked.
     pub control: &'a Control,
@@ -97,6 +99,7 @@ pub enum Buffers<'a> {
 }
 
 /// One buffer of [`Input::VertexBuffers`].
+#[derive(Clone)]
 pub struct GlVertices<'a> {
     pub vertices: glium::vertex::VerticesSource<'a>,
     pub sizes: Option<glium::vertex::VerticesSource<'a>>,

@@ -30,7 +30,10 @@ impl VerifyContext {
     }
 
     pub fn can_run(&self, scene: &Scene) -> bool {
-        let needs_opencl = |layer| matches!(&catalog::model(layer).motion, Motion::Solver(it) if it.on_cpu.is_none());
+        let needs_opencl = |layer| {
+            matches!(&catalog::model(layer).motion, Motion::Solver(it) if it.on_cpu.is_none())
+                || layer.model.settings().needs_opencl()
+        };
         self.0.gpu.is_some() || !scene.layers.iter().any(needs_opencl)
     }
 

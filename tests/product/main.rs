@@ -4,6 +4,7 @@ mod approved;
 mod architecture;
 mod bench;
 mod effects;
+mod emitters;
 #[cfg(target_os = "linux")]
 mod faults;
 mod files;
@@ -23,6 +24,7 @@ mod released_api;
 mod render;
 mod simulate;
 mod solids;
+mod sprites;
 mod tree;
 mod tutorial;
 mod usage;

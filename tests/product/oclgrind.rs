@@ -131,6 +131,16 @@ fn no_kernel_has_a_finding() {
     grinder.run(&format!("render flock -n 67 {channels} {PICTURE}"));
     grinder.run(&format!("render campfire -n 67 --renderer splat {PICTURE}"));
 
+    // Children of every kind, and enough steps for them to be born.
+    write(&grinder.sandbox, "family.toml", crate::emitters::FAMILY);
+    for (renderer, fps) in [("splat", 20), ("splat", 1000)] {
+        grinder
+            .run(&format!("render family.toml -n 131 --renderer {renderer} --fps {fps} {PICTURE}"));
+    }
+    grinder.run(&format!("render -n 67 --set look.style=sprites {PICTURE}"));
+    write(&grinder.sandbox, "pushed.toml", "model.kind = 'gravity'\nforces = [{ kind = 'wind' }]");
+    grinder.run("simulate pushed.toml -n 67 --steps 2");
+
     // The least count at which gravity uses its mutual kernel.
     grinder.run_until("pull_mutually", false, "simulate cluster -n 1031 --steps 1");
     // Enough leaves for a second level of the pyramid, and for walks that reach an expansion.

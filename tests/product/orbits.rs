@@ -65,6 +65,37 @@ fn a_trail_lies_on_the_orbit_while_the_camera_turns() {
 }
 
 #[test]
+fn ribbons_and_frame_trails_lie_on_the_orbit_while_the_camera_turns() {
+    let sandbox = sandbox();
+    let view = "scene.toml --frames 90 --turntable 4 --device cpu --set look.size_by=radius \
+                --set look.size_factors=[1,1]";
+    let plain = render(&sandbox, view);
+    let arc = |from: f32, to: f32| {
+        (0..=500).map(move |at| on_circle(from + (to - from) * at as f32 / 500.0, 0.375))
+    };
+    for (keys, begins) in [
+        (
+            "--set look.style=ribbons --set look.ribbon_length=3.14 --set look.ribbon_width=0.02",
+            1.0,
+        ),
+        ("--set look.trails=0.99 --set look.brightness=60", 0.5),
+        (
+            "--set look.trails=0.99 --set look.style=glow --set look.size=0.1 --set look.brightness=60",
+            0.5,
+        ),
+    ] {
+        let mut trail = added(&render(&sandbox, &format!("{view} {keys}")), &plain);
+        // The planet in the middle has changed too.
+        trail.retain(|pixel| pixel.distance(0.5 * SIZE) > 25.0);
+        let stray =
+            trail.iter().map(|&pixel| distance(pixel, arc(begins, 1.5))).fold(0.0, f32::max);
+        let gap =
+            arc(1.2, 1.49).map(|point| distance(point, trail.iter().copied())).fold(0.0, f32::max);
+        assert!(stray < 4.0 && gap < 1.0, "{stray} and {gap} pixels with {keys}");
+    }
+}
+
+#[test]
 fn trails_are_the_same_however_a_render_is_divided() {
     let sandbox = sandbox();
     let scene = "scene.toml --set look.orbits=1 --set look.labels=name --frames 20 --device cpu";

@@ -7,6 +7,7 @@
 // The four of a group of four are born at the same instant, in different places.
 //
 // So neighbours in memory are neighbours in space, which is what makes the splat's cache work.
+// Emitters that need more, such as children, store each particle's age: see stateful/state.cl.
 //
 // The host defines DRAG, CURL, RAINBOW, ATTRACTORS and COLLIDERS, and what a scene does not use
 // is compiled out. The structs have the layouts of those in src/models/emitter/params.rs.
@@ -15,7 +16,7 @@
 #define COHORT_SHIFT 43
 #define MAX_ITEMS 8
 
-enum { POINT, RING, SPHERE, BOX };
+enum { POINT, RING, SPHERE, BOX, CONE, LINE, TEXT, IMAGE, MESH, PARTICLES };
 enum { SOLID_PLANE, SOLID_SPHERE, SOLID_BOX };
 
 typedef struct {
@@ -103,8 +104,7 @@ float gather_into_ribbons(Place it, GroupOfFour four, const Params *params) {
     return (sheet + 0.5f * off * squared * squared * squared) / params->ribbons + birth + 0.15f * it.depth + sway;
 }
 
-Body model_start(uint index, GroupOfFour four, const Params *params) {
-    Place it = birthplace(index, four, params);
+Body start_at(Place it, uint index, GroupOfFour four, const Params *params) {
     uint own = random_start(params->seed, index, four.births);
     uint burst = random_start(~params->seed, four.cohort, four.births);
     float inner = params->position_inner_radius.w, outer = params->size_radius.w;
@@ -135,9 +135,12 @@ Body model_start(uint index, GroupOfFour four, const Params *params) {
     return body;
 }
 
-// Lifts a particle out of a solid by the shortest way, and reflects its velocity.
-void collide(Body *body, Collider solid) {
-    float3 offset = body->position - solid.position_bounce.xyz;
+Body model_start(uint index, GroupOfFour four, const Params *params) {
+    return start_at(birthplace(index, four, params), index, four, params);
+}
+
+Surface collider_surface(float3 position, Collider solid) {
+    float3 offset = position - solid.position_bounce.xyz;
     float3 form = solid.form_friction.xyz, normal = form;
     float height = dot(offset, form);
     if (solid.shape.x == SOLID_SPHERE) {
@@ -151,8 +154,16 @@ void collide(Body *body, Collider solid) {
                : height == outside.y ? (float3)(0.0f, copysign(1.0f, offset.y), 0.0f)
                                      : (float3)(copysign(1.0f, offset.x), 0.0f, 0.0f);
     }
-    if (!(height < 0.0f)) return;
-    body->position -= normal * height;
+    Surface surface = {normal, height};
+    return surface;
+}
+
+// Lifts a particle out of a solid by the shortest way, and reflects its velocity.
+void collide(Body *body, Collider solid) {
+    Surface surface = collider_surface(body->position, solid);
+    if (!(surface.distance < 0.0f)) return;
+    float3 normal = surface.normal;
+    body->position -= normal * surface.distance;
     float approach = dot(body->velocity, normal);
     if (approach < 0.0f) {
         float3 sliding = body->velocity - normal * approach;
@@ -161,9 +172,7 @@ void collide(Body *body, Collider solid) {
     }
 }
 
-// Semi-implicit Euler: first the velocity, then the position from the new velocity.
-void model_step(Body *body, GroupOfFour four, const Params *params, WORLD_PARAMETERS) {
-    if (four.is_waiting) return;
+void step_velocity(Body *body, const Params *params, WORLD_PARAMETERS) {
     float dt = params->gravity_dt.w;
     float3 acceleration = params->gravity_dt.xyz;
     if (pointer_is_active(params->pointer)) acceleration += pointer_force(params->pointer, body->position);
@@ -179,12 +188,22 @@ void model_step(Body *body, GroupOfFour four, const Params *params, WORLD_PARAME
     acceleration += scene_acceleration(forces, body->position, body->velocity, params->time, dt);
 #endif
     body->velocity += acceleration * dt;
+}
+
+void step_position(Body *body, float dt, WORLD_PARAMETERS) {
 #if SOLIDS
     move_among_solids(solids, grids, &body->position, &body->velocity, 0.0f, dt);
 #else
     body->position += body->velocity * dt;
 #endif
     for (int i = 0; i < COLLIDERS; i++) collide(body, world->colliders[i]);
+}
+
+// Semi-implicit Euler: first the velocity, then the position from the new velocity.
+void model_step(Body *body, GroupOfFour four, const Params *params, WORLD_PARAMETERS) {
+    if (four.is_waiting) return;
+    step_velocity(body, params, WORLD_ARGUMENTS);
+    step_position(body, params->gravity_dt.w, WORLD_ARGUMENTS);
 }
 
 // From 1 at whole numbers down to 0 halfway between them.

@@ -1,5 +1,6 @@
 //! Closed triangle meshes, from OBJ and STL files.
 
+mod built_in;
 mod obj;
 mod polygon;
 #[cfg(test)]
@@ -69,15 +70,33 @@ impl Mesh {
 
 /// Reads an OBJ file, or an STL file in text or binary, told apart by content.
 pub fn read(path: &Path) -> Result<Mesh> {
+    Mesh::new(&read_triangles(path)?.0).with_context(|| text::cannot_read(path))
+}
+
+/// The triangles of such a file as they are, holes and all. Each corner has its sRGB colour, which
+/// is white unless it is an OBJ vertex with one of its own.
+pub fn read_surface(path: &Path) -> Result<Vec<[(Vec3, [u8; 3]); 3]>> {
+    let (triangles, text) = read_triangles(path)?;
+    let colors = obj::colors(&text);
+    let color = |corner: Vec3| colors.get(&corner.to_array().map(f32::to_bits)).copied();
+    let colored = |corner| (corner, color(corner).unwrap_or([255; 3]));
+    Ok(triangles.into_iter().map(|corners| corners.map(colored)).collect())
+}
+
+/// A file's triangles, and its text if it is an OBJ file.
+fn read_triangles(path: &Path) -> Result<(Vec<[Vec3; 3]>, String)> {
+    if let Some(name) = path.to_str().filter(|name| crate::scene::is_built_in(name)) {
+        return Ok((built_in::triangles(name)?, String::new()));
+    }
     let context = || text::cannot_read(path);
-    let triangles = match binary_contents(path).with_context(context)? {
-        Some(bytes) => stl::from_binary(bytes),
+    let (triangles, text) = match binary_contents(path).with_context(context)? {
+        Some(bytes) => (stl::from_binary(bytes), String::new()),
         None => match text::read_to_string(path, MAX_BYTES)? {
-            text if stl::is_text(&text) => stl::from_text(&text),
-            text => obj::from_text(&text),
+            text if stl::is_text(&text) => (stl::from_text(&text), String::new()),
+            text => (obj::from_text(&text), text),
         },
     };
-    triangles.and_then(|triangles| Mesh::new(&triangles)).with_context(context)
+    Ok((triangles.with_context(context)?, text))
 }
 
 /// The whole of a file, unless it is text.

@@ -4,6 +4,7 @@ use super::{check_count, polygon};
 use crate::formats::text::quote;
 use anyhow::{Result, anyhow};
 use glam::Vec3;
+use std::collections::HashMap;
 use tobj::{LoadError, LoadOptions};
 
 pub fn from_text(text: &str) -> Result<Vec<[Vec3; 3]>> {
@@ -43,6 +44,30 @@ pub fn from_text(text: &str) -> Result<Vec<[Vec3; 3]>> {
         }
     }
     Ok(triangles)
+}
+
+/// The colours of the vertices that are written `v x y z r g b`, by the bits of their positions.
+/// Colours run up to 1, or up to 255 if any is past 2.
+pub fn colors(text: &str) -> HashMap<[u32; 3], [u8; 3]> {
+    let vertex = |line: &str| {
+        let mut words = line.split_whitespace();
+        words.next().filter(|keyword| keyword.eq_ignore_ascii_case("v"))?;
+        let mut three = || {
+            let mut number = || words.next()?.parse::<f32>().ok();
+            Some(Vec3::new(number()?, number()?, number()?))
+        };
+        Some((three()?, three()?))
+    };
+    let vertices: Vec<_> = text.lines().filter_map(vertex).collect();
+    let scale =
+        if vertices.iter().any(|(_, color)| color.max_element() > 2.0) { 1.0 } else { 255.0 };
+    let entry = |(position, color): (Vec3, Vec3)| {
+        (
+            position.to_array().map(f32::to_bits),
+            (color * scale).to_array().map(|it| it.round() as u8),
+        )
+    };
+    vertices.into_iter().map(entry).collect()
 }
 
 /// The text with only positions and faces left, each on the line where it ends. Exporters write

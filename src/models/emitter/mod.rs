@@ -3,9 +3,11 @@
 pub mod bench;
 pub mod checks;
 mod cpu;
+mod keys;
 mod packing;
 pub mod params;
 pub mod settings;
+mod stateful;
 mod stream;
 
 use crate::bench::Case;
@@ -33,5 +35,7 @@ pub const BENCHMARKS: &[Case] = &[
     Case::full("capacity-realtime", bench::capacity_realtime),
     Case::full("zoomed-out", bench::zoomed_out),
     Case::full("curl", bench::curl),
+    Case::full("frame-title", stateful::bench::title),
+    Case::full("frame-rockets", stateful::bench::rockets),
     Case::full("cpu", bench::cpu_engine),
 ];

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 /// For particles that only gravity acts on. `None` unless they would stay within [`TOLERANCE`].
 pub fn packing(layer: &Layer, model: &Emitters) -> Option<Packing> {
-    if !layer.file.is_empty() {
+    if !layer.file.is_empty() || model.stateful_key().is_some() {
         return None;
     }
     let dt = layer.step();
@@ -44,6 +44,8 @@ fn reach(emitter: &Emitter) -> Vec3 {
         Shape::Ring => Vec3::new(emitter.radius, emitter.radius, 0.0),
         Shape::Sphere => Vec3::splat(emitter.radius),
         Shape::Box => 0.5 * emitter.size,
+        // The other shapes are never packed.
+        _ => Vec3::INFINITY,
     };
     shape + 0.5 * emitter.scatter
 }

@@ -7,6 +7,7 @@ use crate::physics::surroundings::Surroundings;
 use crate::physics::surroundings::forces::{Attractor, NOISE_PERIOD, WAVES, Wave, curl_waves};
 use crate::physics::{Pointer, Setup, Step};
 use crate::random::mix_bits;
+use crate::scene::Layer;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use std::ops::Range;
@@ -113,6 +114,8 @@ pub struct Inputs {
     /// How the particles would be packed if only gravity acted on them.
     pub packing: Option<Packing>,
     curl_change: f64,
+    /// The layer, if its particles' ages have to be stored.
+    pub stateful: Option<Layer>,
 }
 
 impl Inputs {
@@ -126,7 +129,7 @@ impl Inputs {
             let end = (so_far / total * layer.particles as f64).round() as usize;
             let range = start..end.next_multiple_of(4).min(layer.count());
             start = range.end;
-            let seed = mix_bits(mix_bits(layer.seed as u32).wrapping_add(index));
+            let seed = seed(layer, index);
             (range.clone(), params(model, emitter, range.len().max(1), layer.step(), seed))
         });
         Self {
@@ -142,7 +145,14 @@ impl Inputs {
             surroundings: surroundings.clone(),
             packing: packing(layer, model).filter(|_| surroundings.is_empty()),
             curl_change: model.curl_change.into(),
+            stateful: model.stateful_key().map(|_| layer.clone()),
         }
+    }
+
+    /// Gives params a step's time and pointer.
+    pub fn during(&self, params: Params, step: &Step) -> Params {
+        let noise_time = (step.time * self.curl_change / NOISE_PERIOD).fract() as f32;
+        Params { noise_time, pointer: step.pointer, time: step.time as f32, ..params }
     }
 
     /// Each emitter's particles and params, for the state that has `steps_done` behind it.
@@ -154,21 +164,27 @@ impl Inputs {
                 let life = params.life_steps as u64;
                 (params.tick, params.cycle) = ((last % life) as i32, (last / life) as u32);
             }
-            params.noise_time = (step.time * self.curl_change / NOISE_PERIOD).fract() as f32;
-            (params.pointer, params.time) = (step.pointer, step.time as f32);
-            (range.clone(), params)
+            (range.clone(), self.during(params, step))
         };
         self.sources.iter().map(at_step).collect()
     }
 }
 
-fn params(model: &Emitters, emitter: &Emitter, count: usize, dt: f32, seed: u32) -> Params {
+/// The seed of the emitter at a place in the list.
+pub fn seed(layer: &Layer, index: u32) -> u32 {
+    mix_bits(mix_bits(layer.seed as u32).wrapping_add(index))
+}
+
+/// The bands that give square patches to a cohort. A ring is some seven times as long as it is wide.
+pub fn bands(cohort_size: f64) -> u32 {
+    (cohort_size / PATCH / 7.0).sqrt().round().max(1.0) as u32
+}
+
+pub fn params(model: &Emitters, emitter: &Emitter, count: usize, dt: f32, seed: u32) -> Params {
     let life_steps = emitter.life_steps(dt);
     // More than one burst in a step would be a steady stream.
     let cohorts =
         if emitter.bursts == 0 { u64::MAX } else { emitter.bursts }.min(life_steps.into());
-    // A ring is some seven times as long as it is wide, so this many bands make square patches.
-    let bands = (count as f64 / cohorts as f64 / PATCH / 7.0).sqrt().round().max(1.0);
     Params {
         position: emitter.position,
         inner_radius: emitter.inner_radius,
@@ -184,7 +200,7 @@ fn params(model: &Emitters, emitter: &Emitter, count: usize, dt: f32, seed: u32)
         dt,
         stride: (cohorts << COHORT_SHIFT) / count as u64,
         spacing: (u64::from(life_steps) * 256 / cohorts) as u32,
-        bands: bands as u32,
+        bands: bands(count as f64 / cohorts as f64),
         life_steps: life_steps as i32,
         tick: -1,
         cycle: 0,

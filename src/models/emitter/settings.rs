@@ -1,9 +1,12 @@
 //! Particles that are born, pushed about by forces, and born again.
 
+pub use super::keys::{Emitter, Shape, Trigger};
+use super::stateful::{pools, sources};
 use crate::scene::schema::{
     ANY, Describe, FRACTION, NOT_NEGATIVE, POSITIVE, Visitor, choices, key,
 };
 use crate::scene::{Layer, Settings};
+use anyhow::{Context, Result};
 use glam::Vec3;
 
 /// The most emitters, and the most of each kind of force or collider, in a scene.
@@ -54,6 +57,40 @@ impl Describe for Emitters {
         v.list(attractors, &mut self.attractors, 0..=MAX_ITEMS);
         v.list(key("colliders", "", "Solids to bounce off"), &mut self.colliders, 0..=MAX_ITEMS);
     }
+
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        let fault = |(index, emitter): (usize, &Emitter)| {
+            let (name, parent) = (emitter.name.trim(), emitter.parent.trim());
+            if self.emitters[..index].iter().any(|other| other.is_named(name)) {
+                return Some(format!("has two that are named `{name}`; rename one"));
+            } else if parent.is_empty() || self.parent_of(index).is_some() {
+                return None;
+            }
+            Some(match self.emitters.iter().any(|other| other.is_named(parent)) {
+                true => format!(
+                    "gives number {index} the parent `{parent}`, which does not come before it. \
+                     List each parent before its children, so that none can spawn without end"
+                ),
+                false => format!(
+                    "gives number {index} the parent `{parent}`, but no emitter has that `name`"
+                ),
+            })
+        };
+        self.emitters.iter().enumerate().find_map(fault).map(|fault| ("emitters", fault))
+    }
+}
+
+impl Emitters {
+    /// The place of an emitter's parent, which is before its own.
+    pub fn parent_of(&self, index: usize) -> Option<usize> {
+        let parent = &self.emitters[index].parent;
+        self.emitters[..index].iter().position(|other| other.is_named(parent))
+    }
+
+    /// The first emitter that needs its particles' ages to be stored, and the key that asks for it.
+    pub fn stateful_key(&self) -> Option<(usize, &'static str)> {
+        self.emitters.iter().enumerate().find_map(|(index, it)| Some((index, it.stateful_key()?)))
+    }
 }
 
 impl Settings for Emitters {
@@ -65,133 +102,73 @@ impl Settings for Emitters {
         true
     }
 
-    /// No age is stored: it follows from the step's number, the particle's index and these.
+    fn needs_opencl(&self) -> bool {
+        self.stateful_key().is_some()
+    }
+
+    /// The stateful path skips empty slots, for which it moves a quarter of the bytes.
+    fn growth_of_step_time(&self) -> f64 {
+        let starts_full =
+            |it: &Emitter| !it.is_child() && it.start == 0.0 && (it.launch || it.bursts == 1);
+        if self.stateful_key().is_none() || self.emitters.iter().all(starts_full) {
+            1.0
+        } else {
+            4.0
+        }
+    }
+
+    fn files(&self) -> Vec<&str> {
+        self.emitters.iter().filter_map(Emitter::source_file).collect()
+    }
+
+    fn files_mut(&mut self) -> Vec<&mut String> {
+        self.emitters.iter_mut().flat_map(|it| [&mut it.file, &mut it.font]).collect()
+    }
+
+    fn load_files(&self) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        for (index, emitter) in self.emitters.iter().enumerate() {
+            let loaded =
+                sources::load(emitter).with_context(|| format!("`model.emitters.{index}`"));
+            notes.extend(loaded?.iter().flat_map(|source| source.notes.clone()));
+        }
+        Ok(notes)
+    }
+
+    fn note(&self, layer: &Layer) -> Option<String> {
+        let needed = pools::needed_by_counts(self, layer.step());
+        (needed > layer.count()).then(|| {
+            format!(
+                "the emitters' `count` keys need {needed} particles and there are {}, so they \
+                 were lowered; raise `particles` to keep them",
+                layer.particles
+            )
+        })
+    }
+
+    /// Ages follow from the step's number, the particle's index and these. Where they are stored
+    /// instead, each particle must stay with its emitter.
     fn keeps_ages(&self, layer: &Layer, before: &Layer) -> bool {
+        let Some(old) = before.model.get::<Self>() else { return false };
+        match (self.stateful_key(), old.stateful_key()) {
+            (None, None) => {}
+            (Some(_), Some(_)) => return pools::allot(self, layer) == pools::allot(old, before),
+            _ => return false,
+        }
         let schedule = |model: &Self, dt: f32| {
             let share = |it: &Emitter| f64::from(it.rate) * f64::from(it.life);
             let total: f64 = model.emitters.iter().map(share).sum();
             let of = |it: &Emitter| (it.life_steps(dt), it.bursts, share(it) / total);
             model.emitters.iter().map(of).collect::<Vec<_>>()
         };
-        before.model.get().is_some_and(|old| schedule(old, before.dt) == schedule(self, layer.dt))
+        schedule(old, before.dt) == schedule(self, layer.dt)
     }
 
     fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {
-        let life = self.emitters.iter().map(|emitter| emitter.life).fold(0.0, f32::max);
+        let life = self.emitters.iter().map(|it| it.life + it.hold + it.sweep + it.pause);
+        let life = life.fold(0.0, f32::max);
         (life / layer.dt >= MAX_LIFE_STEPS as f32).then(|| {
             ("dt", format!("cuts a life of {life} s into over {MAX_LIFE_STEPS} steps; raise it"))
-        })
-    }
-}
-
-choices! {
-    /// Where in an emitter particles are born.
-    Shape {
-        Point = "point",
-        /// Level, between two radii.
-        Ring = "ring",
-        /// Between two radii.
-        Sphere = "sphere",
-        Box = "box",
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Emitter {
-    pub shape: Shape,
-    pub position: Vec3,
-    pub inner_radius: f32,
-    pub radius: f32,
-    pub size: Vec3,
-    pub velocity: Vec3,
-    pub blast: f32,
-    pub spread: f32,
-    pub life: f32,
-    pub rate: f32,
-    pub bursts: u64,
-    pub scatter: Vec3,
-    pub launch: bool,
-    pub color: Vec3,
-    pub rainbow: f32,
-    pub ribbons: u64,
-    pub rays: u64,
-}
-
-impl Default for Emitter {
-    fn default() -> Self {
-        Self {
-            shape: Shape::Point,
-            position: Vec3::ZERO,
-            inner_radius: 0.0,
-            radius: 0.5,
-            size: Vec3::ONE,
-            velocity: Vec3::new(0.0, 0.0, 3.0),
-            blast: 0.0,
-            spread: 0.0,
-            life: 1.0,
-            rate: 1.0,
-            bursts: 0,
-            scatter: Vec3::ZERO,
-            launch: false,
-            color: Vec3::ONE,
-            rainbow: 0.0,
-            ribbons: 0,
-            rays: 0,
-        }
-    }
-}
-
-impl Emitter {
-    /// The steps from one birth to the next. A particle lives on while it has any life left,
-    /// so a life of exactly 100 steps' length ends in step 101.
-    pub fn life_steps(&self, dt: f32) -> u32 {
-        (f64::from(self.life) / f64::from(dt) * (1.0 + 2e-7)) as u32 + 1
-    }
-}
-
-impl Describe for Emitter {
-    fn describe(&mut self, v: &mut dyn Visitor) {
-        v.pick(key("shape", "", "The region in which particles are born"), &mut self.shape);
-        v.vector(key("position", "m", "The region's centre"), &mut self.position, ANY);
-        let inner_radius = key("inner_radius", "m", "The hole in a ring or sphere");
-        v.number(inner_radius, &mut self.inner_radius, NOT_NEGATIVE);
-        v.number(
-            key("radius", "m", "The radius of a ring or sphere"),
-            &mut self.radius,
-            NOT_NEGATIVE,
-        );
-        v.vector(key("size", "m", "The sides of a box"), &mut self.size, NOT_NEGATIVE);
-        v.vector(key("velocity", "m/s", "The velocity at birth"), &mut self.velocity, ANY);
-        v.number(key("blast", "m/s", "Adds this speed outwards"), &mut self.blast, ANY);
-        let spread = key("spread", "m/s", "Adds up to this speed in a random direction");
-        v.number(spread, &mut self.spread, NOT_NEGATIVE);
-        v.number(key("life", "s", "The time from birth to rebirth"), &mut self.life, POSITIVE);
-        let rate =
-            key("rate", "", "Births a second beside the other emitters'; the count sets the sum");
-        v.number(rate, &mut self.rate, 1e-6..=1e12);
-        let bursts = key("bursts", "", "Bursts in the time of one life; 0 is a steady stream");
-        v.integer(bursts, &mut self.bursts, 0..=1000);
-        let scatter = key("scatter", "m", "The sides of a box in which each burst is placed anew");
-        v.vector(scatter, &mut self.scatter, NOT_NEGATIVE);
-        let launch = key("launch", "", "Start every particle at once, with part of a life left");
-        v.flag(launch.restarts(), &mut self.launch);
-        v.vector(
-            key("color", "", "Red, green and blue, to tint the palette"),
-            &mut self.color,
-            FRACTION,
-        );
-        let rainbow = key("rainbow", "", "How far each burst takes a hue of its own");
-        v.number(rainbow, &mut self.rainbow, FRACTION);
-        let ribbons =
-            key("ribbons", "", "Gathers births into this many twisting sheets; 0 is even");
-        v.integer(ribbons, &mut self.ribbons, 0..=100);
-        let rays = key("rays", "", "Gathers a burst's blast into this many rays; 0 is even");
-        v.integer(rays, &mut self.rays, 0..=10_000);
-    }
-
-    fn conflict(&self) -> Option<(&'static str, String)> {
-        (self.inner_radius > self.radius).then(|| {
-            ("inner_radius", format!("must be at most `radius`, which is {}", self.radius))
         })
     }
 }

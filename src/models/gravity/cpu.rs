@@ -5,6 +5,7 @@ use super::params::{self as gravity, Residuals, Units};
 use super::settings;
 use crate::particles::{Particles, Vertex};
 use crate::physics::Setup;
+use crate::physics::surroundings::Surroundings;
 use crate::physics::{self, CpuSolver, Facts, Progress, Solver, Step, pointer};
 use crate::scene::Layer;
 use anyhow::{Context, Result};
@@ -20,6 +21,7 @@ const THREAD_PAIRS: usize = 1 << 16;
 
 pub struct Gravity {
     facts: Facts,
+    surroundings: Surroundings,
     units: Units,
     softening_squared: f32,
     bodies: Vec<Vec4>,
@@ -43,6 +45,7 @@ impl Gravity {
         let units = Units::new(&bodies).with_g(settings.g);
         Ok(Self {
             facts: settings.facts(false),
+            surroundings: Surroundings::default(),
             units,
             softening_squared: units
                 .softening_squared(layer)
@@ -59,6 +62,11 @@ impl Gravity {
         })
     }
 
+    pub fn among(self, surroundings: &Surroundings) -> Result<Self> {
+        surroundings.check_without_opencl()?;
+        Ok(Self { surroundings: surroundings.clone(), ..self })
+    }
+
     /// The targets of the slice that starts at `first`, and the fewest vectors of them for a thread.
     fn slice(&self, first: usize) -> (Range<usize>, usize) {
         let pairs = LANES * self.bodies.len().max(1);
@@ -71,6 +79,19 @@ impl Gravity {
             let push = pointer::force(&step.pointer, self.bodies[index].truncate());
             let change = (self.accelerations[index] + push) * (0.5 * step.dt);
             add_compensated(&mut self.velocities[index], change, residual);
+        }
+    }
+
+    /// Half a step of the scene's forces, as in `push.cl`.
+    fn push(&mut self, time: f64, dt: f32) {
+        let (forces, half_dt) = (&self.surroundings.forces, 0.5 * dt);
+        if forces.is_empty() {
+            return;
+        }
+        for (index, [_, residual]) in self.residuals.iter_mut().enumerate() {
+            let (position, velocity) = (self.bodies[index].truncate(), &mut self.velocities[index]);
+            let push = forces.acceleration(position, velocity.truncate(), time as f32, half_dt);
+            add_compensated(velocity, push * half_dt, residual);
         }
     }
 
@@ -169,6 +190,7 @@ impl Targets {
 impl Solver for Gravity {
     fn work(&mut self, step: &Step) -> Result<Progress> {
         if self.primed && self.pulled == 0 {
+            self.push(step.time, step.dt);
             self.kick(step);
             self.drift(step.dt);
         }
@@ -184,11 +206,14 @@ impl Solver for Gravity {
             return Ok(Progress::Partway);
         }
         self.kick(step);
+        self.push(step.time + f64::from(step.dt), step.dt);
         Ok(Progress::Done)
     }
 
-    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, surroundings }: &Setup) -> Result<bool> {
         let Some(squared) = self.units.softening_squared(layer) else { return Ok(false) };
+        surroundings.check_without_opencl()?;
+        self.surroundings = surroundings.clone();
         if squared != self.softening_squared {
             (self.primed, self.energy) = (false, (0, 0.0));
         }

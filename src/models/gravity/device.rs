@@ -2,6 +2,7 @@
 //! forces.
 
 mod pairs;
+mod push;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use super::tree::Tree;
 use crate::gpu::{self, Gpu, Operation, Reduction, sources};
 use crate::particles::Particles;
 use crate::physics::Setup;
+use crate::physics::surroundings::Surroundings;
 use crate::physics::{self, DeviceSolver, Facts, Progress, Solver, Step};
 use crate::scene::Layer;
 use crate::stats::Summary;
@@ -21,6 +23,7 @@ use glam::Vec4;
 use ocl::Buffer;
 use ocl_share::{Arg, Kernel};
 use pairs::AllPairs;
+use push::Push;
 use std::ops::Range;
 use sweep::LaunchLimits;
 
@@ -71,6 +74,8 @@ pub struct Gravity {
     gpu: Gpu,
     kernels: Kernels,
     forces: Box<dyn Forces>,
+    /// The scene's forces, if there are any.
+    push: Option<Push>,
     settings: settings::Gravity,
     is_tree: bool,
     /// The size of the error in the accelerations, beside their own, when it was last measured.
@@ -129,6 +134,7 @@ impl Gravity {
             gpu: gpu.clone(),
             kernels: Kernels::new(gpu)?,
             forces,
+            push: None,
             settings: settings.clone(),
             is_tree,
             error: None,
@@ -148,6 +154,10 @@ impl Gravity {
             primed: false,
             energy: None,
         })
+    }
+
+    pub fn among(self, surroundings: &Surroundings) -> Result<Self> {
+        Ok(Self { push: Push::new(&self.gpu, surroundings)?, ..self })
     }
 
     fn for_each_body(&self, kernel: &Kernel, arguments: &[Arg]) -> Result<()> {
@@ -204,6 +214,7 @@ impl Solver for Gravity {
     fn work(&mut self, step: &Step) -> Result<Progress> {
         self.energy = None;
         if self.primed && self.under_way != Some(Quantity::Acceleration) {
+            self.push(step.time, step.dt)?;
             self.kick(step, true)?;
         }
         let is_found = self.find(Quantity::Acceleration)? == Progress::Done;
@@ -211,10 +222,11 @@ impl Solver for Gravity {
             return Ok(Progress::Partway);
         }
         self.kick(step, false)?;
+        self.push(step.time + f64::from(step.dt), step.dt)?;
         Ok(Progress::Done)
     }
 
-    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, surroundings }: &Setup) -> Result<bool> {
         let same_kernels = |&squared: &f32| (squared == 0.0) == (self.softening_squared == 0.0);
         let Some(squared) = self.units.softening_squared(layer).filter(same_kernels) else {
             return Ok(false);
@@ -223,6 +235,7 @@ impl Solver for Gravity {
         if (new.method, new.tolerance) != (old.method, old.tolerance) {
             return Ok(false);
         }
+        self.push = Push::new(&self.gpu, surroundings)?;
         if squared != self.softening_squared {
             (self.primed, self.under_way, self.energy) = (false, None, None);
         }

@@ -27,9 +27,13 @@ pub const MODEL: Model = Model {
             })
         },
         on_device: |gpu, setup, start| {
-            Ok(Box::new(device::Gravity::new(gpu, &setup.layer, start)?))
+            Ok(Box::new(
+                device::Gravity::new(gpu, &setup.layer, start)?.among(&setup.surroundings)?,
+            ))
         },
-        on_cpu: Some(|setup, start| Ok(Box::new(cpu::Gravity::new(&setup.layer, start)?))),
+        on_cpu: Some(|setup, start| {
+            Ok(Box::new(cpu::Gravity::new(&setup.layer, start)?.among(&setup.surroundings)?))
+        }),
     }),
 };
 

@@ -70,6 +70,14 @@ impl Settings for Gravity {
         true
     }
 
+    fn feels_surroundings(&self) -> bool {
+        true
+    }
+
+    fn feels_solids(&self) -> bool {
+        false
+    }
+
     /// Position, velocity and mass, and what rounding has left out of the first two.
     fn state_bytes(&self) -> u64 {
         28 + size_of::<super::params::Residuals>() as u64

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 /// The most particles in one launch, for each compute unit. It keeps a launch far shorter than
 /// a display's watchdog allows.
-const LAUNCH_PER_UNIT: usize = 4 << 20;
+pub const LAUNCH_PER_UNIT: usize = 4 << 20;
 
 /// The particles of one launch. `kernels/gpu/body.cl` has the same layout.
 #[repr(C)]
@@ -64,15 +64,8 @@ impl Dispatch<'_> {
 
     /// The arguments that all of a stream's kernels begin with.
     pub fn arguments<'a>(&'a self, state: &'a Buffer<u8>) -> Vec<Arg<'a>> {
-        let Model { world, surroundings, restarts, .. } = self.model;
-        let own = [
-            Arg::buffer(state),
-            Arg::value(&self.span),
-            self.params.argument(),
-            Arg::buffer(world),
-        ];
-        let surroundings = surroundings.iter().flat_map(|it| it.arguments());
-        own.into_iter().chain(surroundings).chain(restarts.as_ref().map(Arg::buffer)).collect()
+        let own = [Arg::buffer(state), Arg::value(&self.span), self.params.argument()];
+        own.into_iter().chain(self.model.world_arguments()).collect()
     }
 }
 
@@ -106,6 +99,13 @@ impl Model {
             restarts: stream.restarts().map(|_| gpu.upload(&[0_u32])).transpose()?,
             stream,
         })
+    }
+
+    /// For a kernel's `WORLD_PARAMETERS`.
+    pub fn world_arguments(&self) -> impl Iterator<Item = Arg<'_>> {
+        let surroundings = self.surroundings.iter().flat_map(|it| it.arguments());
+        let restarts = self.restarts.as_ref().map(Arg::buffer);
+        [Arg::buffer(&self.world)].into_iter().chain(surroundings).chain(restarts)
     }
 
     /// How many particles have escaped and been restarted since this was last called.

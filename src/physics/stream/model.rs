@@ -2,10 +2,12 @@
 
 use super::cpu::CpuBatch;
 use super::packing::Packing;
-use crate::gpu::Source;
+use super::stateful::Stateful;
+use crate::gpu::{Gpu, Source};
 use crate::physics::Step;
 use crate::physics::surroundings::Surroundings;
-use anyhow::Result;
+use crate::splat::device::Variant;
+use anyhow::{Result, bail};
 use bytemuck::{Pod, Zeroable};
 use ocl_share::{Arg, Program};
 use std::ops::Range;
@@ -41,13 +43,19 @@ pub trait Stream: Send + Sync {
     /// The same for the built-in engine. It fails if the model needs OpenCL.
     fn cpu_batches(&self, steps_done: u64, step: &Step) -> Result<Vec<CpuBatch<'_>>>;
 
+    /// Makes the starting state of a stream whose storage is [`Storage::Stateful`]. `variant` is the
+    /// one that frames will likely need.
+    fn start_stateful(&self, _gpu: &Gpu, _variant: Variant) -> Result<Box<dyn Stateful>> {
+        bail!("this stream has no state of its own")
+    }
+
     /// How the particles are stored when there are no vertices.
     fn storage(&self, _may_pack: bool) -> Storage {
         Storage::Full
     }
 
     /// The life that each of some particles has left before the step `next`, which no device
-    /// stores. `None` if particles are not born again and again.
+    /// stores. `None` if particles are not born again and again; empty if their ages are stored.
     fn lives(&self, _wanted: &Range<usize>, _next: &Step) -> Option<Vec<f32>> {
         None
     }
@@ -80,11 +88,17 @@ pub enum Storage {
     /// A flow needs no velocity.
     Positions,
     Packed(Packing),
+    /// Position, velocity, age and colour, which a [`Stateful`] keeps whether or not there are vertices.
+    Stateful,
 }
 
 impl Storage {
     pub fn bytes_per_particle(self) -> usize {
-        if self == Self::Full { 24 } else { 12 }
+        match self {
+            Self::Positions | Self::Packed(_) => 12,
+            Self::Full => 24,
+            Self::Stateful => 32,
+        }
     }
 
     pub(super) fn packing(self) -> Packing {

@@ -18,7 +18,7 @@ use glium::framebuffer::SimpleFrameBuffer;
 use glium::index::{NoIndices, PrimitiveType};
 use glium::texture::{DepthFormat, DepthTexture2d, MipmapsOption};
 use glium::uniforms::DepthTextureComparison;
-use glium::{Blend, BlendingFunction, Depth, DepthTest, DrawParameters, LinearBlendingFactor};
+use glium::{Blend, Depth, DepthTest, DrawParameters};
 use glium::{Program, Surface, VertexBuffer, uniform};
 use ocl_share::Gl;
 use shapes::Corner;
@@ -141,7 +141,7 @@ impl Solids {
             };
             let parameters = DrawParameters {
                 backface_culling: BackfaceCullingMode::CullClockwise,
-                ..with_depth(pass, if is_plane { over() } else { Blend::default() })
+                ..with_depth(pass, if is_plane { pass::over() } else { Blend::default() })
             };
             let corners = &self.geometry(item).corners;
             target.draw(
@@ -273,12 +273,4 @@ fn plane_placement(plane: &Solid, camera: &Camera) -> Mat4 {
 fn with_depth(pass: Pass<'_>, blend: Blend) -> DrawParameters<'_> {
     let depth = Depth { test: DepthTest::IfLess, write: true, ..Depth::default() };
     DrawParameters { depth, ..pass.parameters(blend) }
-}
-
-/// Lays a colour with premultiplied alpha over what is there.
-fn over() -> Blend {
-    let (source, destination) =
-        (LinearBlendingFactor::One, LinearBlendingFactor::OneMinusSourceAlpha);
-    let function = BlendingFunction::Addition { source, destination };
-    Blend { color: function, alpha: function, ..Blend::default() }
 }

@@ -10,6 +10,7 @@ use crate::scene::schema::{Describe, Visitor, key};
 use anyhow::Result;
 use glium::{Blend, uniform};
 use ocl_share::Share;
+use std::f32::consts::PI;
 
 pub const STYLE: Style = Style {
     name: "discs",
@@ -28,6 +29,8 @@ pub const BENCHMARKS: &[Case] = &[];
 const RADIUS: f32 = 0.004;
 /// Elsewhere it follows the square root of its nearness, within these factors.
 const PERSPECTIVE: [f32; 2] = [0.4, 2.0];
+/// The mean over a disc of the shading in `disc.frag`.
+const MEAN_SHADE: f32 = 0.78;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
@@ -51,6 +54,7 @@ fn usual_radius(frame: &LayerFrame) -> f32 {
 struct Discs {
     program: LazyProgram,
     palette: Palette,
+    trails: glow::Trails,
 }
 
 impl Drawer for Discs {
@@ -83,8 +87,15 @@ impl Drawer for Discs {
             shine: if look.binds_size() { look.settings::<Settings>().shine } else { 0.0 },
             size_factors: look.size_factors.to_array(),
         };
-        let palette = points::opaque_palette(frame);
-        let uniforms = ParticleUniforms::new(view, self.palette.get(pass.gl, palette)?, own);
+        let radius = self.radius_in_pixels(frame, frame.scene.camera.distance);
+        let palette = self.palette.get(pass.gl, points::opaque_palette(frame))?;
+        let exposure = MEAN_SHADE * PI * radius * radius * look.brightness;
+        let (spot, mut canvas) =
+            (glow::Spot { exposure, deviation: 0.5 * radius }, pass.onto(frame.targets.color)?);
+        if self.trails.draw(pass, frame, &mut canvas, (&buffers, palette), spot)? {
+            return Ok(());
+        }
+        let uniforms = ParticleUniforms::new(view, palette, own);
         let shaders = (
             glsl!("render/camera.glsl", "styles/particle.glsl", "styles/discs/disc.vert"),
             None,

@@ -4,6 +4,7 @@ mod image;
 mod settings;
 mod splatted;
 mod sprites;
+mod trails;
 
 use super::{Input, Style};
 use crate::bench::Case;
@@ -11,6 +12,7 @@ use crate::machine::Renderer;
 use crate::scene::Layer;
 use crate::view::MOST_SPRITES;
 use settings::Glow;
+pub use trails::{Spot, Trails};
 
 /// Without a GPU, `auto` splats from this count, since drawing sprites in software is slow.
 const MOST_SPRITES_ON_CPU: usize = 30_000;

@@ -1,6 +1,7 @@
 //! The `points` renderer: OpenGL draws each vertex as a sprite, or in a crowd as one pixel.
 
 use super::image::LightImage;
+use super::trails::{Spot, Trails};
 use crate::render::pass::{self, LazyProgram, Pass, glsl};
 use crate::render::{LazyTexture, Palette};
 use crate::styles::points::{self, ParticleUniforms, Primitive};
@@ -39,6 +40,7 @@ pub struct Sprites {
     /// The layer's own light, where it waits to be graded.
     light: LazyTexture,
     image: LightImage,
+    trails: Trails,
 }
 
 impl Drawer for Sprites {
@@ -62,7 +64,7 @@ impl Drawer for Sprites {
         let (shaders, primitive) = match (view.sprite, Primitive::for_geometry_shader(gl)) {
             (None, _) => (DOTS, Primitive::Point),
             (Some(_), Primitive::Point) => (SPRITES, Primitive::Point),
-            (Some(_), Primitive::Quad) => (QUAD_SPRITES, Primitive::Quad),
+            (Some(_), _) => (QUAD_SPRITES, Primitive::Quad),
         };
         let macros = [
             ("SIZED", layer.look.binds_size()),
@@ -82,19 +84,16 @@ impl Drawer for Sprites {
         };
         let (uniforms, parameters) =
             (ParticleUniforms::new(view, palette, own), pass.parameters(pass::add()));
-        if !LightImage::is_graded(frame) {
-            return points::draw(
-                &mut pass.onto(targets.color)?,
-                (buffers, primitive),
-                program,
-                &uniforms,
-                &parameters,
-            );
+        let light = LightImage::is_graded(frame).then(|| self.light.sized(gl, view.size()));
+        let light = light.transpose()?;
+        let mut canvas = pass.onto(light.unwrap_or(targets.color))?;
+        if light.is_some() {
+            canvas.clear_color(0.0, 0.0, 0.0, 0.0);
         }
-        let light = self.light.sized(gl, view.size())?;
-        let mut canvas = pass.onto(light)?;
-        canvas.clear_color(0.0, 0.0, 0.0, 0.0);
-        points::draw(&mut canvas, (buffers, primitive), program, &uniforms, &parameters)?;
-        self.image.draw(pass, frame, light, None)
+        let spot = Spot { exposure: view.exposure, deviation: view.sprite.unwrap_or(0.0) };
+        if !self.trails.draw(pass, frame, &mut canvas, (&buffers, palette), spot)? {
+            points::draw(&mut canvas, (buffers, primitive), program, &uniforms, &parameters)?;
+        }
+        light.map_or(Ok(()), |light| self.image.draw(pass, frame, light, None))
     }
 }

@@ -4,15 +4,14 @@ use super::params::Grid;
 use super::settings::Smoke;
 use crate::render::LazyTexture;
 use crate::render::camera::{CameraUniforms, rays_from_screen};
-use crate::render::pass::{self, LazyProgram, Pass, exact, glsl, smooth};
+use crate::render::pass::{self, LazyProgram, Pass, WithOpaque, exact, glsl, smooth};
 use crate::styles::LayerFrame;
 use anyhow::Result;
 use glam::{IVec3, Mat3, Vec4};
 use glium::framebuffer::MultiOutputFrameBuffer;
+use glium::texture::Texture2d;
 use glium::texture::{ClientFormat, MipmapsOption, RawImage3d, Texture3d, UncompressedFloatFormat};
-use glium::texture::{DepthTexture2d, Texture2d};
-use glium::uniforms::{AsUniformValue, Sampler, UniformValue, Uniforms};
-use glium::{Blend, BlendingFunction, LinearBlendingFactor, uniform};
+use glium::{Blend, uniform};
 use ocl_share::Gl;
 use std::borrow::Cow;
 
@@ -85,7 +84,7 @@ impl March {
                 &mut color,
                 copy,
                 &uniform! { source: smooth(marched.sampled()) },
-                over(),
+                pass::over(),
             );
         }
 
@@ -95,60 +94,19 @@ impl March {
         };
         let depths = &*self.depths.insert(depths);
         let mut rays = MultiOutputFrameBuffer::new(gl, [("color", marched), ("depths", depths)])?;
-        let opaque = Opaque(targets.depth.map(|depth| exact(depth.sampled())));
-        pass.cover(&mut rays, march, &opaque.with(uniforms), Blend::default())?;
+        pass.cover(&mut rays, march, &WithOpaque::new(targets.depth, uniforms), Blend::default())?;
 
         let marched =
             uniform! { marched: exact(marched.sampled()), depths: exact(depths.sampled()) };
         let marched = CameraUniforms::new(camera, view.size(), marched);
         let (uniforms, shader) = (
-            opaque.with(marched),
+            WithOpaque::new(targets.depth, marched),
             glsl!("render/camera.glsl", "styles/smoke/opaque.glsl", "styles/smoke/enlarge.frag"),
         );
-        pass.cover(&mut color, self.enlarge.screen(gl, shader, &macros)?, &uniforms, over())?;
+        pass.cover(&mut color, self.enlarge.screen(gl, shader, &macros)?, &uniforms, pass::over())?;
         let Some(occlusion) = targets.occlusion else { return Ok(()) };
         let occlude = self.occlude.screen(gl, shader, &[macros[0], ("OCCLUSION", true)])?;
-        pass.cover(&mut pass.onto(occlusion)?, occlude, &uniforms, nearest_and_product())
-    }
-}
-
-/// The depth of what is opaque, if anything is, as the uniform of `opaque.glsl`.
-#[derive(Clone, Copy)]
-struct Opaque<'a>(Option<Sampler<'a, DepthTexture2d>>);
-
-struct WithOpaque<'a, U>(Opaque<'a>, U);
-
-impl<'a> Opaque<'a> {
-    fn with<U>(self, uniforms: U) -> WithOpaque<'a, U> {
-        WithOpaque(self, uniforms)
-    }
-}
-
-impl<U: Uniforms> Uniforms for WithOpaque<'_, U> {
-    fn visit_values<'a, F: FnMut(&str, UniformValue<'a>)>(&'a self, mut visit: F) {
-        if let Opaque(Some(depths)) = &self.0 {
-            visit("opaque_depths", depths.as_uniform_value());
-        }
-        self.1.visit_values(visit);
-    }
-}
-
-/// Covers what is there, for colours that are already multiplied by their alpha.
-fn over() -> Blend {
-    let (source, destination) =
-        (LinearBlendingFactor::One, LinearBlendingFactor::OneMinusSourceAlpha);
-    let over = BlendingFunction::Addition { source, destination };
-    Blend { color: over, alpha: over, ..Blend::default() }
-}
-
-/// Joins the occlusion of several volumes: the least of each depth, and the product of the
-/// transmittances.
-fn nearest_and_product() -> Blend {
-    let (source, destination) = (LinearBlendingFactor::Zero, LinearBlendingFactor::SourceAlpha);
-    Blend {
-        color: BlendingFunction::Min,
-        alpha: BlendingFunction::Addition { source, destination },
-        ..Blend::default()
+        pass.cover(&mut pass.onto(occlusion)?, occlude, &uniforms, pass::nearest_and_product())
     }
 }
 
