@@ -27,8 +27,8 @@ pub struct Args {
     #[arg(long, value_name = "TIME", group = "length", allow_negative_numbers = true, value_parser = time)]
     until: Option<f64>,
 
-    /// Where to write the final state: .csv, .tsv, .xyz, .ply, .tipsy, .vtp, .pvd, or a .spark
-    /// checkpoint to resume from
+    /// Where to write the final state: .csv, .tsv, .xyz, .ply, .npy, .tipsy, .vtp, .pvd, or a
+    /// .spark checkpoint to resume from
     #[arg(short, long, value_name = "FILE", group = "written")]
     output: Option<PathBuf>,
 

@@ -103,7 +103,10 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
 }
 
 fn read_part(path: &Path, part: Part, options: &ReadOptions) -> Result<Loaded> {
-    let loaded = decode(path, part, options).and_then(check);
+    let loaded = decode(path, part, options).and_then(|loaded| {
+        ensure!(!loaded.particles.is_empty(), "it has no particles, or none that are valid");
+        Ok(loaded)
+    });
     let mut loaded = loaded.with_context(|| text::cannot_read(path))?;
     splats::add_colors(&mut loaded);
     let names: Vec<_> = loaded.particles.attributes.iter().map(|each| &*each.name).collect();
@@ -141,16 +144,6 @@ fn decode(path: &Path, part: Part, options: &ReadOptions) -> Result<Loaded> {
         (Content::Mesh(format), _) => mesh::vertices::read(path, format, options),
         (Content::Vtp, _) => vtk::read(path, options),
     }
-}
-
-/// What holds for every file that is read.
-fn check(loaded: Loaded) -> Result<Loaded> {
-    ensure!(!loaded.particles.is_empty(), "it has no particles, or none that are valid");
-    // Not `all`, whose early exit keeps the loop from being vectorised.
-    let coordinates = loaded.particles.position.as_flattened().iter();
-    let is_finite = coordinates.fold(true, |so_far, value| so_far & value.is_finite());
-    ensure!(is_finite, "its coordinates span more than the limit of 3.4e38");
-    Ok(loaded)
 }
 
 /// The file's extension in lower case, or nothing.

@@ -5,24 +5,22 @@ use std::io::{Read, Seek, SeekFrom};
 use std::mem::discriminant;
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use bytemuck::cast_slice_mut;
 use rayon::prelude::*;
 
 use super::columns::{FIRST_ATTRIBUTE, Slots};
-use super::field::{COLOR, Column, Field};
-use super::scaling::{Scaling, Tally, fault, is_channel};
+use super::field::{COLOR, Column, Field, POSITION, VELOCITY};
+use super::scaling::{Scaling, TOO_WIDE, Tally, fault, is_channel};
 use crate::particles::Values;
 
 /// What a thread reads at a time: small enough to stay in its cache while it is decoded.
 const PIECE_BYTES: usize = 1 << 18;
 
-/// The value that starts `$bytes`.
-macro_rules! first {
-    ($type:ty, $bytes:ident, $big_endian:ident) => {{
-        let bytes = *$bytes.first_chunk().expect("a field lies within its record");
-        if $big_endian { <$type>::from_be_bytes(bytes) } else { <$type>::from_le_bytes(bytes) }
-    }};
+/// The first `N` values of `SIZE` bytes each.
+#[inline(always)]
+fn run<const N: usize, const SIZE: usize>(bytes: &[u8]) -> [[u8; SIZE]; N] {
+    *bytes.as_chunks().0.first_chunk().expect("a value lies within its record")
 }
 
 /// Declares `Scalar` from each variant's name, its Rust type, and its type as an attribute.
@@ -45,20 +43,37 @@ macro_rules! scalars {
                 records: impl Iterator<Item = (&'a [u8], S)>,
                 mut store: impl FnMut(S, f64),
             ) {
-                match self {$(
-                    Self::$name => for (record, slot) in records {
-                        store(slot, first!($type, record, big_endian) as f64);
+                self.each_run(big_endian, records, |slot, [value]| store(slot, value));
+            }
+
+            /// The same for the first `N` values of each record.
+            #[inline(always)]
+            fn each_run<'a, S, const N: usize>(
+                self,
+                big_endian: bool,
+                records: impl Iterator<Item = (&'a [u8], S)>,
+                mut store: impl FnMut(S, [f64; N]),
+            ) {
+                match (self, big_endian) {$(
+                    (Self::$name, false) => for (record, slot) in records {
+                        store(slot, run(record).map(|it| <$type>::from_le_bytes(it) as f64));
                     }
-                ),*}
+                    (Self::$name, true) => for (record, slot) in records {
+                        store(slot, run(record).map(|it| <$type>::from_be_bytes(it) as f64));
+                    }
+                )*}
             }
 
             /// Fills the bytes of an attribute whose type is that of `no_values`.
             fn copy<'a>(self, big_endian: bool, from: impl Iterator<Item = &'a [u8]>, to: &mut [u8]) {
-                match self {$(
-                    Self::$name => for (record, to) in from.zip(cast_slice_mut::<_, $kept>(to)) {
-                        *to = first!($type, record, big_endian).into();
+                match (self, big_endian) {$(
+                    (Self::$name, false) => for (record, to) in from.zip(cast_slice_mut::<_, $kept>(to)) {
+                        [*to] = run(record).map(|it| <$type>::from_le_bytes(it).into());
                     }
-                ),*}
+                    (Self::$name, true) => for (record, to) in from.zip(cast_slice_mut::<_, $kept>(to)) {
+                        [*to] = run(record).map(|it| <$type>::from_be_bytes(it).into());
+                    }
+                )*}
             }
         }
     };
@@ -135,6 +150,17 @@ impl Value {
         if let Coding::Scaled(scale, shift) = self.coding { (scale, shift) } else { (1.0, 0.0) }
     }
 
+    /// What a field's stored number is multiplied by, and what is then taken from it.
+    fn scale_and_origin(&self, scaling: &Scaling) -> (f64, f64) {
+        let (scale, shift) = self.scale_and_shift();
+        match self.column {
+            Column::Field(field) if POSITION.contains(&field) => {
+                (scale, scaling.origin[field as usize] - shift)
+            }
+            _ => (scale, 0.0 - shift),
+        }
+    }
+
     /// Fills the bytes of an attribute whose type is that of `no_values`.
     fn fill_attribute<'a>(&self, records: impl Iterator<Item = &'a [u8]>, to: &mut [u8]) {
         let Self { scalar, big_endian, .. } = *self;
@@ -164,7 +190,7 @@ impl Value {
         scaling: &Scaling,
         tally: &mut Tally,
     ) -> bool {
-        let (Self { scalar, big_endian, .. }, (group, axis)) = (*self, field.place());
+        let (Self { scalar, big_endian, .. }, (_, axis)) = (*self, field.place());
         let (scaling, mut sound) = (*scaling, true);
         if COLOR.contains(&field) {
             let (rows, mut own) = (records.zip(to.as_chunks_mut::<3>().0), Tally::default());
@@ -176,8 +202,7 @@ impl Value {
             tally.add(own, 0);
             return sound;
         }
-        let (scale, shift) = self.scale_and_shift();
-        let origin = if group == 0 { scaling.origin[axis] } else { 0.0 } - shift;
+        let (scale, origin) = self.scale_and_origin(&scaling);
         let lowest = if field == Field::Mass { 0.0 } else { f32::MIN };
         let width = if matches!(field, Field::Mass | Field::Life) { 1 } else { 3 };
         let rows = records.zip(cast_slice_mut::<_, f32>(to).chunks_exact_mut(width));
@@ -188,6 +213,57 @@ impl Value {
         });
         sound
     }
+}
+
+/// The quick way to fill a whole vector's column, where its three `values` lie side by side.
+/// Returns false if they do not, or if any is unusable; then they are decoded one by one.
+fn fill_vector<'a>(
+    values: &[Value; 3],
+    records: impl Iterator<Item = &'a [u8]>,
+    slots: &mut Slots,
+    scaling: &Scaling,
+    tally: &mut Tally,
+) -> bool {
+    let Value { scalar, big_endian, offset, .. } = values[0];
+    let is_in_place = |(at, it): (usize, &Value)| {
+        (it.scalar, it.big_endian, it.offset) == (scalar, big_endian, offset + at * scalar.bytes())
+    };
+    let is_held = |fields: &[Field; 3]| fields.map(Column::Field) == values.map(|it| it.column);
+    let vector = [POSITION, VELOCITY, COLOR].into_iter().find(is_held);
+    let Some(vector) = vector.filter(|_| values.iter().enumerate().all(is_in_place)) else {
+        return false;
+    };
+    let to = &mut *slots.0[vector[0].place().0];
+    if vector != COLOR {
+        let [x, y, z] = values.map(|value| value.scale_and_origin(scaling));
+        let to = cast_slice_mut::<_, f32>(to);
+        scalar.each_run(big_endian, records.zip(to.as_chunks_mut().0), |to, [a, b, c]| {
+            *to = [(a * x.0 - x.1) as f32, (b * y.0 - y.1) as f32, (c * z.0 - z.1) as f32];
+        });
+        // Not `all`, whose early exit would keep the loop from being vectorised.
+        return to.iter().fold(true, |so_far, value| so_far & value.is_finite());
+    }
+    let rows = records.zip(to.as_chunks_mut::<3>().0);
+    match (scalar, big_endian, scaling.full_color) {
+        (Scalar::U8, _, 255.0) => rows.for_each(|(record, to)| [*to] = run(record)),
+        (Scalar::U16, false, 255.0 | 65535.0) => {
+            let words =
+                Vec::from_iter(rows.map(|(record, _)| run::<3, 2>(record).map(u16::from_le_bytes)));
+            let words = words.as_flattened();
+            let above =
+                |limit: u16| words.iter().map(|&it| u32::from(it > limit)).sum::<u32>() as usize;
+            tally.channels[1] += above(1) - above(255);
+            tally.channels[2] += above(255);
+            let pairs = to.iter_mut().zip(words);
+            if scaling.full_color == 255.0 {
+                pairs.for_each(|(to, &word)| *to = word.min(255) as u8);
+            } else {
+                pairs.for_each(|(to, &word)| *to = (word.saturating_add(128) / 257) as u8);
+            }
+        }
+        _ => return false,
+    }
+    true
 }
 
 /// What a record holds. Each value lies within it.
@@ -236,10 +312,18 @@ impl Layout {
         place: impl Fn(usize) -> String,
     ) -> Result<Tally> {
         let mut tally = Tally::default();
-        for value in &self.values {
+        let mut rest = &self.values[..];
+        while let Some(value) = rest.first() {
             // Records of one exact size need no bounds check inside the loops.
             let records =
                 bytes.chunks_exact(self.record_bytes).map(|record| &record[value.offset..]);
+            if let Some((three, after)) = rest.split_first_chunk()
+                && fill_vector(three, records.clone(), &mut slots, scaling, &mut tally)
+            {
+                rest = after;
+                continue;
+            }
+            rest = &rest[1..];
             if let Column::Attribute(index) = value.column {
                 value.fill_attribute(records.clone(), slots.0[FIRST_ATTRIBUTE + index]);
             }
@@ -256,6 +340,11 @@ impl Layout {
                     tally.invalid.push(row);
                 } else if let Some(fault) = fault(field, number) {
                     bail!("{}: {} ({number:?}) {fault}", place(row), field.name());
+                } else if POSITION.contains(&field) {
+                    ensure!(
+                        ((number - scaling.origin[field as usize]) as f32).is_finite(),
+                        TOO_WIDE
+                    );
                 }
             }
         }

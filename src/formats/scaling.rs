@@ -12,6 +12,8 @@ use crate::particles::Particles;
 /// The most particles in a file.
 pub const MAX_PARTICLES: usize = i32::MAX as usize;
 
+pub const TOO_WIDE: &str = "its coordinates span more than the limit of 3.4e38";
+
 /// Data is far from zero when its centre lies this many of its own widths away...
 const FAR: f64 = 8.0;
 /// ...and beyond this, where the steps of an `f32` pass a thousandth.

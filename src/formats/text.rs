@@ -91,6 +91,20 @@ pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
+/// For [`Blocks::prepare`]: turns no-break spaces and zero bytes into spaces.
+pub(super) fn plain_spaces(text: &mut [u8]) -> usize {
+    let mut from = 0;
+    while let Some(at) = memchr::memchr2(0, 0xC2, &text[from..]).map(|found| from + found) {
+        match &mut text[at..] {
+            [zero @ 0, ..] => *zero = b' ',
+            [first, second @ 0xA0, ..] => (*first, *second) = (b' ', b' '),
+            _ => {}
+        }
+        from = at + 1;
+    }
+    text.len()
+}
+
 /// A text file in blocks of whole lines, which end in `\n` or `\r\n`.
 pub(super) struct Blocks {
     reader: DecodeReaderBytes<File, Vec<u8>>,

@@ -12,11 +12,12 @@ use egui::{
 use std::path::{Path, PathBuf};
 
 /// What can be saved: its name, its extension and what it holds.
-const FORMATS: [(&str, &str, &str); 10] = [
+const FORMATS: [(&str, &str, &str); 11] = [
     ("Scene", "toml", "The settings and the camera. The window then follows edits to the file."),
     ("Checkpoint", "spark", "The scene and every particle, to carry on from on any device."),
     ("CSV", "csv", "The particles, as a table."),
     ("PLY", "ply", "The particles, as a point cloud."),
+    ("NumPy", "npy", "The particles, as records for Python."),
     ("Tipsy", "tipsy", "The particles, for N-body codes."),
     ("VTK", "vtp", "The particles, for ParaView."),
     ("PNG", "png", "The picture, without the overlay."),
@@ -199,7 +200,7 @@ impl Dialog {
         let advice = match self.format() {
             Some((.., advice)) if self.saving => advice,
             _ if self.saving => "The extension picks the format.",
-            _ => "A scene, a checkpoint, or particles in Tipsy, PLY, CSV, TSV or XYZ.",
+            _ => "A scene, a checkpoint, or particles: CSV, PLY, LAS, NumPy, HDF5, XYZ and more.",
         };
         match &self.problem {
             Some(problem) => ui.add(Label::new(RichText::new(problem).small().color(ERROR)).wrap()),

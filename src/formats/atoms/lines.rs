@@ -28,7 +28,9 @@ pub struct Lines {
 
 impl Lines {
     pub fn open(path: &Path, place: Place) -> Result<Self> {
-        Ok(Self { blocks: Blocks::open_at(path, place.offset)?, passed: 0, place })
+        let mut blocks = Blocks::open_at(path, place.offset)?;
+        blocks.prepare = text::plain_spaces;
+        Ok(Self { blocks, passed: 0, place })
     }
 
     /// Some of the lines that follow. There are none only at the end of the file.

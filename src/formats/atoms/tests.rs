@@ -26,6 +26,7 @@ fn a_dump_is_read_by_its_names() {
          yu: F64([2.0, 5.0]), zu: F64([3.0, 6.0]), fx: F64([0.0, 0.0])"
     );
     assert_noted(&loaded, FIRST_FRAME_NOTE);
+    assert_eq!(load(DUMP.replace(' ', "\u{a0}")).unwrap(), loaded);
     assert_eq!(load_with("--columns _,_,x,y,z", DUMP).unwrap().particles.position[0][0], 11.0);
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use laz::laszip::{ChunkTable, ChunkTableEntry};
+use laz::record::{RecordDecompressor, SequentialPointRecordDecompressor};
 use laz::{LazItemType, LazVlr};
 
 use super::Header;
@@ -15,6 +16,8 @@ use crate::formats::text;
 
 /// The coder cannot fit more points into a byte, even if they are all the same.
 const MOST_POINTS_IN_A_BYTE: u64 = 4096;
+/// The bytes with which the coder may end a chunk.
+const MOST_PADDING: usize = 4;
 
 pub struct Chunks {
     vlr: LazVlr,
@@ -53,6 +56,8 @@ impl Chunks {
         mut slots: Slots,
         scaling: &Scaling,
     ) -> Result<Tally> {
+        let count: u64 = self.entries.iter().map(|entry| entry.point_count).sum();
+        let is_all = slots.len() as u64 == count;
         let (mut pieces, mut offset) = (Vec::new(), self.start);
         for entry in &self.entries {
             let piece = Piece {
@@ -65,21 +70,31 @@ impl Chunks {
         }
         read_pieces(path, pieces, |bytes, offset, slots| {
             let damaged = || anyhow!("its compressed points are damaged, from byte {offset} on");
-            ensure!(self.layers_fit(bytes, layout.record_bytes), damaged());
-            let entry =
-                ChunkTableEntry { point_count: slots.len() as u64, byte_count: bytes.len() as u64 };
-            let mut records = bytemuck::try_zeroed_vec(slots.len() * layout.record_bytes)
-                .map_err(|()| damaged())?;
-            laz::par_decompress(bytes, &mut records, &self.vlr, &[entry]).map_err(|_| damaged())?;
+            let size = slots.len() * layout.record_bytes;
+            let mut records = bytemuck::try_zeroed_vec(size).map_err(|()| damaged())?;
+            // LAZ has no checksum, but damage seldom leaves a chunk ending in the same place.
+            let unused = self.decompress(bytes, &mut records).ok_or_else(damaged)?;
+            ensure!(!is_all || unused <= MOST_PADDING, damaged());
             layout.decode(&records, slots, scaling, |_| format!("the chunk at byte {offset}"))
         })
     }
 
-    fn layers_fit(&self, chunk: &[u8], record_bytes: usize) -> bool {
-        let sizes = chunk.get(record_bytes + 4..).and_then(|rest| rest.get(..4 * self.layers));
-        let total =
-            |sizes: &[u8]| sizes.chunks(4).map(|it| Scalar::U32.value(false, it)).sum::<f64>();
-        self.layers == 0 || sizes.is_some_and(|sizes| total(sizes) <= chunk.len() as f64)
+    /// Fills `records` from a chunk, and returns how many of its bytes no point has used.
+    fn decompress(&self, mut chunk: &[u8], records: &mut [u8]) -> Option<usize> {
+        if self.layers == 0 {
+            let mut decompressor = SequentialPointRecordDecompressor::new(&mut chunk);
+            decompressor.set_fields_from(self.vlr.items()).ok()?;
+            decompressor.decompress_many(records).ok()?;
+            drop(decompressor);
+            return Some(chunk.len());
+        }
+        let record_bytes = self.vlr.items_size() as usize;
+        let (sizes, rest) = chunk.get(record_bytes + 4..)?.split_at_checked(4 * self.layers)?;
+        let mut sizes = sizes.chunks(4).map(|size| Scalar::U32.value(false, size) as usize);
+        let unused = sizes.try_fold(rest.len(), usize::checked_sub)?;
+        let point_count = (records.len() / record_bytes) as u64;
+        let entry = ChunkTableEntry { point_count, byte_count: chunk.len() as u64 };
+        laz::par_decompress(chunk, records, &self.vlr, &[entry]).ok().map(|()| unused)
     }
 }
 

@@ -138,7 +138,7 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
         loaded.particles.color = Vec::new();
         loaded.notes = vec!["its colours are all black, and were left out".into()];
     }
-    // LAZ has no checksum, and damage turns into points at random places.
+    // Damage that the chunks do not show turns into points at random places.
     if let Some(strays @ 1..) = chunks.map(|_| header.strays(&loaded)) {
         notes.push(format!(
             "{strays} points lie outside the bounds in its header, so it may be damaged"

@@ -90,6 +90,7 @@ fn from_text(path: &Path, keyword: &str, options: &ReadOptions) -> Result<Loaded
         RowFormat { columns, attributes: attributes.collect(), spelling, ..RowFormat::default() };
     scaling::load(options, false, |scaling, extent| {
         let (mut blocks, mut rows, mut line) = (Blocks::open(path)?, Rows::default(), 1);
+        blocks.prepare = text::plain_spaces;
         let mut is_closed = keyword == "v";
         while let Some(block) = blocks.next()? {
             // The other lines stay as empty ones, so that messages give the right line.
@@ -110,6 +111,8 @@ fn from_text(path: &Path, keyword: &str, options: &ReadOptions) -> Result<Loaded
             }
         }
         ensure!(is_closed, "it is cut short at line {}, with no endsolid", line - 1);
+        let is_whole = keyword == "v" || rows.particles.len() % 3 == 0;
+        ensure!(is_whole, "a facet does not have three vertices; export it again");
         Ok(format.finish(rows))
     })
 }

@@ -9,7 +9,7 @@ use super::{attribute, quotes};
 use crate::formats::Columns;
 use crate::formats::field::{COLOR, Column, Field, POSITION, UNNAMED, VELOCITY};
 use crate::formats::options::{Decimal, Separator};
-use crate::formats::scaling::{MAX_PARTICLES, Rows, Scaling, fault};
+use crate::formats::scaling::{MAX_PARTICLES, Rows, Scaling, TOO_WIDE, fault};
 use crate::formats::text::{self, quote};
 use crate::particles::Attribute;
 
@@ -133,7 +133,9 @@ impl RowFormat {
             if let Some(transform) = &self.from_fractions {
                 position = transform.transform_point3(position.into()).into();
             }
-            to.position.push([0, 1, 2].map(|axis| (position[axis] - scaling.origin[axis]) as f32));
+            let position = [0, 1, 2].map(|axis| (position[axis] - scaling.origin[axis]) as f32);
+            ensure!(position.iter().all(|value| value.is_finite()), TOO_WIDE);
+            to.position.push(position);
             if velocity {
                 to.velocity.push(VELOCITY.map(|field| value(field) as f32));
             }
