@@ -505,9 +505,8 @@ impl Session {
             Done::SavedScene(path, scene, note) => {
                 note.into_iter().for_each(|note| self.tell(note));
                 self.tell(format!("Saved {}", path.display()));
-                // The file now has the other overrides, but it has no keys for these.
-                let overrides =
-                    Overrides { read: self.document.origin().1.read, ..Overrides::default() };
+                // The file now has the overrides.
+                let overrides = Overrides::default();
                 let followed =
                     self.adopt(Document::new(&path, overrides, &scene, Some(path.clone())));
                 self.update_backup();

@@ -1,9 +1,10 @@
 //! The scene in which a bare particle file opens, fitted to its data whatever the units.
 
 use super::{gravity, parse};
-use crate::formats::Loaded;
-use crate::particles::{Attribute, Particles};
+use crate::formats::{Loaded, ReadOptions};
+use crate::particles::{Attribute, Particles, without_strays};
 use crate::scene::look::Binding;
+use crate::scene::schema::HUGE;
 use crate::scene::{Camera, Scene};
 use crate::stats::quantiles;
 use crate::styles::channels::Overview;
@@ -12,63 +13,103 @@ use glam::{DVec4, Vec3};
 
 /// Enough particles to tell the shape of the rest.
 const SAMPLE: usize = 20_000;
+/// The columns that tell kinds of atoms or grains apart, in order of preference.
+const KINDS: [&str; 3] = ["species", "element", "type"];
+/// The largest sphere that the camera can frame.
+const LARGEST_RADIUS: f64 = 1e17;
 
-/// Gravity for particles that have masses, and a point cloud for those that have none.
+/// Gravity for particles that have masses, and a point cloud for atoms and for those with none.
 /// The notes say what was guessed, except for what the user's `overrides` will replace.
 pub fn scene_for(loaded: &Loaded, overrides: &[String]) -> Result<(Scene, Vec<String>)> {
     let particles = &loaded.particles;
-    let has_mass = !particles.mass.is_empty();
+    let is_gravity =
+        !particles.mass.is_empty() && (!loaded.holds_atoms || gravity::is_asked_for(overrides));
     let every = particles.len().div_ceil(SAMPLE).max(1);
     let sample: Vec<Vec3> = particles.position.iter().step_by(every).map(|&it| it.into()).collect();
     // Strays, and the far outskirts of a halo, are left out of the picture.
-    let (stray, shown) = if has_mass { (0.25, 0.75) } else { (0.002, 0.998) };
+    let (sampled, mut notes) = (sample.len(), Vec::new());
+    let sample = if is_gravity { sample } else { without_strays(sample) };
+    if sample.len() < sampled {
+        notes.push(
+            "some points lie very far from the rest; they are kept, but are out of view".into(),
+        );
+    }
+    let (stray, shown) = if is_gravity { (0.25, 0.75) } else { (0.002, 0.998) };
     let spread = |axis: usize| {
         let values: Vec<f64> = sample.iter().map(|position| position[axis].into()).collect();
         quantiles(&values, [stray, 1.0 - stray]).map(|bound| bound as f32)
     };
     let bounds = [0, 1, 2].map(spread);
     let centre = Vec3::from(bounds.map(|[low, high]| 0.5 * low + 0.5 * high));
-    let is_few = has_mass && particles.len() <= gravity::FEW;
+    let is_few = is_gravity && particles.len() <= gravity::FEW;
     let centre = centre_of_mass(particles).filter(|_| is_few).unwrap_or(centre);
     let distances: Vec<f64> =
         sample.iter().map(|it| it.as_dvec3().distance(centre.into())).collect();
     let [usual, largest] = quantiles(&distances, [shown, 1.0]);
-    let radius =
-        [usual, largest].into_iter().find(|&radius| radius > 0.0).unwrap_or(1.0).clamp(1e-15, 1e17);
+    let radius = [usual, largest].into_iter().find(|&radius| radius > 0.0).unwrap_or(1.0);
+    if radius > LARGEST_RADIUS || centre.abs().max_element() > HUGE {
+        notes.push(format!(
+            "its coordinates run beyond {LARGEST_RADIUS:e}, which is too far for the camera; to see \
+             it, save it in larger units"
+        ));
+    }
+    let (radius, centre) =
+        (radius.clamp(1e-15, LARGEST_RADIUS), centre.map(|it| it.clamp(-HUGE, HUGE)));
 
-    let kind = if has_mass { "gravity" } else { "cloud" };
+    let kind = if is_gravity { "gravity" } else { "cloud" };
     let mut set = vec![format!("model.kind={kind}"), "file=data".into()];
-    let mut notes = Vec::new();
-    if has_mass {
+    if is_gravity {
         let choices = gravity::choose(loaded, radius, overrides);
         set.extend(choices.set);
-        notes = choices.notes;
+        notes.extend(choices.notes);
     }
-    let coloring = match (particles.color.is_empty(), has_mass) {
+    let coloring = match (particles.color.is_empty(), is_gravity) {
         (false, _) => ["color_by=own", "palette=silver"],
         (true, true) => ["color_by=density", "palette=starlight"],
         (true, false) => ["color_by=age", "palette=aurora"],
     };
-    if !has_mass {
+    if !is_gravity {
         set.extend(["look.style=scan", "look.ambient_occlusion=0.5"].map(String::from));
     }
     set.extend(coloring.map(|assignment| format!("look.{assignment}")));
 
     let mut scene = parse("", &set)?;
-    scene.camera.frame(centre, if has_mass { 1.3 } else { 1.05 } * radius as f32);
+    scene.camera.frame(centre, if is_gravity { 1.3 } else { 1.05 } * radius as f32);
     scene.camera.pitch = 35.0;
-    if !has_mass {
+    if !is_gravity {
         close_in(&mut scene.camera, &sample, radius as f32);
     }
     let look = &mut scene.layers[0].look;
+    if let Some(kind) =
+        kinds_column(particles, every).filter(|_| !is_gravity && particles.color.is_empty())
+    {
+        look.color_by = Binding::new(kind);
+    }
     look.extent = 2.0 * radius as f32;
-    scene.look.ground_level = bounds[2][0];
+    scene.look.ground_level = bounds[2][0].clamp(-HUGE, HUGE);
     (scene.look.bloom, look.brightness, look.size) =
-        if has_mass { (0.3, 0.3, 0.5) } else { (0.02, 1.2, 1.0) };
+        if is_gravity { (0.3, 0.3, 0.5) } else { (0.02, 1.2, 1.0) };
     if is_few {
         scene = chart(&scene, particles)?;
     }
     Ok((scene, notes))
+}
+
+/// The name of a column of species or types, if those of every `every`th particle differ.
+fn kinds_column(particles: &Particles, every: usize) -> Option<&str> {
+    let differs = |column: &&Attribute| {
+        let first = column.values.text(0);
+        (0..particles.len()).step_by(every).any(|at| column.values.text(at) != first)
+    };
+    KINDS.iter().filter_map(|name| particles.attribute(name)).find(differs).map(|it| &*it.name)
+}
+
+/// What `overrides` say of reading a bare file, which has to be known before its scene is.
+pub fn read_options(overrides: &[String]) -> ReadOptions {
+    let is_own = |it: &&String| it.trim_start().to_lowercase().starts_with("read");
+    let own = Vec::from_iter(overrides.iter().filter(is_own).cloned());
+    // A wrong one is reported once all of them are applied.
+    parse("file = 'data'", &own).map(|scene| scene.layers[0].read.clone()).unwrap_or_default()
 }
 
 /// Moves the camera as close as keeps the points within `radius` of its target in a 4:3 picture.
@@ -92,7 +133,7 @@ pub fn blank_series() -> Result<Scene> {
 /// A point cloud that frames a `sample` of several frames, in colours that mean the same in each.
 pub fn scene_for_series(sample: Particles, has_colors: bool, overview: &Overview) -> Result<Scene> {
     let (mut scene, _) = scene_for(&Loaded { particles: sample, ..Loaded::default() }, &[])?;
-    let mut kinds = ["species", "element", "type"].iter().filter_map(|name| overview.column(name));
+    let mut kinds = KINDS.iter().filter_map(|name| overview.column(name));
     let kind = kinds.find(|column| column.categories.as_ref().is_some_and(|all| all.len() > 1));
     let is_flat = overview.bounds.is_some_and(|[low, high]| low.z == high.z);
     scene.layers[0].look.color_by = Binding::new(&match kind {

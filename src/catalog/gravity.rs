@@ -36,6 +36,12 @@ fn given<'a>(
     })
 }
 
+/// Whether `--set` names the gravity model.
+pub fn is_asked_for(overrides: &[String]) -> bool {
+    let kind = given(overrides, "model.kind", |_| true);
+    kind.is_some_and(|kind| kind.trim_matches(['"', '\'']).eq_ignore_ascii_case("gravity"))
+}
+
 /// Gives a layer of gravity its file's G, unless the scene's text or overrides give one.
 /// The note says so where the two differ.
 pub fn take_g(
@@ -113,8 +119,7 @@ pub fn choose(loaded: &Loaded, radius: f64, overrides: &[String]) -> Choices {
     if !guesses.is_empty() {
         notes.push(format!("guessed {}; --set gives other values", guesses.join(", ")));
     }
-    let is_gravity = |kind: &str| kind.trim_matches(['"', '\'']).eq_ignore_ascii_case("gravity");
-    notes.retain(|_| given("model.kind").is_none_or(is_gravity));
+    notes.retain(|_| given("model.kind").is_none() || is_asked_for(overrides));
     Choices { set, notes }
 }
 

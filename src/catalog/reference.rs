@@ -112,7 +112,7 @@ fn the_manual_lists_every_key() {
     text += &Page::of("## Every scene", "", &mut blank());
     text += "\n## `[[layers]]`\n\n\
 A scene may have up to 16 [layers](scenes.md#layers). Each takes a `name`, and its own `particles`,\n\
-`cpu_particles`, `most_particles`, `seed`, `dt`, `file`, `model` and `look`.\n";
+`cpu_particles`, `most_particles`, `seed`, `dt`, `file`, `read`, `model` and `look`.\n";
     for (index, kind) in CATALOG.models.iter().map(|kind| kind.name).enumerate() {
         text += &Page::of(
             &format!("## `[model]` with `kind = \"{kind}\"`"),

@@ -44,12 +44,14 @@ impl SeriesPosition {
 impl Source {
     /// Opens the series that layers play, and goes back to the first frame of any other.
     pub(super) fn open_series(&mut self) -> Result<()> {
-        let Some(options) = &self.series_options else { return Ok(()) };
+        if !self.plays_series {
+            return Ok(());
+        }
         for (layer, start) in self.scene.layers.iter_mut().zip(&mut self.starts) {
             let Start::File(file) = start else { continue };
             match (layer.model.settings().frame_rate(), &file.playing) {
                 (Some(_), None) if file.has_more_frames => {
-                    *file = file.played(layer.file.as_ref(), options)?
+                    *file = file.played(layer.file.as_ref(), &layer.read)?
                 }
                 (None, Some(playing)) => {
                     *file = DataFile::new(playing.series.get(0).map_err(Error::msg)?, None);

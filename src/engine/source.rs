@@ -94,8 +94,8 @@ pub struct Source {
     pub moment: (u64, f64),
     /// Whether counts rise towards `most_particles`, as they do in the window.
     pub(super) fills_device: bool,
-    /// How to read the frames of a series, if they are to be played.
-    pub(super) series_options: Option<ReadOptions>,
+    /// Whether a series is played. Otherwise its first frame is the start.
+    pub(super) plays_series: bool,
     pub(super) meshes: Meshes,
     /// What the readers of particle files assumed or left out.
     pub(super) file_notes: Vec<String>,
@@ -115,7 +115,7 @@ impl From<Scene> for Source {
             starts,
             moment: (0, 0.0),
             fills_device: false,
-            series_options: None,
+            plays_series: false,
             meshes,
             file_notes,
             asset_notes: Vec::new(),
@@ -127,7 +127,7 @@ impl Source {
     /// A built-in scene's name wins over a file of the same name; `./name` means the file.
     pub fn open(name: &Path, overrides: &Overrides) -> Result<Self> {
         let mut source = Self::of_name(name, overrides)?;
-        source.series_options = overrides.plays_series.then(|| overrides.read.clone());
+        source.plays_series = overrides.plays_series;
         source.open_series()?;
         let reads_a_file = source.starts.iter().any(|start| matches!(start, Start::File(_)));
         if overrides.read != ReadOptions::default() && !reads_a_file {
@@ -166,7 +166,10 @@ impl Source {
 
     fn of_text(text: &str, folder: &Path, overrides: &Overrides) -> Result<Self> {
         let mut source = Self::from(apply(text, overrides)?);
-        source.load_files(folder, &overrides.read, &[])?;
+        for layer in source.scene.layers.iter_mut().filter(|layer| !layer.file.is_empty()) {
+            layer.read = overrides.read.or(&layer.read);
+        }
+        source.load_files(folder, &[])?;
         for (index, start) in source.starts.iter().enumerate() {
             if let Start::File(loaded) = start {
                 let given = (text, &*overrides.set);
@@ -178,12 +181,12 @@ impl Source {
     }
 
     fn of_particles(name: &Path, overrides: &Overrides) -> Result<Self> {
-        let mut loaded = formats::read(name, &overrides.read)?;
+        let read = overrides.read.or(&framing::read_options(&overrides.set));
+        let mut loaded = formats::read(name, &read)?;
         let mut notes = std::mem::take(&mut loaded.notes);
         let mut file = DataFile::new(loaded.into(), None);
         let is_series = overrides.plays_series && file.has_more_frames;
-        let played =
-            is_series.then(|| series::scene_for(&mut file, name, &overrides.read, &overrides.set));
+        let played = is_series.then(|| series::scene_for(&mut file, name, &read, &overrides.set));
         let mut scene = match played.transpose()?.flatten() {
             Some(scene) => scene,
             None => {
@@ -202,6 +205,7 @@ impl Source {
                 name.display()
             ))
         );
+        source.scene.layers[0].read = read;
         source.file_notes = notes;
         source.adopt_file(0, file);
         source.check_set_counts(overrides)?;
@@ -238,12 +242,7 @@ impl Source {
     }
 
     /// Reads the meshes, and each layer's file unless it is among those that are `known`.
-    fn load_files(
-        &mut self,
-        folder: &Path,
-        options: &ReadOptions,
-        known: &[(&Layer, &Start)],
-    ) -> Result<()> {
+    fn load_files(&mut self, folder: &Path, known: &[(&Layer, &Start)]) -> Result<()> {
         for index in 0..self.scene.layers.len() {
             let layer = &mut self.scene.layers[index];
             if layer.file.is_empty() {
@@ -251,14 +250,15 @@ impl Source {
             }
             layer.file = whole_path(folder, &layer.file)?;
             let file = PathBuf::from(&layer.file);
-            let same = known
-                .iter()
-                .find(|(it, start)| it.file == layer.file && matches!(start, Start::File(_)));
+            let same = known.iter().find(|(it, start)| {
+                (&it.file, &it.read) == (&layer.file, &layer.read)
+                    && matches!(start, Start::File(_))
+            });
             match same {
                 Some((_, Start::File(loaded))) => self.adopt_file(index, loaded.clone()),
                 _ => {
                     let loaded =
-                        formats::read(&file, options).map_err(|error| layer.blame(error))?;
+                        formats::read(&file, &layer.read).map_err(|error| layer.blame(error))?;
                     self.start_from(index, loaded);
                 }
             }
@@ -359,8 +359,8 @@ impl Source {
             scene.layers.iter().map(|it| &it.file).eq(self.scene.layers.iter().map(|it| &it.file));
         let known: Vec<_> = self.scene.layers.iter().zip(&self.starts).collect();
         let mut source = Self { scene_file: self.scene_file.clone(), ..scene.into() };
-        source.load_files(self.folder(), &ReadOptions::default(), &known)?;
-        source.series_options.clone_from(&self.series_options);
+        source.load_files(self.folder(), &known)?;
+        source.plays_series = self.plays_series;
         source.open_series()?;
         let all_stored = source.scene.layers.iter().all(|layer| !layer.file.is_empty());
         source.with_count(asked.filter(|_| same_files && all_stored))

@@ -17,7 +17,6 @@ pub mod mesh;
 mod named;
 pub mod names;
 mod npy;
-mod options;
 pub mod pattern;
 pub mod picture;
 mod ply;
@@ -42,12 +41,12 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::particles::Particles;
+pub use crate::scene::reading::ReadOptions;
 pub use columns::Columns;
 use frames::Part;
 pub use frames::{Frames, members};
 pub use gravity::GravityValues;
 pub use npy::preamble as npy_preamble;
-pub use options::ReadOptions;
 pub use series::Series;
 use sniff::Content;
 pub use sniff::{Kind, sniff};
@@ -70,6 +69,8 @@ pub struct Loaded {
     pub gravity: GravityValues,
     /// The unit of the positions, where the file names it.
     pub length_unit: Option<String>,
+    /// Whether the particles are atoms or grains, whose masses are no reason to simulate gravity.
+    pub holds_atoms: bool,
     /// Whether it is a frame of a series, and not the last.
     pub has_more_frames: bool,
     /// What the reader assumed or left out. Show these to the user.
@@ -123,7 +124,7 @@ fn decode(path: &Path, part: Part, options: &ReadOptions) -> Result<Loaded> {
         matches!(content, Content::Table | Content::Foreign(_) | Content::Checkpoint)
             || !options.shapes_a_table() && (takes_columns || options.columns.is_none()),
         "it describes its own columns; --columns, --separator, --decimal and --skip-lines are for \
-         tables"
+         tables, as are those keys in a scene's `read`"
     );
     match (content, part) {
         (Content::Checkpoint, _) => {

@@ -1,10 +1,12 @@
 //! The device-neutral form of particle state, and the record that renderers draw.
 
 mod attributes;
+mod strays;
 
 pub use attributes::{Attribute, Values};
 use attributes::{part, retain};
 use bytemuck::{Pod, Zeroable};
+pub use strays::without_strays;
 
 /// The most particles that move between a device and the host in one piece.
 pub const CHUNK: usize = 1 << 20;

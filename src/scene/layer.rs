@@ -1,5 +1,6 @@
 //! One set of particles, with its own model, count, step and look.
 
+use super::reading::ReadOptions;
 use super::schema::{Describe, POSITIVE, Remembered, Visitor, key};
 use super::{Catalog, Look, Model, count, write};
 
@@ -22,6 +23,7 @@ pub struct Layer {
     pub dt: f32,
     /// A particle file that holds the starting state, or nothing.
     pub file: String,
+    pub read: ReadOptions,
     pub model: Model,
     pub look: Look,
 }
@@ -37,6 +39,7 @@ impl Layer {
             seed: 1,
             dt: 0.01,
             file: String::new(),
+            read: ReadOptions::default(),
             model: Model::new(catalog, 0),
             look: Look::new(catalog),
         }
@@ -115,6 +118,10 @@ impl Layer {
         self.describe_defaults(v);
         let file = key("file", "", "A particle file to start from, relative to the scene file");
         v.text(file.restarts(), &mut self.file);
+        let read = key("read", "", "How to read a layer's `file`, where that is ambiguous");
+        if v.applies(read, !self.file.is_empty()) {
+            v.table(read, &mut self.read);
+        }
         v.table(key("model", "", "What moves the particles"), &mut self.model);
     }
 }

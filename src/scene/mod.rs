@@ -17,6 +17,7 @@ mod over_life;
 mod overrides;
 pub mod palette;
 mod read;
+pub mod reading;
 mod rewrite;
 mod scene_look;
 pub mod schema;

@@ -44,7 +44,10 @@ impl<'a> Override<'a> {
                 scene.find_layer(&path[1]).map_err(|error| anyhow!("--set {key}: {error}"))?;
             path.drain(..2);
             Some(index)
-        } else if ["model", "file", "cpu_particles", "most_particles"].into_iter().any(starts) {
+        } else if ["model", "file", "read", "cpu_particles", "most_particles"]
+            .into_iter()
+            .any(starts)
+        {
             ensure!(
                 scene.layers.len() == 1,
                 "--set {key}: say which layer, as in layers.{}.{key}; this scene has {}",
@@ -111,6 +114,9 @@ pub fn apply(table: &mut Table, scene: &Scene, assignments: &[String]) -> Result
         if it.is("particles") {
             remove(root, "cpu_particles");
             remove(root, "most_particles");
+        }
+        if it.is("file") && it.text.trim_matches(['"', '\'']).is_empty() {
+            remove(root, "read");
         }
         assign(root, &it.path, it.text)?;
     }

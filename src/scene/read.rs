@@ -84,7 +84,7 @@ fn read(
 
 /// A key beside `layers` that can only belong to one of them.
 fn misplaced_key(table: &Table) -> Option<Problem> {
-    let own = ["particles", "cpu_particles", "most_particles", "file", "model"];
+    let own = ["particles", "cpu_particles", "most_particles", "file", "read", "model"];
     let key = table.keys().find(|key| own.iter().any(|name| key.eq_ignore_ascii_case(name)))?;
     Some((vec![key.clone()], "cannot stand beside `layers`; move it into one of them".into()))
 }

@@ -1,4 +1,5 @@
 mod effects;
+mod files;
 mod layers;
 mod orbits;
 mod orthographic;

@@ -19,7 +19,7 @@ pub fn is_item(line: &[u8]) -> bool {
 }
 
 fn header(lines: &mut Lines) -> Result<Header> {
-    let (mut header, mut to_position) = (Header::default(), None);
+    let (mut header, mut to_position) = (Header { is_declared: true, ..Header::default() }, None);
     loop {
         let (number, line) = next(lines)?;
         let words =

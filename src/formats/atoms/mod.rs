@@ -39,6 +39,8 @@ struct Header {
     /// Each column's field, or else `Ignored`; its name; and its type, with text for "any".
     columns: Vec<(Column, String, Values)>,
     from_fractions: Option<glam::DAffine3>,
+    /// Whether the columns have the names that the format defines, and were not guessed.
+    is_declared: bool,
     /// On the meaning of the columns.
     notes: Vec<String>,
 }
@@ -185,7 +187,7 @@ impl Dialect {
             (self.finish)(&mut loaded);
         }
         let (time, has_more_frames) = (header.time.unwrap_or(0.0), has_more_frames.get());
-        Ok(Loaded { time, has_more_frames, ..loaded })
+        Ok(Loaded { time, has_more_frames, holds_atoms: header.is_declared, ..loaded })
     }
 }
 

@@ -75,6 +75,7 @@ fn header(lines: &mut Lines) -> Result<Header> {
         Some(list) => {
             let at_line = || format!("line {}: Properties={}", lines.place.line - 1, quote(list));
             header.columns = declared(&text::to_string(list)).with_context(at_line)?;
+            header.is_declared = true;
         }
         None => {
             lines.peek()?;

@@ -1,6 +1,6 @@
 //! Splitting a line into cells, and reading a cell as a number.
 
-use crate::formats::options::{Decimal, Separator};
+use crate::scene::reading::{Decimal, Separator};
 
 /// A line's text without its comment mark, if it is a comment.
 pub fn comment(line: &[u8]) -> Option<&[u8]> {

@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 
 use super::cell::{Spelling, is_number, split};
-use crate::formats::options::{Decimal, Separator};
 use crate::formats::text::quote;
+use crate::scene::reading::{Decimal, Separator};
 
 /// A line of the file and its number.
 #[derive(Clone, Copy)]

@@ -8,10 +8,10 @@ use super::rows::RowFormat;
 use super::{quotes, unnamed};
 use crate::formats::READABLE;
 use crate::formats::field::{self, Column, Field, IGNORED, MAX_COLUMNS};
-use crate::formats::options::{ReadOptions, Separator};
 use crate::formats::text::{self, quote};
 use crate::formats::units::{self, Units};
 use crate::particles::{Attribute, Values};
+use crate::scene::reading::{ReadOptions, Separator};
 
 /// How many lines are examined, besides comments and empty ones.
 const SAMPLE: usize = 400;
@@ -34,13 +34,13 @@ pub fn has_rows(start: &[u8]) -> bool {
 }
 
 /// The first lines after those `skipped`, and the comments among them without their marks.
-fn sample(start: &[u8], skipped: usize) -> (Vec<Line<'_>>, Vec<Line<'_>>) {
+fn sample(start: &[u8], skipped: u64) -> (Vec<Line<'_>>, Vec<Line<'_>>) {
     let (mut lines, mut comments, mut number, mut offset) = (Vec::new(), Vec::new(), 1, 0);
     for text in text::lines(start) {
         let line = Line { number, offset, text };
         (number, offset) = (number + quotes::height(text), offset + text.len());
         match comment(text) {
-            _ if line.number <= skipped as u64 => {}
+            _ if line.number <= skipped => {}
             Some(text) => comments.push(Line { text, ..line }),
             None if is_blank(text) => {}
             None if lines.len() < SAMPLE => lines.push(line),
@@ -51,7 +51,7 @@ fn sample(start: &[u8], skipped: usize) -> (Vec<Line<'_>>, Vec<Line<'_>>) {
 }
 
 pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
-    let (lines, comments) = sample(start, options.skip_lines.unwrap_or(0));
+    let (lines, comments) = sample(start, options.skip_lines);
     let too_wide = |line: &&Line| Separator::ALL.iter().any(|&s| line.numbers(s) > MAX_COLUMNS);
     if let Some(line) = lines.iter().find(too_wide) {
         bail!("line {}: it has more than the limit of {MAX_COLUMNS} columns", line.number);

@@ -8,10 +8,10 @@ use super::cell::{self, Spelling};
 use super::{attribute, quotes};
 use crate::formats::Columns;
 use crate::formats::field::{COLOR, Column, Field, POSITION, UNNAMED, VELOCITY};
-use crate::formats::options::{Decimal, Separator};
 use crate::formats::scaling::{MAX_PARTICLES, Rows, Scaling, TOO_WIDE, fault};
 use crate::formats::text::{self, quote};
 use crate::particles::Attribute;
+use crate::scene::reading::{Decimal, Separator};
 
 /// The bytes of text that a thread takes at a time.
 const PIECE: usize = 1 << 15;

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::cell::any_number;
-use crate::formats::options::Separator;
+use crate::scene::reading::Separator;
 
 /// A name for each column, which is empty where its meaning is unknown.
 /// With `has_index`, the first column is known to number the rows. With `is_counted`, their count

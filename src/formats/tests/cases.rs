@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn bytes(name: &str) -> Vec<u8> {
+pub fn bytes(name: &str) -> Vec<u8> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/product/fixtures/cases");
     std::fs::read(folder.join(name)).unwrap()
 }
@@ -24,6 +24,7 @@ fn each_has_its_count_and_first_position() {
         ("pts_two_scans.pts", 6, [0.512, 0.95, 0.144]),
         ("yt_names.csv", 2, [1.0, 2.0, 3.0]),
         ("mixed_units.csv", 2, [1.0, 2.0, 0.3]),
+        ("far.csv", 3, [0.0, 0.0, -2e20]),
     ] {
         let particles = case(name).particles;
         assert_eq!((particles.len(), particles.position[0]), (count, first), "{name}");
@@ -55,7 +56,8 @@ fn one_stray_value_does_not_spoil_the_rest() {
 }
 
 #[test]
-fn a_magnitude_or_a_logarithm_is_no_mass() {
+fn a_magnitude_or_a_logarithm_is_no_mass_and_mixed_units_get_a_note() {
+    assert_noted(&case("mixed_units.csv"), "km");
     for name in ["absmag.csv", "logmass.csv"] {
         assert!(case(name).particles.mass.is_empty(), "{name}");
         assert_noted(&case(name), "not used as the mass");

@@ -31,7 +31,10 @@ fn seeds() -> Vec<Vec<u8>> {
     let others = [
         npy::tests::counting("True", &[2, 3, 6]),
         snapshot::tests::small_file(),
-        vertices::binary_stl(),
+        vertices::binary_stl(&vertices::CORNERS),
+        properties::tipsy(&vertices::CORNERS, [0, 9], true, true),
+        properties::tipsy(&vertices::CORNERS, [1, 4], false, false),
+        cases::bytes("splat_inf.ply"),
     ];
     let binary = plys.into_iter().chain(others).chain(las::tests::small_files());
     written.chain(tables.map(Vec::from)).chain(binary).collect()

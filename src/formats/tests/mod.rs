@@ -5,6 +5,7 @@ mod checkpoints;
 mod foreign;
 mod frames;
 mod fuzz;
+mod properties;
 mod round_trips;
 mod samples;
 mod vertices;

@@ -4,7 +4,7 @@
 //! The motion that the pointer causes is in `extra`, which a cloud at rest does not have.
 
 use super::settings;
-use crate::particles::Particles;
+use crate::particles::{Particles, without_strays};
 use crate::scene::Layer;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -93,10 +93,11 @@ pub struct Heights {
 
 impl Heights {
     pub fn new(homes: &[[f32; 3]]) -> Self {
-        // The outer hundredths are left out, so that a stray point does not wash out the colours.
+        // Strays and the outer hundredths are left out, so that they do not wash out the colours.
+        let sample = homes.iter().step_by(homes.len() / HEIGHT_SAMPLES + 1);
+        let sample = without_strays(sample.map(|&home| home.into()).collect());
         let along = |axis: u32| {
-            let sample = homes.iter().step_by(homes.len() / HEIGHT_SAMPLES + 1);
-            let mut heights: Vec<f32> = sample.map(|home| home[axis as usize]).collect();
+            let mut heights: Vec<f32> = sample.iter().map(|home| home[axis as usize]).collect();
             heights.sort_by(f32::total_cmp);
             let strays = heights.len() / 100;
             let (low, high) = (*heights.get(strays)?, heights[heights.len() - 1 - strays]);
