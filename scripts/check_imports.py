@@ -96,7 +96,7 @@ def compare_scan(rows: Array, scan: laspy.LasData) -> None:
         elif name == "scan_angle":
             expected = np.float32(scan.scan_angle * 0.006 if is_new else scan.scan_angle_rank)
         elif name in ("red", "green", "blue"):
-            expected = np.round(scan[name] / 257)
+            expected = scan[name] >> 8
         else:
             expected = np.array(scan[name])
         assert_array_equal(rows[name], expected, name)
@@ -149,14 +149,16 @@ def check_snapshots(random: Random) -> None:
                     if count > 0 and (name, number) != ("Masses", 1):
                         own = values[end - count : end].astype(floats if name in datasets else "u8")
                         file.create_dataset(f"PartType{number}/{name}", data=own, **storage)
-            file.create_dataset("PartType0/Density", data=density, **storage)
+            for name in ("Density", "ElementAbundance/Iron"):
+                file.create_dataset(f"PartType0/{name}", data=density, **storage)
         rows, report = convert(path)
         assert_array_equal(vectors(rows), positions)
         assert_array_equal(vectors(rows, "vx vy vz"), velocities)
         assert_array_equal(rows["mass"], masses)
         assert_array_equal(rows["ParticleIDs"], ids)
         assert_array_equal(rows["type"], np.repeat(range(6), counts))
-        assert_array_equal(rows["Density"], [*density, *[np.nan] * (total - COUNT)])
+        for name in ("Density", "ElementAbundance_Iron"):
+            assert_array_equal(rows[name], [*density, *[np.nan] * (total - COUNT)], name)
         assert_allclose([report["g"], report["softening"], report["time"]], [43_020, 0.125, 1.5], 1e-3)
 
 

@@ -24,82 +24,107 @@ pub fn scene_for(loaded: &Loaded, overrides: &[String]) -> Result<(Scene, Vec<St
     let particles = &loaded.particles;
     let is_gravity =
         !particles.mass.is_empty() && (!loaded.holds_atoms || gravity::is_asked_for(overrides));
-    let every = particles.len().div_ceil(SAMPLE).max(1);
-    let sample: Vec<Vec3> = particles.position.iter().step_by(every).map(|&it| it.into()).collect();
-    // Strays, and the far outskirts of a halo, are left out of the picture.
-    let (sampled, mut notes) = (sample.len(), Vec::new());
-    let sample = if is_gravity { sample } else { without_strays(sample) };
-    if sample.len() < sampled {
-        notes.push(
-            "some points lie very far from the rest; they are kept, but are out of view".into(),
-        );
-    }
-    let (stray, shown) = if is_gravity { (0.25, 0.75) } else { (0.002, 0.998) };
-    let spread = |axis: usize| {
-        let values: Vec<f64> = sample.iter().map(|position| position[axis].into()).collect();
-        quantiles(&values, [stray, 1.0 - stray]).map(|bound| bound as f32)
-    };
-    let bounds = [0, 1, 2].map(spread);
-    let centre = Vec3::from(bounds.map(|[low, high]| 0.5 * low + 0.5 * high));
     let is_few = is_gravity && particles.len() <= gravity::FEW;
-    let centre = centre_of_mass(particles).filter(|_| is_few).unwrap_or(centre);
-    let distances: Vec<f64> =
-        sample.iter().map(|it| it.as_dvec3().distance(centre.into())).collect();
-    let [usual, largest] = quantiles(&distances, [shown, 1.0]);
-    let radius = [usual, largest].into_iter().find(|&radius| radius > 0.0).unwrap_or(1.0);
-    if radius > LARGEST_RADIUS || centre.abs().max_element() > HUGE {
-        notes.push(format!(
-            "its coordinates run beyond {LARGEST_RADIUS:e}, which is too far for the camera; to see \
-             it, save it in larger units"
-        ));
-    }
-    let (radius, centre) =
-        (radius.clamp(1e-15, LARGEST_RADIUS), centre.map(|it| it.clamp(-HUGE, HUGE)));
+    let bulk = Bulk::of(particles, is_gravity, is_few.then(|| centre_of_mass(particles)).flatten());
+    let Bulk { sample, centre, radius, floor, mut notes } = bulk;
 
-    let kind = if is_gravity { "gravity" } else { "cloud" };
+    let (kind, look) = match (is_gravity, loaded.holds_atoms) {
+        (true, _) => ("gravity", "bloom=0.3 brightness=0.3 size=0.5"),
+        (false, true) => ("cloud", "style=spheres ambient_occlusion=0.5 bloom=0.02"),
+        (false, false) => ("cloud", "style=scan ambient_occlusion=0.5 bloom=0.02 brightness=1.2"),
+    };
+    let coloring = match (particles.color.is_empty(), is_gravity) {
+        (false, _) => "color_by=own palette=silver",
+        (true, true) => "color_by=density palette=starlight",
+        (true, false) => "color_by=age palette=aurora",
+    };
     let mut set = vec![format!("model.kind={kind}"), "file=data".into()];
+    set.extend(look.split(' ').chain(coloring.split(' ')).map(|it| format!("look.{it}")));
     if is_gravity {
         let choices = gravity::choose(loaded, radius, overrides);
         set.extend(choices.set);
         notes.extend(choices.notes);
     }
-    let coloring = match (particles.color.is_empty(), is_gravity) {
-        (false, _) => ["color_by=own", "palette=silver"],
-        (true, true) => ["color_by=density", "palette=starlight"],
-        (true, false) => ["color_by=age", "palette=aurora"],
-    };
-    if !is_gravity {
-        set.extend(["look.style=scan", "look.ambient_occlusion=0.5"].map(String::from));
-    }
-    set.extend(coloring.map(|assignment| format!("look.{assignment}")));
 
-    let mut scene = parse("", &set)?;
-    scene.camera.frame(centre, if is_gravity { 1.3 } else { 1.05 } * radius as f32);
+    let (mut scene, radius) = (parse("", &set)?, radius as f32);
+    let margin = match (is_gravity, loaded.holds_atoms) {
+        (true, _) => 1.3,
+        // The fewer the spheres, the larger they are.
+        (false, true) => 1.05 + 0.4 / (sample.len() as f32).cbrt(),
+        (false, false) => 1.05,
+    };
+    scene.camera.frame(centre, margin * radius);
     scene.camera.pitch = 35.0;
-    if !is_gravity {
-        close_in(&mut scene.camera, &sample, radius as f32);
+    if !is_gravity && !loaded.holds_atoms {
+        close_in(&mut scene.camera, &sample, radius);
     }
+    scene.look.ground_level = floor;
     let look = &mut scene.layers[0].look;
+    look.extent = 2.0 * radius;
     if let Some(kind) =
-        kinds_column(particles, every).filter(|_| !is_gravity && particles.color.is_empty())
+        kinds_column(particles).filter(|_| !is_gravity && particles.color.is_empty())
     {
         look.color_by = Binding::new(kind);
     }
-    look.extent = 2.0 * radius as f32;
-    scene.look.ground_level = bounds[2][0].clamp(-HUGE, HUGE);
-    (scene.look.bloom, look.brightness, look.size) =
-        if is_gravity { (0.3, 0.3, 0.5) } else { (0.02, 1.2, 1.0) };
     if is_few {
         scene = chart(&scene, particles)?;
     }
     Ok((scene, notes))
 }
 
-/// The name of a column of species or types, if those of every `every`th particle differ.
-fn kinds_column(particles: &Particles, every: usize) -> Option<&str> {
+/// The part of the particles that the picture shows. It leaves out strays and a halo's outskirts.
+struct Bulk {
+    sample: Vec<Vec3>,
+    centre: Vec3,
+    radius: f64,
+    /// The height of its bottom.
+    floor: f32,
+    notes: Vec<String>,
+}
+
+impl Bulk {
+    fn of(particles: &Particles, is_gravity: bool, centre: Option<Vec3>) -> Self {
+        let all = Vec::from_iter(sampled(particles).map(|at| Vec3::from(particles.position[at])));
+        let (count, mut notes) = (all.len(), Vec::new());
+        let sample = if is_gravity { all } else { without_strays(all) };
+        if sample.len() < count {
+            notes.push(
+                "some points lie far from the rest; they are kept, but are out of view".into(),
+            );
+        }
+        let (outer, shown) = if is_gravity { (0.25, 0.75) } else { (0.002, 0.998) };
+        let spread = |axis: usize| {
+            let values: Vec<f64> = sample.iter().map(|position| position[axis].into()).collect();
+            quantiles(&values, [outer, 1.0 - outer]).map(|bound| bound as f32)
+        };
+        let bounds = [0, 1, 2].map(spread);
+        let centre = centre.unwrap_or(bounds.map(|[low, high]| 0.5 * low + 0.5 * high).into());
+        let distances =
+            Vec::from_iter(sample.iter().map(|it| it.as_dvec3().distance(centre.into())));
+        let [usual, largest] = quantiles(&distances, [shown, 1.0]);
+        let radius = [usual, largest].into_iter().find(|&radius| radius > 0.0).unwrap_or(1.0);
+        if radius > LARGEST_RADIUS || centre.abs().max_element() > HUGE {
+            notes.push(format!(
+                "its coordinates run beyond {LARGEST_RADIUS:e}, which is too far for the camera; to \
+                 see it, save it in larger units"
+            ));
+        }
+        let reachable = |value: f32| value.clamp(-HUGE, HUGE);
+        let (centre, floor) = (centre.map(reachable), reachable(bounds[2][0]));
+        Self { sample, centre, radius: radius.clamp(1e-15, LARGEST_RADIUS), floor, notes }
+    }
+}
+
+/// The indices of up to [`SAMPLE`] particles.
+fn sampled(particles: &Particles) -> impl Iterator<Item = usize> {
+    (0..particles.len()).step_by(particles.len().div_ceil(SAMPLE).max(1))
+}
+
+/// The name of a column of species or types, if it has more than one.
+fn kinds_column(particles: &Particles) -> Option<&str> {
     let differs = |column: &&Attribute| {
         let first = column.values.text(0);
-        (0..particles.len()).step_by(every).any(|at| column.values.text(at) != first)
+        sampled(particles).any(|at| column.values.text(at) != first)
     };
     KINDS.iter().filter_map(|name| particles.attribute(name)).find(differs).map(|it| &*it.name)
 }
@@ -131,13 +156,14 @@ pub fn blank_series() -> Result<Scene> {
 }
 
 /// A point cloud that frames a `sample` of several frames, in colours that mean the same in each.
-pub fn scene_for_series(sample: Particles, has_colors: bool, overview: &Overview) -> Result<Scene> {
-    let (mut scene, _) = scene_for(&Loaded { particles: sample, ..Loaded::default() }, &[])?;
+pub fn scene_for_series(sample: Particles, first: &Loaded, overview: &Overview) -> Result<Scene> {
+    let sample = Loaded { particles: sample, holds_atoms: first.holds_atoms, ..Loaded::default() };
+    let (mut scene, _) = scene_for(&sample, &[])?;
     let mut kinds = KINDS.iter().filter_map(|name| overview.column(name));
     let kind = kinds.find(|column| column.categories.as_ref().is_some_and(|all| all.len() > 1));
     let is_flat = overview.bounds.is_some_and(|[low, high]| low.z == high.z);
     scene.layers[0].look.color_by = Binding::new(&match kind {
-        _ if has_colors => "own".into(),
+        _ if !first.particles.color.is_empty() => "own".into(),
         Some(column) => column.key(),
         None => if is_flat { "y" } else { "z" }.into(),
     });

@@ -78,8 +78,7 @@ pub(super) fn scene_for(
     }
     *file = file.played(path, options)?;
     let sample = file.playing.as_ref().map(|playing| playing.series.sample.clone());
-    let has_colors = !file.particles.color.is_empty();
-    framing::scene_for_series(sample.unwrap_or_default(), has_colors, &file.overview()).map(Some)
+    framing::scene_for_series(sample.unwrap_or_default(), file, &file.overview()).map(Some)
 }
 
 /// A frame, once some thread has read it.

@@ -159,6 +159,8 @@ fn meaning(name: &str, all: &[String]) -> Option<(Field, u8)> {
         "easting" => Some((X, 2)),
         "northing" => Some((Y, 2)),
         "elevation" | "elev" => Some((Z, 2)),
+        // Beside a width, it is a size.
+        "height" if all.iter().any(|other| other == "width") => None,
         "height" | "altitude" => Some((Z, 3)),
         _ => None,
     }
@@ -278,6 +280,7 @@ mod tests {
             ("Easting,Northing,Elevation,Height", "x,y,z,_"),
             ("particle_position_x,particle_position_y,particle_velocity_z", "x,y,vz"),
             ("x,y,xu,M,vx [log km/s],log_z", "x,y,_,_,_,_"),
+            ("x,y,width,height", "x,y,_,_"),
             ("x,y,vx,M", "x,y,vx,mass"),
             ("x,y,Points:0,V1,V2,é", "x,y,_,_,_,_"),
         ] {

@@ -107,6 +107,10 @@ pub fn text(start: &[u8]) -> Option<String> {
         {
             ("a VASP POSCAR file", TO_XYZ)
         }
+        _ if starts("PRIMCOORD") => ("an XSF file", TO_XYZ),
+        _ if start.starts_with(b"Number of particles =") && starts("H0(") => {
+            ("an AtomEye CFG file", TO_XYZ)
+        }
         _ if is_gro => ("a GROMACS .gro file", TO_XYZ),
         _ => return None,
     };

@@ -69,7 +69,7 @@ pub struct Loaded {
     pub gravity: GravityValues,
     /// The unit of the positions, where the file names it.
     pub length_unit: Option<String>,
-    /// Whether the particles are atoms or grains, whose masses are no reason to simulate gravity.
+    /// Whether the particles are atoms or grains, which are drawn as spheres and feel no gravity.
     pub holds_atoms: bool,
     /// Whether it is a frame of a series, and not the last.
     pub has_more_frames: bool,

@@ -258,7 +258,7 @@ fn fill_vector<'a>(
             if scaling.full_color == 255.0 {
                 pairs.for_each(|(to, &word)| *to = word.min(255) as u8);
             } else {
-                pairs.for_each(|(to, &word)| *to = (word.saturating_add(128) / 257) as u8);
+                pairs.for_each(|(to, &word)| *to = (word >> 8) as u8);
             }
         }
         _ => return false,

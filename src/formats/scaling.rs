@@ -41,6 +41,10 @@ impl Scaling {
 
     #[inline]
     pub fn channel(&self, value: f64) -> u8 {
+        // LAS widens a byte by 256, and others by 257. The high byte undoes both.
+        if self.full_color == FULL_COLORS[2] {
+            return (value / 256.0) as u8;
+        }
         (value * (255.0 / self.full_color) + 0.5) as u8
     }
 }
@@ -168,7 +172,7 @@ fn color_note(channels: [usize; 3], scale: usize) -> Option<String> {
     let note = format!("its colours were taken to run from 0 to {}", FULL_COLORS[scale]);
     match channels[scale + 1..].iter().sum() {
         0 => (scale != 1).then_some(note),
-        over => Some(format!("{note}, and {over} of their values were lowered to that")),
+        over => Some(format!("{note}, and values above that ({over}) were lowered")),
     }
 }
 

@@ -40,7 +40,8 @@ fn a_file_beyond_the_cameras_reach_opens_with_a_note() {
 #[test]
 fn atoms_feel_gravity_only_if_it_is_asked_for() {
     let atoms = case("ext_masses_momenta.xyz");
-    assert_eq!(open(&atoms, &[]).scene.layers[0].model.kind(), "cloud");
+    let layer = &open(&atoms, &[]).scene.layers[0];
+    assert_eq!((layer.model.kind(), crate::catalog::style(layer).name), ("cloud", "spheres"));
     assert!(is_noted(&open(&atoms, &["model.kind=gravity"]), "guessed model.g=1"));
 }
 

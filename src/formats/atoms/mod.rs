@@ -187,7 +187,9 @@ impl Dialect {
             (self.finish)(&mut loaded);
         }
         let (time, has_more_frames) = (header.time.unwrap_or(0.0), has_more_frames.get());
-        Ok(Loaded { time, has_more_frames, holds_atoms: header.is_declared, ..loaded })
+        // Bodies and their masses are sometimes saved as plain XYZ too.
+        let holds_atoms = header.is_declared || loaded.particles.mass.is_empty();
+        Ok(Loaded { time, has_more_frames, holds_atoms, ..loaded })
     }
 }
 

@@ -53,7 +53,7 @@ impl Array {
                 is_fortran = !is_fortran;
                 (1, count, width)
             }
-            (false, &[count, width]) => (1, count, width),
+            (false, &[count, width] | &[count, 1, width]) => (1, count, width),
             (false, &[frames, count, width]) => (frames, count, width),
             _ => bail!(
                 "its shape is {shape:?}; save an array with a row for each particle, such as (N, 3)"
@@ -155,8 +155,9 @@ impl Array {
         };
         let guess = table::guess(&Vec::from_iter(sample.attributes.iter().map(numbers))).with_context(|| {
             format!(
-                "its {} columns have no names, and could mean several things; name them in order with \
-                 --columns, as in --columns x,y,z,mass",
+                "its last axis gives {} columns, which have no names and could mean several things; \
+                 name them in order, as in --columns x,y,z,mass, or transpose the array if that axis \
+                 counts the particles",
                 typed.len()
             )
         })?;
@@ -178,9 +179,10 @@ pub(super) fn read(path: &Path, frame: usize, options: &ReadOptions) -> Result<L
     let mut typed = Vec::from_iter(typed);
     if !array.is_named && options.columns.is_none() {
         let names = array.guess(path, &typed)?;
-        array
-            .notes
-            .push(format!("its columns have no names, so read as --columns {}", names.join(",")));
+        let (count, list) = (array.count, names.join(","));
+        array.notes.push(format!(
+            "its columns have no names, so read as {count} rows of --columns {list}"
+        ));
         typed.iter_mut().zip(names).for_each(|(column, name)| column.name = name);
     }
     let named = NamedColumns::new(&typed, options)?;

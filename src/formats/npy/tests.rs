@@ -26,7 +26,7 @@ fn any_shape_in_either_order_gives_its_frames() {
         ..Config::default()
     };
     let outcome = TestRunner::new(config).run(
-        &(1..4_usize, 1..30_usize, any::<bool>()),
+        &(1..4_usize, 2..30_usize, any::<bool>()),
         |(frames, count, is_fortran)| {
             let bytes = counting(if is_fortran { "True" } else { "False" }, &[frames, count, 3]);
             let strides = if is_fortran { [1, frames, frames * count] } else { [3 * count, 3, 1] };
@@ -55,6 +55,7 @@ fn columns_without_names_are_guessed_aloud_or_asked_for() {
     assert_noted(&transposed, "read as 20 particles");
     assert_noted(&load(counting("False", &[2, 6])).unwrap(), "--columns x,y,z,vx,vy,vz");
     assert_refused(counting("False", &[2, 4]), "--columns x,y,z,mass");
+    assert_eq!(load(counting("False", &[5, 1, 3])).unwrap().particles.len(), 5);
     let named = load_with("--columns mass,x,y,T", counting("False", &[2, 4])).unwrap();
     assert_eq!(
         (&named.particles.mass[..], &*attributes(&named)),

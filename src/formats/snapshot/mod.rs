@@ -9,7 +9,7 @@ mod virial;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use hdf5_pure::File;
+use hdf5_pure::{File, Group};
 
 use super::columns::{FIRST_ATTRIBUTE, Slots};
 use super::field::{self, Column, Field, MAX_COLUMNS, POSITION, VELOCITY};
@@ -112,7 +112,7 @@ fn families(
             continue;
         }
         let group = file.group(&name).map_err(damaged)?;
-        let names = group.datasets().map_err(damaged)?;
+        let names = dataset_names(&group)?;
         let Some(positions) = names.iter().find(|it| *it == "Coordinates") else {
             // AREPO's tracers have ids only.
             notes.extend(
@@ -150,6 +150,17 @@ fn families(
     Ok(families)
 }
 
+/// In order, with those one group further down, such as EAGLE's `ElementAbundance/Iron`.
+fn dataset_names(group: &Group) -> Result<Vec<String>> {
+    let mut names = group.datasets().map_err(damaged)?;
+    for inner in group.groups().map_err(damaged)? {
+        let own = group.group(&inner).and_then(|it| it.datasets()).map_err(damaged)?;
+        names.extend(own.iter().map(|name| format!("{inner}/{name}")));
+    }
+    names.sort();
+    Ok(names)
+}
+
 /// The fields that a dataset of this name holds.
 fn fields(name: &str) -> &'static [Field] {
     match name {
@@ -182,7 +193,7 @@ fn assign_columns(families: &mut [Family], notes: &mut Vec<String>) -> Result<Co
                 dataset.columns = fields;
                 continue;
             }
-            for name in field::components(&dataset.name, dataset.width) {
+            for name in field::components(&dataset.name.replace('/', "_"), dataset.width) {
                 let name = if name == "type" { "attribute_type".into() } else { name };
                 let at = attributes.iter().position(|it| it.name == name).unwrap_or_else(|| {
                     attributes.push(Attribute { name, values: dataset.no_values.clone() });

@@ -71,7 +71,7 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
     let (header, separator, rows) = match header_at {
         Some(at) => {
             let separator =
-                options.separator.unwrap_or_else(|| dialect::separator(&lines[at + 1..]));
+                options.separator.unwrap_or_else(|| separator_below(&lines[at], &lines[at + 1..]));
             let width = lines[at].cells(separator).len();
             if let Some(lost) =
                 lines[..at].iter().find(|line| line.numbers(separator) == width.max(2))
@@ -125,9 +125,13 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
             resolved
         }
         (None, Some((line, mut names))) => {
-            // R writes each row's name in quotes, under no heading.
+            // Under no heading, R writes each row's name in quotes, and pandas prints its number.
             let row = first.text.trim_ascii_end();
-            if names.len() + 1 == width && row.starts_with(b"\"") && !row.ends_with(b"\"") {
+            let is_numbered = cells.len() > 1
+                && (cells.iter().zip(0..))
+                    .all(|(row, at)| row.first().and_then(|it| count(it)) == Some(at));
+            let is_named = row.starts_with(b"\"") && !row.ends_with(b"\"");
+            if names.len() + 1 == width && (is_named || is_numbered) {
                 names.insert(0, String::new());
             }
             let below = above.iter().chain(&comments);
@@ -196,6 +200,20 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
     let claimed =
         above.iter().rev().take(2).rev().find_map(|line| Some((line.number, count(line.text)?)));
     Ok(Plan { format, first_row: (rows[0].number, rows[0].offset), claimed, units, notes })
+}
+
+/// What separates the cells of the `rows` below a header.
+fn separator_below(header: &Line, rows: &[Line]) -> Separator {
+    let found = dialect::separator(rows);
+    // Spaces within cells, as in "HD 12", find more numbers than the separator that the header has.
+    let fits_header = |&own: &Separator| {
+        let width = header.cells(own).len();
+        let fits =
+            |row: &Line| (row.cells(own).len()..=split(row.text, own).count()).contains(&width);
+        width > 1 && rows.iter().filter(|row| row.numbers(found) >= 2).all(fits)
+    };
+    let own = Separator::ALL.into_iter().find(fits_header);
+    own.filter(|_| found == Separator::Space).unwrap_or(found)
 }
 
 /// A line's names, if x and y are among them. NumPy lets a header have another separator than

@@ -19,11 +19,13 @@ fn tables_as_people_save_them() {
         "x,y,z\n1.5,-2,3.25\nx,y,z\n4,5.5,1000 # joined\n",
         "x [m]  y [m]  z [m]\n 1.5D+00  -2.0D+00  3.25d0\n 4.0D+00 5.5E+00 1.0D+03\n",
         "a,x,b,y,z\r\n\"one\r\n2,3\",1.5,\"\n\"\"\",-2,3.25\r\n5\" pipe,4,\"\",5.5,1000\r\n",
+        "name\tx\ty\tz\tra\nHD 1\t1.5\t-2\t3.25\t12 30 05\nHD 2\t4\t5.5\t1000\t13 00 59\n",
         "```csv\nx,y,z\n1.5,-2,3.25\n4,5.5,1000\n```\n",
-        // ParaView, CloudCompare, pandas twice, R, and NumPy twice.
+        // ParaView, CloudCompare, pandas three times, R, and NumPy twice.
         "\"Points:0\",\"Points:1\",\"Points:2\"\n1.5,-2,3.25\n4,5.5,1000\n",
         "//X Y Z Nx\n2\n1.5 -2 3.25 0\n4 5.5 1000 1\n",
         ",x,y,z\n0,1.5,-2,3.25\n1,4,5.5,1000\n",
+        "     x    y       z\n0  1.5 -2.0    3.25\n1  4.0  5.5 1000.00\n",
         "0,1,2\n1.5,-2.0,3.25\n4.0,5.5,1000.0\n",
         "\"x\" \"y\" \"z\"\n\"1\" 1.5 -2 3.25\n\"2\" 4 5.5 1000\n",
         "# the x y z of it\n# y,x,z\n-2 1.5 3.25\n5.5 4 1000\n",
@@ -59,10 +61,13 @@ fn unnamed_columns_are_read_where_their_values_show_what_they_are() {
 
 #[test]
 fn ambiguity_names_the_flag_that_settles_it() {
+    let with_shuffled_ids =
+        String::from_iter((1..23).map(|n| format!("{} 1 2 3 0 -2 0\n", n * 5 % 23)));
     for (text, words, flags, x) in [
         ("x\ty\n1,234\t5\n", "line 2: the comma in \"1,234\"", "--decimal comma", 1.234),
         ("x\ty\n1,234\t5\n", "--decimal", "--decimal point", 1234.0),
         ("1 2 3 4\n", "--columns x,y,z,_", "--columns _,x,y,z", 2.0),
+        (&with_shuffled_ids, "--columns", "--columns id,x,y", 1.0),
         ("1,5,2,25,3,75\n", "--columns", "--columns x,y", 1.0),
         ("a,b,c\n1,2,3\n", "line 1: the header \"a,b,c\" has no x and y", "--columns y,x", 2.0),
         ("x,y,X\n1,2,3\n", "columns 1 and 3 could both be x", "--columns _,y,x", 3.0),
@@ -122,7 +127,7 @@ fn every_guess_gets_a_note() {
         ("x,y,mass\nkpc,kpc,log Msun\n1,2,3\n", "not used as the mass"),
         ("x [deg],y [deg],z [m]\n1,2,3\n", "neither was converted"),
         ("x,y,red,green,blue\n1,2,0.5,1,0\n", "taken to run from 0 to 1"),
-        ("x,y,red,green,blue\n1,2,256,200,100\n", "0 to 255, and 1 of their values were lowered"),
+        ("x,y,red,green,blue\n1,2,256,200,100\n", "0 to 255, and values above that (1) were"),
         ("1\n1.5 2 3\n4 5 6\n", "announces 1 particles, but 2 follow; all were read"),
     ] {
         assert_noted(&load(text).unwrap_or_else(|error| panic!("{text:?}: {error:#}")), words);

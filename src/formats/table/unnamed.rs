@@ -5,6 +5,9 @@ use anyhow::{Result, bail};
 use super::cell::any_number;
 use crate::scene::reading::Separator;
 
+/// Fewer whole numbers that never repeat could well be masses.
+const FEWEST_IDS: usize = 20;
+
 /// A name for each column, which is empty where its meaning is unknown.
 /// With `has_index`, the first column is known to number the rows. With `is_counted`, their count
 /// stands above them.
@@ -80,9 +83,16 @@ pub fn guess(columns: &[Vec<f64>]) -> Option<&'static str> {
                 || values(from, 3).all(|v| v == 0.0))
     };
     let masses = |at| values(at, 1).all(|v| v > 0.0);
-    // Row numbers, which pandas and many programs put first.
+    // Row numbers, or ids in any order: whole numbers that never repeat.
     let counts = |at: usize| {
-        columns[at].len() > 2 && columns[at].windows(2).all(|pair| pair[1] == pair[0] + 1.0)
+        let mut sorted = columns[at].clone();
+        sorted.sort_by(f64::total_cmp);
+        sorted.dedup();
+        let are_ids = sorted.len() >= FEWEST_IDS
+            && values(at, 1).all(|v| v.fract() == 0.0 && v < 1e15)
+            && sorted.len() == columns[at].len();
+        are_ids
+            || columns[at].len() > 2 && columns[at].windows(2).all(|pair| pair[1] == pair[0] + 1.0)
     };
 
     Some(match columns.len() {

@@ -36,6 +36,8 @@ fn text_formats_are_named() {
         ("Water\n 1\n    1SOL     OW    1   0.126   1.624   1.679\n 1.8 1.8 1.8\n", "GROMACS"),
         ("ATOM      1  N   ALA A   1      11.104   6.134  -6.504\n", "PDB"),
         ("Si\n5.4\n1 0 0\n0 1 0\n0 0 1\n1\nDirect\n0 0 0\n", "POSCAR"),
+        ("CRYSTAL\nPRIMCOORD\n1 1\n29 0.5 0.5 0.5\n", "XSF"),
+        ("Number of particles = 1\nH0(1,1) = 9 A\n63.5\nCu\n0.5 0.5 0.5\n", "CFG"),
         ("{\"points\": [\n1, 2, 3\n]}\n", "JSON"),
         ("<?xml version=\"1.0\"?>\n<VTKFile type=\"ImageData\">\n", "not PolyData"),
         ("Dear diary,\nnothing today.\n", "no rows of numbers"),
