@@ -1,9 +1,10 @@
 //! A copy of edits that are not saved yet, for when the window ends with no chance to ask.
 
 use super::wake::say;
-use crate::formats::{atomic, names};
+use crate::formats::{atomic, extension, names};
 use crate::scene::Scene;
 use anyhow::Result;
+use std::cmp::Reverse;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -36,13 +37,20 @@ impl Backup {
         self.folder.join(format!("{name}.toml"))
     }
 
-    /// A note on the copy that an earlier run left of the scene with this name, if one did.
-    pub fn note_on_earlier(&self, name: &str) -> Option<String> {
-        let path = self.writer.as_ref().map(|_| self.first_path(name)).filter(|it| it.exists())?;
-        Some(format!(
-            "Unsaved edits from an earlier run are in {}; open or delete it",
-            path.display()
-        ))
+    /// The copies that earlier runs have left, the latest first.
+    pub fn earlier(&self) -> Vec<PathBuf> {
+        let files = self.writer.iter().flat_map(|_| std::fs::read_dir(&self.folder)).flatten();
+        let mut copies = Vec::from_iter(files.flatten().map(|file| file.path()));
+        copies.retain(|path| extension(path) == "toml");
+        copies
+            .sort_by_cached_key(|path| Reverse(path.metadata().and_then(|it| it.modified()).ok()));
+        copies
+    }
+
+    /// Carries on with a copy that an earlier run left, which goes once it is saved or given up.
+    pub fn take_over(&mut self, copy: &Path) {
+        self.remove();
+        self.path = Some(copy.into());
     }
 
     pub fn keep(&mut self, name: &str, scene: &Scene) {
@@ -76,6 +84,14 @@ impl Drop for Backup {
             say(format_args!("note: your unsaved edits are in {}", path.display()));
         }
     }
+}
+
+/// What to tell the user of [`Backup::earlier`].
+pub fn note_on(copies: &[PathBuf]) -> Option<String> {
+    let path = copies.first()?.display();
+    Some(format!(
+        "Unsaved edits from an earlier run are in {path}; the gallery (Ctrl+G) recovers them"
+    ))
 }
 
 fn serve(orders: &Receiver<Order>) {

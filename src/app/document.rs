@@ -18,6 +18,8 @@ pub struct Document {
     as_read: Scene,
     /// The scene as a file last had it: this one, or a checkpoint that was saved since.
     saved: Scene,
+    /// It is the copy of unsaved edits that an earlier run left, and so is still unsaved.
+    is_recovered: bool,
     /// A version of the file that is not running yet, and the scene that was made of it.
     offered: Option<(Scene, Scene)>,
     scene_file: Option<PathBuf>,
@@ -40,10 +42,16 @@ impl Document {
             overrides,
             as_read,
             saved,
+            is_recovered: false,
             offered: None,
             scene_file,
             watch: None,
         }
+    }
+
+    /// The same, for the copy of unsaved edits that an earlier run left. That file is not followed.
+    pub fn recovered(self) -> Self {
+        Self { is_recovered: true, scene_file: None, ..self }
     }
 
     /// Starts to follow the scene file, if there is one.
@@ -70,12 +78,12 @@ impl Document {
         let mut running = with_view_of(running, &self.saved);
         (running.look.axes, running.look.scale_bar) =
             (self.saved.look.axes, self.saved.look.scale_bar);
-        running != self.saved
+        self.is_recovered || running != self.saved
     }
 
     /// Says that a checkpoint holds this scene.
     pub fn mark_saved(&mut self, scene: Scene) {
-        self.saved = scene;
+        (self.saved, self.is_recovered) = (scene, false);
     }
 
     /// Takes a new version of the scene file with its text, and gives the scene to run. What the

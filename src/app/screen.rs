@@ -6,7 +6,8 @@ use crate::render::{Canvas, Display, GlTimer};
 use anyhow::{Context, Result, anyhow};
 use egui::{ClippedPrimitive, TexturesDelta, ViewportId};
 
-use glium::{CapabilitiesSource, Surface};
+use glium::uniforms::MagnifySamplerFilter;
+use glium::{BlitTarget, CapabilitiesSource, Rect, Surface};
 use glutin::config::{Config, ConfigTemplateBuilder, GlConfig};
 use glutin_winit::{ApiPreference, DisplayBuilder};
 use image::RgbaImage;
@@ -22,6 +23,8 @@ use winit::window::{Window, WindowAttributes};
 pub struct Screen {
     painter: Painter,
     timer: GlTimer,
+    /// The picture on its way to the middle of the docked panels, with its size.
+    shifted: Option<((u32, u32), Canvas)>,
     primitives: Vec<ClippedPrimitive>,
     changes: TexturesDelta,
     pixels_per_point: f32,
@@ -53,6 +56,7 @@ impl Screen {
         Ok(Self {
             painter,
             timer,
+            shifted: None,
             primitives,
             changes,
             pixels_per_point: scale,
@@ -134,8 +138,39 @@ impl Screen {
         self.timer.milliseconds()
     }
 
+    /// Draws the picture `shift` pixels to the right. The overlay covers what that leaves bare.
+    fn present_shifted(
+        &mut self,
+        display: &mut Display,
+        surface: &impl Surface,
+        shift: i32,
+    ) -> Result<()> {
+        let (width, height) = self.size;
+        let kept = self.shifted.take().filter(|(size, _)| *size == self.size);
+        let canvas = kept.map_or_else(|| Canvas::new(&self.gl, self.size), |(_, it)| Ok(it))?;
+        let mut picture = self.shifted.insert((self.size, canvas)).1.surface()?;
+        display.present(&mut picture)?;
+        let width = width.saturating_sub(shift.unsigned_abs());
+        let from = Rect { left: (-shift).max(0) as u32, bottom: 0, width, height };
+        let to = BlitTarget {
+            left: shift.max(0) as u32,
+            bottom: 0,
+            width: width as i32,
+            height: height as i32,
+        };
+        picture.blit_color(&from, surface, &to, MagnifySamplerFilter::Nearest);
+        Ok(())
+    }
+
     fn compose(&mut self, display: &mut Display, surface: &mut impl Surface) -> Result<()> {
-        display.present(surface)?;
+        let shift =
+            (crate::ui::picture_shift(self.context()) * self.pixels_per_point).round() as i32;
+        if shift == 0 {
+            self.shifted = None;
+            display.present(surface)?;
+        } else {
+            self.present_shifted(display, surface, shift)?;
+        }
         let changes = std::mem::take(&mut self.changes);
         self.timer.time(&self.gl, |query| {
             self.painter.paint(surface, &self.primitives, changes, self.pixels_per_point, query)

@@ -1,7 +1,7 @@
 //! What is open in the window, and what the user's commands do to it. A failure is shown, and what
 //! was running carries on.
 
-use super::backup::Backup;
+use super::backup::{self, Backup};
 use super::capture::{Encoders, Recorder, fresh_path};
 use super::devices::{self, Devices};
 use super::document::Document;
@@ -90,7 +90,10 @@ impl Session {
             is_unattended,
             waker,
         };
-        let earlier = session.backup.note_on_earlier(&session.document.name);
+        session.overlay.start_afresh(&session.document.name);
+        session.measure_meshes();
+        session.overlay.gallery.unsaved = session.backup.earlier();
+        let earlier = backup::note_on(&session.overlay.gallery.unsaved);
         session
             .machine
             .notes
@@ -445,7 +448,15 @@ impl Session {
                 self.player.open(run);
                 self.problems_told.clear();
                 let (scene, file) = (&source.scene, source.scene_file.clone());
-                let followed = self.adopt(Document::new(&path, Overrides::default(), scene, file));
+                let mut document = Document::new(&path, Overrides::default(), scene, file);
+                if let Some(copy) =
+                    self.overlay.gallery.unsaved.extract_if(.., |it| *it == path).next()
+                {
+                    self.backup.take_over(&copy);
+                    document = document.recovered();
+                }
+                let followed = self.adopt(document);
+                self.overlay.start_afresh(&self.document.name);
                 self.changed();
                 followed?;
             }
@@ -474,6 +485,9 @@ impl Session {
                     self.tell(format!(
                         "Your edits do not fit the changed file, and are kept in {copy}"
                     ));
+                }
+                if scene != self.player.scene {
+                    self.overlay.editor.record(&self.player.scene);
                 }
                 self.edit(scene, Some(format!("Reloaded {}", file_name(&path))));
             }
@@ -529,10 +543,17 @@ impl Session {
         }
         self.describe_machine();
         self.is_machine_stale = true;
+        self.measure_meshes();
         self.document.notice(&self.player.scene);
         self.update_backup();
         if !self.jobs.has_edit_waiting() {
             self.overlay.discard_draft();
+        }
+    }
+
+    fn measure_meshes(&mut self) {
+        if let Some(engine) = self.player.engine() {
+            self.overlay.editor.set_mesh_bounds(engine.run().source().mesh_bounds());
         }
     }
 

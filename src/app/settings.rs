@@ -156,7 +156,12 @@ mod tests {
                     panel = \"scene\"\r\ndevice = \"cpu\"\r\nunknown = 3\r\n";
         let (.., Store { settings, .. }, note) = with_file(text.as_bytes());
         assert_eq!((note, settings.size), (None, [900, 240]));
-        let expected = Preferences { panel: Panel::Scene, render_scale: 200, vsync: false };
+        let expected = Preferences {
+            panel: Panel::Scene,
+            render_scale: 200,
+            vsync: false,
+            ..Preferences::default()
+        };
         assert_eq!((settings.preferences, settings.picks.device), (expected, Some("cpu".into())));
     }
 

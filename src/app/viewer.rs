@@ -345,5 +345,6 @@ fn title(state: &State, frame: Option<usize>) -> String {
         (false, Some(_)) => " (recording)".into(),
         (false, None) => String::new(),
     };
-    format!("{scene}{doing} - Sparkfield")
+    let unsaved = if state.is_edited { "*" } else { "" };
+    format!("{unsaved}{scene}{doing} - Sparkfield")
 }

@@ -33,9 +33,12 @@ pub const ALL: &[(&str, &str)] = scenes![
     "rockets",
 ];
 
+/// The scene to start one's own from. It opens by its name like the others, but is not listed.
+pub const NEW: (&str, &str) = ("new", include_str!("../../assets/scenes/new.toml"));
+
 /// The TOML of a built-in scene.
 pub fn text(name: &str) -> Result<&'static str> {
-    let found = ALL.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+    let found = ALL.iter().chain([&NEW]).find(|(known, _)| known.eq_ignore_ascii_case(name));
     found.map(|&(_, text)| text).ok_or_else(|| {
         let guess = near(name, ALL.iter().map(|&(known, _)| known));
         let guess = guess.map(|guess| format!("did you mean `{guess}`? ")).unwrap_or_default();

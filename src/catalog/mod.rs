@@ -3,6 +3,7 @@
 pub mod builtin;
 pub mod framing;
 mod gravity;
+pub mod presets;
 #[cfg(test)]
 mod reference;
 #[cfg(test)]

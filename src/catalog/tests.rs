@@ -1,3 +1,4 @@
+mod editing;
 mod rewriting;
 
 use super::{blank, builtin, parse};

@@ -15,6 +15,7 @@ use crate::catalog;
 use crate::jobs::{self, Control, block_on};
 use crate::machine::{self, Backend, Costs, Options, Renderer, is_out_of_memory};
 use crate::render::{Canvas, Display, PassTimers, Targets};
+use crate::scene::objects::Address;
 use crate::scene::solid::Material;
 use crate::scene::{Camera, Filter, Scene};
 use crate::styles::channels::{ColorScale, Summary};
@@ -241,7 +242,7 @@ impl Engine {
         let mut order = Vec::from_iter(0..self.drawers.len());
         order.sort_by_key(|&index| self.drawers[index].1.stage());
         let (backend, scene) = (self.run.simulation.backend.clone(), self.scene().clone());
-        let (mut reached, mut views) = (None, Vec::new());
+        let (mut reached, mut views, running) = (None, Vec::new(), scene.running());
         for index in order {
             let (layer, stage) = (&scene.layers[index], self.drawers[index].1.stage());
             let own = self.run.simulation.frame_of(index, frame, target);
@@ -269,6 +270,9 @@ impl Engine {
             let costs =
                 self.run_kernels(index, own, &frame).await.map_err(|error| layer.blame(error))?;
             self.costs = self.costs + costs;
+            if running.hides(&Address::layer(index)) {
+                continue;
+            }
 
             self.reach(&mut reached, stage, targets).await?;
             let (share, drawer) = (backend.share_if_any().await, &mut self.drawers[index].1);
@@ -339,7 +343,7 @@ impl Engine {
             }
         }
         let ends_opaque = stage > Stage::Refractive && *reached <= Some(Stage::Refractive);
-        let has_glass = scene.solids.iter().any(|it| it.visible && it.material == Material::Glass);
+        let has_glass = scene.shown_solids().any(|it| it.material == Material::Glass);
         if ends_opaque && has_glass && !is_traced {
             self.timers.time(&self.gl, "glass", |pass| {
                 self.compositor.draw_glass(pass, targets, &source.at(self.shown_time))

@@ -20,6 +20,8 @@ pub struct BakedMesh {
     version: Option<(u64, SystemTime)>,
     pub grid: Arc<DistanceGrid>,
     pub triangles: Arc<Triangles>,
+    /// The low and the high corner of the box around it.
+    pub bounds: [glam::Vec3; 2],
     notes: Vec<String>,
 }
 
@@ -71,7 +73,7 @@ fn cached_or_baked(file: &str) -> Result<Arc<BakedMesh>> {
     let mesh = mesh::read(Path::new(file))?;
     let (grid, triangles) =
         rayon::join(|| DistanceGrid::bake(&mesh, MAX_NODES), || Triangles::of_mesh(&mesh));
-    let mut notes = mesh.notes;
+    let (bounds, mut notes) = (mesh.bounds().into(), mesh.notes);
     if grid.thickening > 0.0 {
         notes.push(format!(
             "a wall is too thin for the collision grid, so particles stay {:.1e} from the surface, \
@@ -80,7 +82,7 @@ fn cached_or_baked(file: &str) -> Result<Arc<BakedMesh>> {
         ));
     }
     let (file, grid, triangles) = (file.to_owned(), Arc::new(grid), Arc::new(triangles));
-    let baked = Arc::new(BakedMesh { file, version, grid, triangles, notes });
+    let baked = Arc::new(BakedMesh { file, version, grid, triangles, bounds, notes });
     cache().push(baked.clone());
     Ok(baked)
 }

@@ -405,9 +405,8 @@ impl Source {
     /// What each layer's model is built from.
     pub(super) fn setups(&self) -> Result<Vec<Setup>> {
         let grid_of = |file: &str| Some(self.meshes.get(file)?.grid.clone());
-        Ok((0..self.scene.layers.len())
-            .map(|index| Setup::new(&self.scene, index, grid_of))
-            .collect())
+        let scene = self.scene.running();
+        Ok((0..scene.layers.len()).map(|index| Setup::new(&scene, index, grid_of)).collect())
     }
 
     /// The same with its solids standing where they are at a simulated time, to be drawn.
@@ -428,13 +427,19 @@ impl Source {
             let (triangles, grid) = mesh.map(|it| (it.triangles.clone(), it.grid.clone())).unzip();
             StandingSolid { solid: solid.at(time), triangles, grid }
         };
-        self.scene.solids.iter().filter(|solid| solid.visible).map(standing).collect()
+        self.scene.shown_solids().map(standing).collect()
     }
 
     pub(super) fn visible_solids(&self) -> Vec<solids::Item<'_>> {
-        let visible = self.scene.solids.iter().filter(|solid| solid.visible);
+        let visible = self.scene.shown_solids();
         let triangles = |file| Some(&self.meshes.get(file)?.triangles);
         visible.map(|solid| (solid, solid.mesh_file().and_then(triangles))).collect()
+    }
+
+    /// The corners of the box around each of the solids' meshes, by its file.
+    pub fn mesh_bounds(&self) -> impl Iterator<Item = (String, [glam::Vec3; 2])> {
+        let files = self.scene.solids.iter().filter_map(|solid| solid.mesh_file());
+        files.filter_map(|file| Some((file.into(), self.meshes.get(file)?.bounds)))
     }
 
     /// What was assumed, repaired or left out. Show these to the user.

@@ -132,11 +132,19 @@ impl Camera {
 
 impl Describe for Camera {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        v.vector(key("target", "m", "The point looked at"), &mut self.target, ANY);
+        v.vector(
+            key("target", "m", "The point looked at").labelled("Looks at"),
+            &mut self.target,
+            ANY,
+        );
         v.number(key("distance", "m", "From the eye to the target"), &mut self.distance, POSITIVE);
         v.number(key("yaw", "°", "The turn about z; at 0 it looks along +y"), &mut self.yaw, ANY);
         v.number(key("pitch", "°", "The height above the horizon"), &mut self.pitch, -90.0..=90.0);
-        v.number(key("fov", "°", "The vertical field of view"), &mut self.fov, 1.0..=150.0);
+        v.number(
+            key("fov", "°", "The vertical field of view").labelled("Field of view"),
+            &mut self.fov,
+            1.0..=150.0,
+        );
         let projection = "An orthographic view draws near and far things at the same scale";
         v.pick(key("projection", "", projection), &mut self.projection);
     }

@@ -6,8 +6,9 @@ use toml::{Table, Value};
 
 /// The first key, as `--set` names it, that differs and has no effect but on the starting state.
 pub fn changed_start_key(before: &Scene, after: &Scene) -> Option<String> {
-    let [before, after] = [before, after]
-        .map(|scene| write::table(&mut scene.clone(), |key| key.restarts && !key.acts_later));
+    let [before, after] = [before, after].map(|scene| {
+        write::table(&mut scene.running().into_owned(), |key| key.restarts && !key.acts_later)
+    });
     first_difference(&before.into(), &after.into()).map(|path| path.join("."))
 }
 

@@ -73,12 +73,13 @@ impl Describe for Force {
             }
         }
         let drag = key("drag", "1/s", "A wind's drag: how quickly particles take on its velocity");
-        let radius = key("radius", "m", "An attractor's soft core");
+        let radius = key("radius", "m", "An attractor's soft core").labelled("Core radius");
         let pull = key("pull", "m/s²", "An attractor's pull; below 0 it repels");
-        let vortex = key("vortex", "m/s²", "An attractor's push around its axis");
+        let vortex = key("vortex", "m/s²", "An attractor's push around its axis").labelled("Swirl");
         let strength = key("strength", "m/s²", "A curl force's typical acceleration");
-        let size = key("size", "m", "A curl force's largest eddies");
-        let change = key("change", "1/s", "A curl force's rate of change");
+        let size = key("size", "m", "A curl force's largest eddies").labelled("Eddy size");
+        let change =
+            key("change", "1/s", "A curl force's rate of change").labelled("Rate of change");
         let numbers = [
             (Kind::Wind, drag, &mut self.drag, NOT_NEGATIVE),
             (Kind::Attractor, radius, &mut self.radius, POSITIVE),
@@ -98,7 +99,10 @@ impl Describe for Force {
         if v.applies(code, kind == Kind::Code) {
             v.code(code, &mut self.code);
         }
-        v.names(key("layers", "", "The layers that it moves; all, if empty"), &mut self.layers);
+        v.names(
+            key("layers", "", "The layers that it moves; all, if empty").labelled("Acts on"),
+            &mut self.layers,
+        );
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {

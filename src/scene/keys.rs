@@ -21,8 +21,12 @@ impl Scene {
         let version = key("version", "", "The version of the scene format");
         v.integer(version, &mut { VERSION }, 1..=VERSION);
         v.text(key("title", "", "The scene's name"), &mut self.title);
-        v.text(key("about", "", "One line on what it shows"), &mut self.about);
-        let speed = key("speed", "s/s", "Simulated time for each second of the window or a video");
+        v.text(
+            key("about", "", "One line on what it shows").labelled("Description"),
+            &mut self.about,
+        );
+        let speed = key("speed", "s/s", "Simulated time for each second of the window or a video")
+            .labelled("Playback speed");
         v.number(speed, &mut self.speed, POSITIVE);
         let look = key("look", "", "How the scene is drawn");
         if form == Form::Flat {
@@ -104,6 +108,15 @@ impl Describe for WithLayers<'_> {
 
     fn conflict(&self) -> Option<(&'static str, String)> {
         self.0.conflict()
+    }
+}
+
+/// A scene whose layers are always a list, so that the other keys are the scene's own.
+pub struct OwnKeys<'a>(pub &'a mut Scene);
+
+impl Describe for OwnKeys<'_> {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        self.0.describe_as(Form::Layers, v);
     }
 }
 

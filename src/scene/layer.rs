@@ -102,9 +102,13 @@ impl Layer {
 
     /// The keys, besides `look`, that a scene can give to all of its layers.
     pub(super) fn describe_defaults(&mut self, v: &mut dyn Visitor) {
-        let seed = key("seed", "", "Chooses all that is random");
+        let seed = key("seed", "", "Chooses all that is random").labelled("Random seed");
         v.integer(seed.restarts(), &mut self.seed, 0..=u32::MAX.into());
-        v.number(key("dt", "s", "The length of a step"), &mut self.dt, POSITIVE);
+        v.number(
+            key("dt", "s", "The length of a step").labelled("Time step"),
+            &mut self.dt,
+            POSITIVE,
+        );
     }
 
     /// All the keys but `name` and `look`.
@@ -116,7 +120,8 @@ impl Layer {
         let most = "The window raises the count up to this, as far as the device keeps 60 fps";
         v.integer(key("most_particles", "", most), &mut self.most_particles, 0..=count::MAX);
         self.describe_defaults(v);
-        let file = key("file", "", "A particle file to start from, relative to the scene file");
+        let file = key("file", "", "A particle file to start from, relative to the scene file")
+            .labelled("Start from file");
         v.text(file.restarts(), &mut self.file);
         let read = key("read", "", "How to read a layer's `file`, where that is ambiguous");
         if v.applies(read, !self.file.is_empty()) {

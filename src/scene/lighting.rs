@@ -18,11 +18,17 @@ impl Default for Lighting {
 
 impl Describe for Lighting {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        let sun = key("sun", "", "The strength of the daylight on solids; 0 is night");
+        v.heading("Lights", false);
+        let sun = key("sun", "", "The strength of the daylight on solids; 0 is night")
+            .labelled("Sunlight");
         v.number(sun, &mut self.sun, 0.0..=100.0);
         let lamp =
             "A point light on solids: its red, green and blue at 1 m, where the sun is about 1";
-        v.vector(key("lamp", "", lamp), &mut self.lamp, 0.0..=1e12);
-        v.vector(key("lamp_position", "m", "Where that light is"), &mut self.lamp_position, ANY);
+        v.vector(key("lamp", "", lamp).labelled("Lamp colour"), &mut self.lamp, 0.0..=1e12);
+        v.vector(
+            key("lamp_position", "m", "Where that light is").shown_if(self.lamp != Vec3::ZERO),
+            &mut self.lamp_position,
+            ANY,
+        );
     }
 }

@@ -4,8 +4,10 @@ pub mod camera;
 mod catalog;
 mod compare;
 pub mod count;
+pub mod fields;
 pub mod force;
 pub mod gauge;
+mod hidden;
 pub mod hiding;
 mod keys;
 mod layer;
@@ -13,12 +15,15 @@ pub mod lighting;
 pub mod look;
 mod model;
 pub mod movement;
+pub mod objects;
 mod over_life;
 mod overrides;
 pub mod palette;
+pub mod placement;
 mod read;
 pub mod reading;
 mod rewrite;
+pub mod role;
 mod scene_look;
 pub mod schema;
 mod settings;
@@ -64,6 +69,8 @@ pub struct Scene {
     pub gauges: Vec<gauge::Gauge>,
     pub look: SceneLook,
     pub camera: Camera,
+    /// See [`Scene::running`].
+    pub hidden: std::collections::BTreeSet<objects::Address>,
 }
 
 impl Scene {
@@ -79,6 +86,7 @@ impl Scene {
             gauges: Vec::new(),
             look: SceneLook::default(),
             camera: Camera::default(),
+            hidden: Default::default(),
         }
     }
 
@@ -141,7 +149,7 @@ impl Scene {
     }
 
     pub fn shows_solids(&self) -> bool {
-        self.solids.iter().any(|solid| solid.visible)
+        self.shown_solids().next().is_some()
     }
 
     pub fn layer_names(&self) -> String {
@@ -158,7 +166,9 @@ impl Scene {
     }
 
     fn to_table(&self) -> toml::Table {
-        write::table(&mut self.clone(), |_| true)
+        let mut table = write::table(&mut self.clone(), |_| true);
+        hidden::mark(&mut table, &self.hidden);
+        table
     }
 
     /// The paths of its particle files, meshes, images and fonts.
@@ -183,8 +193,9 @@ impl Scene {
 
     /// Whether a simulation of `self` can carry on as one of `other`, keeping its particles.
     pub fn starts_like(&self, other: &Self) -> bool {
-        self.layers.len() == other.layers.len()
-            && self.layers.iter().zip(&other.layers).all(|(own, other)| own.starts_like(other))
+        let (own, other) = (self.running(), other.running());
+        own.layers.len() == other.layers.len()
+            && own.layers.iter().zip(&other.layers).all(|(own, other)| own.starts_like(other))
     }
 
     /// Whether particles move in both by the same rules.
@@ -195,6 +206,7 @@ impl Scene {
         physics(self) == physics(other)
             && self.solids == other.solids
             && self.forces == other.forces
+            && self.hidden == other.hidden
     }
 
     /// The same scene, with `KEY=VALUE` overrides.

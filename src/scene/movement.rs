@@ -58,6 +58,7 @@ impl Movement {
 
     /// Shows its keys as keys of the solid's own table.
     pub fn describe(&mut self, v: &mut dyn Visitor) {
+        v.heading("Movement", false);
         v.vector(key("velocity", "m/s", "Its steady velocity"), &mut self.velocity, LIMITS);
         let spin = "Its steady turning about its position; [0, 0, 90] is a quarter turn about z each second";
         v.vector(key("spin", "°/s", spin), &mut self.spin, LIMITS);
@@ -66,12 +67,19 @@ impl Movement {
         v.vector(swing, &mut self.swing, LIMITS);
         let angle = key("swing_angle", "°", "How far it rocks either way, about this axis");
         v.vector(angle, &mut self.swing_angle, LIMITS);
+        let swings = [self.swing, self.swing_angle] != [Vec3::ZERO; 2];
         let period = "The time of one swing there and back, and of the motion between two pauses";
-        v.number(key("period", "s", period), &mut self.period, POSITIVE);
+        v.number(
+            key("period", "s", period).shown_if(swings || self.pause > 0.0),
+            &mut self.period,
+            POSITIVE,
+        );
         let phase =
-            key("phase", "°", "Where in the swing it starts; at -90 it starts at rest, at one end");
+            key("phase", "°", "Where in the swing it starts; at -90 it starts at rest, at one end")
+                .shown_if(swings);
         v.number(phase, &mut self.phase, -360.0..=360.0);
-        let pause = key("pause", "s", "How long it stands still before each period of motion");
+        let pause = key("pause", "s", "How long it stands still before each period of motion")
+            .shown_if(!self.is_still());
         v.number(pause, &mut self.pause, 0.0..=1e6);
     }
 }

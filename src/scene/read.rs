@@ -2,7 +2,7 @@
 
 use super::keys::WithLayers;
 use super::schema::{ANY, Code, Describe, Key, List, Span, Visitor};
-use super::{Catalog, Scene, SceneLook, VERSION, count, overrides, palette, suggest};
+use super::{Catalog, Scene, SceneLook, VERSION, count, hidden, overrides, palette, suggest};
 use anyhow::{Result, anyhow, bail};
 use glam::{Vec2, Vec3};
 use std::ops::{Range, RangeInclusive};
@@ -66,7 +66,10 @@ fn read(
     place: impl Fn(&[String]) -> String,
 ) -> Result<Scene> {
     let mut scene = Scene::new(catalog);
-    let problem = if overrides::get(table, "layers").is_some() {
+    let marks = hidden::take(table).map(|hidden| scene.hidden = hidden);
+    let problem = if let Err(path) = marks {
+        Some((path, "must be true or false".into()))
+    } else if overrides::get(table, "layers").is_some() {
         let problem = misplaced_key(table).or_else(|| lift_scene_keys(table));
         problem.or_else(|| {
             Reader::fill(&mut WithLayers(&mut scene), table, Vec::new(), (catalog, text))
@@ -75,11 +78,22 @@ fn read(
         Reader::fill(&mut scene, table, Vec::new(), (catalog, text))
     };
     match problem {
-        None => Ok(scene),
+        None if scene.hidden.is_empty() => Ok(scene),
+        None => {
+            match (Scene { hidden: Default::default(), ..scene.running().into_owned() }).check() {
+                Ok(()) => Ok(scene),
+                Err(error) => bail!("{}: without what is hidden, {error}", place(&[])),
+            }
+        }
         Some((path, problem)) => {
             Err(anyhow!("{}: `{}` {problem}", place(&path), path.join(".").escape_debug()))
         }
     }
+}
+
+/// Gives `target` those of the values that it has keys for.
+pub fn assign(catalog: &'static Catalog, target: &mut dyn Describe, values: &Table) {
+    Reader::fill(target, values, Vec::new(), (catalog, ""));
 }
 
 /// A key beside `layers` that can only belong to one of them.

@@ -55,12 +55,15 @@ impl Default for SceneLook {
 impl Describe for SceneLook {
     fn describe(&mut self, v: &mut dyn Visitor) {
         v.number(key("bloom", "", "How much light spreads as a halo"), &mut self.bloom, FRACTION);
-        let trails = key("trails", "", "The share of light that stays from one frame to the next");
+        let trails = key("trails", "", "The share of light that stays from one frame to the next")
+            .labelled("Afterglow");
         v.number(trails, &mut self.trails, 0.0..=0.99);
-        let ground = key("ground", "", "The brightness of the ground's grid; 0 hides it");
+        let ground = key("ground", "", "The brightness of the ground's grid; 0 hides it")
+            .labelled("Ground grid");
         v.number(ground, &mut self.ground, 0.0..=10.0);
         v.number(key("ground_level", "m", "The ground's height"), &mut self.ground_level, ANY);
-        let sky = key("sky", "", "The brightness of the nebula and stars; 0 hides them");
+        let sky = key("sky", "", "The brightness of the nebula and stars; 0 hides them")
+            .labelled("Stars");
         v.number(sky, &mut self.sky, 0.0..=10.0);
         v.pick(key("filter", "", "A kernel to run over the picture"), &mut self.filter);
         self.lighting.describe(v);

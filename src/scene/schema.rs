@@ -4,6 +4,7 @@
 //! reference in the manual, so that a key's name, unit and limits stand in one place.
 
 use super::palette;
+use super::role::Role;
 use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 
@@ -29,10 +30,23 @@ pub struct Key {
     pub restarts: bool,
     /// It restarts, but also acts in every step, as a tank's walls do.
     pub acts_later: bool,
+    /// Whether the editor shows it. See [`Key::shown_if`].
+    pub is_shown: bool,
+    label: Option<&'static str>,
+    role: Option<Role>,
 }
 
 pub const fn key(name: &'static str, unit: &'static str, help: &'static str) -> Key {
-    Key { name, unit, help, restarts: false, acts_later: false }
+    Key {
+        name,
+        unit,
+        help,
+        restarts: false,
+        acts_later: false,
+        is_shown: true,
+        label: None,
+        role: None,
+    }
 }
 
 impl Key {
@@ -43,6 +57,32 @@ impl Key {
     /// For a key that restarts the simulation, but that a resumed checkpoint can obey.
     pub const fn restarts_and_acts_later(self) -> Self {
         Self { restarts: true, acts_later: true, ..self }
+    }
+
+    /// Keeps a key out of the editor where it does nothing. Unlike [`Visitor::applies`], this still
+    /// lets a file give it.
+    pub const fn shown_if(self, is_shown: bool) -> Self {
+        Self { is_shown, ..self }
+    }
+
+    /// For a key whose name is not plain enough for the editor.
+    pub const fn labelled(self, label: &'static str) -> Self {
+        Self { label: Some(label), ..self }
+    }
+
+    /// For a key whose role does not follow from its name.
+    pub const fn plays(self, role: Role) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
+    /// What the editor calls it.
+    pub fn label(&self) -> String {
+        let spaced = || capitalised(&self.name.replace('_', " ").replace("color", "colour"));
+        self.label.map_or_else(spaced, str::to_owned)
+    }
+
+    pub fn role(&self) -> Role {
+        self.role.unwrap_or_else(|| Role::usual(self.name, self.unit))
     }
 }
 
@@ -64,6 +104,13 @@ pub trait Describe {
 
 /// Something that reads, writes or edits a scene.
 pub trait Visitor {
+    /// The editor puts the keys that follow under this heading, which may start folded.
+
+    fn heading(&mut self, _title: &'static str, _is_open: bool) {}
+    /// Whether to show it a run of keys that may do nothing here. Only the editor leaves any out.
+    fn wants(&mut self, _is_in_use: bool) -> bool {
+        true
+    }
     fn number(&mut self, key: Key, value: &mut f32, range: RangeInclusive<f32>);
     fn integer(&mut self, key: Key, value: &mut u64, range: RangeInclusive<u64>);
     /// Three numbers, each within `range`.
@@ -72,16 +119,7 @@ pub trait Visitor {
     fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>);
     /// A list of pairs of numbers. Unless a visitor knows better, it is text: `[0, 0], [1, 2]`.
     fn points(&mut self, key: Key, value: &mut Vec<Vec2>) {
-        let shown = value.iter().map(Vec2::to_string).collect::<Vec<_>>().join(", ");
-        let mut text = shown.clone();
-        self.text(key, &mut text);
-        let words = text.split(['[', ']', ',', ' ']).filter(|word| !word.is_empty());
-        if text != shown
-            && let Ok(numbers) = words.map(str::parse).collect::<Result<Vec<f32>, _>>()
-            && let (pairs, []) = numbers.as_chunks()
-        {
-            *value = pairs.iter().copied().map(Vec2::from).collect();
-        }
+        points_as_text(self, key, value);
     }
     /// Unless a visitor knows better, it is text: `0, 1`.
     fn span(&mut self, key: Key, value: &mut Span) {
@@ -254,4 +292,23 @@ pub fn near<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<
 /// The `f64` that is written like this `f32`, so that 0.01 stays 0.01.
 pub fn widen(value: f32) -> f64 {
     value.to_string().parse().unwrap_or(f64::from(value))
+}
+
+/// Shows a visitor a list of pairs as text.
+pub fn points_as_text<V: Visitor + ?Sized>(visitor: &mut V, key: Key, value: &mut Vec<Vec2>) {
+    let shown = value.iter().map(Vec2::to_string).collect::<Vec<_>>().join(", ");
+    let mut text = shown.clone();
+    visitor.text(key, &mut text);
+    let words = text.split(['[', ']', ',', ' ']).filter(|word| !word.is_empty());
+    if text != shown
+        && let Ok(numbers) = words.map(str::parse).collect::<Result<Vec<f32>, _>>()
+        && let (pairs, []) = numbers.as_chunks()
+    {
+        *value = pairs.iter().copied().map(Vec2::from).collect();
+    }
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

@@ -180,6 +180,7 @@ impl Describe for Solid {
             v.number(thickness, &mut self.thickness, 1e-6..=1e6);
         }
         self.movement.describe(v);
+        v.heading("Surface", true);
         let bounce = key("bounce", "", "The share of speed into the surface that comes back");
         v.number(bounce, &mut self.bounce, FRACTION);
         let friction = key("friction", "", "The coefficient of sliding (Coulomb) friction");
@@ -191,8 +192,11 @@ impl Describe for Solid {
         if v.applies(tint, self.material == Material::Glass) {
             v.vector(tint, &mut self.tint, FRACTION);
         }
-        v.flag(key("visible", "", "Whether it is drawn"), &mut self.visible);
-        v.names(key("layers", "", "The layers that it stops; all, if empty"), &mut self.layers);
+        v.flag(key("visible", "", "Whether it is drawn").labelled("Drawn"), &mut self.visible);
+        v.names(
+            key("layers", "", "The layers that it stops; all, if empty").labelled("Acts on"),
+            &mut self.layers,
+        );
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {

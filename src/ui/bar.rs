@@ -27,7 +27,8 @@ pub fn show(context: &Context, tool: Tool, state: &State) -> Option<Action> {
         &[(Icon::Fullscreen, Action::Fullscreen), (Icon::Help, Action::Help)],
     ];
     let mut chosen = None;
-    let area = Area::new(Id::unique("bar")).anchor(Align2::CENTER_BOTTOM, [0.0, -MARGIN]);
+    let area = Area::new(Id::unique("bar"))
+        .anchor(Align2::CENTER_BOTTOM, [super::picture_shift(context), -MARGIN]);
     area.fade_in(false).show(context, |ui| {
         theme::panel_frame().inner_margin(4).show(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;

@@ -1,76 +1,84 @@
 //! The card in the corner: what is running, on what and how fast, and one panel below that.
 
 use super::icons::Icon;
-use super::keys::{Action, DIGITS};
+use super::keys::Action;
 use super::theme::{self, ACCENT, BRIGHT, DIM, MARGIN};
-use super::{Command, Overlay, Panel, State, bar, data, device, editor, plots, timeline, widgets};
-use crate::catalog::builtin;
+use super::{
+    Command, Overlay, Panel, State, bar, data, device, editor, layout, plots, timeline, widgets,
+};
 use crate::scene::count;
-use egui::{Align, Area, Button, ComboBox, Context, Id, Label, Margin, RichText, ScrollArea};
+use egui::{Align, Area, Button, Context, Id, Label, Margin, RichText, ScrollArea};
 use egui::{Slider, Ui, vec2};
-use std::sync::LazyLock;
 
 const WIDTH: f32 = 264.0;
 const COUNT_WIDTH: f32 = 116.0;
 /// The width that the card takes from the left of the window.
 pub const CLEARANCE: f32 = WIDTH + 26.0 + MARGIN;
 
-/// The title and description of each built-in scene.
-static SCENES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-    let scenes = builtin::ALL.iter().filter_map(|(name, _)| builtin::scene(name, &[]).ok());
-    scenes.map(|scene| (scene.title, scene.about)).collect()
-});
-
 pub fn show(
     context: &Context,
     overlay: &mut Overlay,
+    work: &editor::Work,
     state: &State,
     out: &mut Vec<Command>,
 ) -> Option<Action> {
+    if overlay.is_editing() {
+        let mut width = overlay.preferences.card_width;
+        let action = layout::dock(context, layout::Side::Left, &mut width, |ui| {
+            let action = header(ui, overlay, state, out);
+            overlay.editor.show_list(ui, work);
+            action
+        });
+        overlay.preferences.card_width = width;
+        return action;
+    }
     let area = Area::new(Id::unique("card")).fixed_pos([MARGIN, MARGIN]).constrain(false);
     let contents = |ui: &mut Ui| {
         ui.set_width(WIDTH);
-        // The title lines up with the text below it, so its button reaches into the margin.
-        let outdent = egui::Frame::new().outer_margin(Margin { left: -5, ..Margin::ZERO });
-        let action = outdent.show(ui, |ui| ui.horizontal(|ui| title(ui, state, out)).inner).inner;
-        status(ui, state);
-        let count =
-            |ui: &mut Ui| particles(ui, &mut overlay.sliding_count, state.scene.particles(), out);
-        ui.add_enabled_ui(state.scene.layers.iter().any(|layer| layer.file.is_empty()), count)
-            .response
-            .on_disabled_hover_text("The file sets the count");
-        ui.add_space(2.0);
-        ui.horizontal(|ui| tabs(ui, &mut overlay.preferences.panel));
+        let action = header(ui, overlay, state, out);
         let is_open = overlay.preferences.panel != Panel::None;
         is_open.then(|| panel(ui, overlay, state, out)).flatten().or(action)
     };
     area.fade_in(false).show(context, |ui| theme::panel_frame().show(ui, contents).inner).inner
 }
 
-fn title(ui: &mut Ui, state: &State, out: &mut Vec<Command>) -> Option<Action> {
-    let title = if state.scene.title.is_empty() { state.name } else { &state.scene.title };
-
-    widgets::cell(ui, WIDTH - 51.0, Align::Min, |ui| {
-        ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
-        ui.spacing_mut().button_padding.x = 5.0;
-        let picker = ComboBox::from_id_salt("scene").width(0.0).truncate();
-        let picker = picker.selected_text(RichText::new(title).heading().color(BRIGHT));
-        picker.show_ui(ui, |ui| scene_list(ui, state, out)).response.accessible_name("Scenes");
-    });
-    let buttons = [(Icon::Open, Action::Open), (Icon::Save, Action::Save)];
-    let clicked = buttons.map(|(icon, it)| bar::button(ui, icon, 24.0, it, false).then_some(it));
-    clicked.into_iter().flatten().next()
+/// All that is above the open panel.
+fn header(
+    ui: &mut Ui,
+    overlay: &mut Overlay,
+    state: &State,
+    out: &mut Vec<Command>,
+) -> Option<Action> {
+    // The title lines up with the text below it, so its button reaches into the margin.
+    let outdent = egui::Frame::new().outer_margin(Margin { left: -5, ..Margin::ZERO });
+    let is_edited = state.is_edited || overlay.editor.has_unbuilt_code();
+    let action = outdent.show(ui, |ui| ui.horizontal(|ui| title(ui, state, is_edited)).inner).inner;
+    status(ui, state);
+    let count =
+        |ui: &mut Ui| particles(ui, &mut overlay.sliding_count, state.scene.particles(), out);
+    ui.add_enabled_ui(state.scene.layers.iter().any(|layer| layer.file.is_empty()), count)
+        .response
+        .on_disabled_hover_text("The file sets the count");
+    ui.add_space(2.0);
+    ui.horizontal(|ui| tabs(ui, &mut overlay.preferences.panel));
+    action
 }
 
-fn scene_list(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
-    ui.set_width(200.0);
-    for (index, ((name, _), (title, about))) in builtin::ALL.iter().zip(&*SCENES).enumerate() {
-        let key = DIGITS.get(index).map_or("", |digit| digit.name());
-        let button = Button::selectable(*name == state.name, title.as_str()).shortcut_text(key);
-        if ui.add(button.min_size(vec2(0.0, 24.0))).on_hover_text(about).clicked() {
-            out.push(Command::Open(name.into()));
-        }
-    }
+fn title(ui: &mut Ui, state: &State, is_edited: bool) -> Option<Action> {
+    let title = if state.scene.title.is_empty() { state.name } else { &state.scene.title };
+    let title = RichText::new(format!("{}{title}", if is_edited { "*" } else { "" }));
+    let name = widgets::cell(ui, ui.available_width() - 84.0, Align::Min, |ui| {
+        ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
+        ui.spacing_mut().button_padding.x = 5.0;
+        ui.add(Button::new(title.heading().color(BRIGHT)).truncate()).accessible_name("Scenes")
+    });
+    let name = if is_edited { name.on_hover_text("It has edits that are not saved") } else { name };
+    let buttons =
+        [(Icon::Gallery, Action::Gallery), (Icon::Open, Action::Open), (Icon::Save, Action::Save)];
+    let clicked = buttons.map(|(icon, it)| {
+        bar::button(ui, icon, 24.0, it, is_edited && it == Action::Save).then_some(it)
+    });
+    clicked.into_iter().flatten().next().or(name.clicked().then_some(Action::Gallery))
 }
 
 fn status(ui: &mut Ui, state: &State) {
@@ -138,7 +146,7 @@ fn format_count(particles: u64) -> String {
 }
 
 fn tabs(ui: &mut Ui, open: &mut Panel) {
-    let size = vec2((WIDTH - 3.0 * ui.spacing().item_spacing.x) / 4.0, 22.0);
+    let size = vec2((ui.available_width() - 3.0 * ui.spacing().item_spacing.x) / 4.0, 22.0);
     for (panel, name) in [
         (Panel::Scene, "Scene"),
         (Panel::Data, "Data"),
@@ -174,15 +182,10 @@ fn panel(
             |ui| {
                 ui.set_width(WIDTH);
                 match overlay.preferences.panel {
-                    Panel::Scene => {
-                        let is_leaving = overlay.is_saving_or_asking();
-                        overlay.has_unbuilt_code =
-                            editor::show(ui, &mut overlay.draft, is_leaving, state, out);
-                    }
                     Panel::Data => action = data::show(ui, &mut overlay.draft, state, out),
                     Panel::Device => device::show(ui, &mut overlay.preferences, state.machine, out),
                     Panel::Plots => plots::show(ui, state, out),
-                    Panel::None => {}
+                    Panel::None | Panel::Scene => {}
                 }
             },
         );

@@ -1,362 +1,342 @@
-//! The panel that edits every key of a scene, built from the scene's own description.
+//! Editing the open scene: its list of objects, their handles in the view, and their keys. All of it
+//! is built from the scene's own description, so it names no model.
 
-use super::icons::{self, Icon};
-use super::theme::{ACCENT, DIM};
-use super::{Command, State, widgets};
-use crate::scene::schema::{Code, Describe, Key, List, Visitor};
-use crate::scene::{Scene, palette};
-use egui::collapsing_header::{CollapsingState, paint_default_icon};
-use egui::{Align, Checkbox, Label, Response, RichText, Sense, Slider, TextEdit, Ui};
-use egui::{Role, WidgetInfo};
-use glam::{Vec2, Vec3};
-use std::cell::Cell;
-use std::ops::RangeInclusive;
+mod code;
+mod colors;
+mod curve;
+mod handles;
+mod history;
+mod list;
+mod number;
+mod outline;
+mod properties;
 
-/// Keys of the scene itself that the card shows, or that mean nothing while it runs.
-const ELSEWHERE: [&str; 4] = ["version", "particles", "cpu_particles", "most_particles"];
-const UNIT_WIDTH: f32 = 26.0;
-const DIGIT_WIDTH: f32 = 7.5;
+mod view;
+mod viewport;
 
-/// Says whether code has been typed that is not in the scene yet. `takes_code` puts it there.
-pub fn show(
-    ui: &mut Ui,
-    draft: &mut Option<Scene>,
-    takes_code: bool,
-    state: &State,
-    out: &mut Vec<Command>,
-) -> bool {
-    let running = state.scene;
-    let mut scene = draft.clone().unwrap_or_else(|| running.clone());
-    scene.camera = running.camera;
-    if let ([own], [live]) = (&mut scene.layers[..], &running.layers[..]) {
-        own.particles = live.particles;
-    }
-    let before = scene.clone();
-    ui.add_space(2.0);
-    let (columns, restart, has_unbuilt_code) =
-        (state.columns, Restart::default(), &Cell::new(false));
-    let mut editor = Editor { ui, columns, depth: 0, restart, takes_code, has_unbuilt_code };
-    scene.describe(&mut editor);
-    let Restart { held, let_go } = editor.restart;
-    if scene != before || (let_go && draft.is_some()) {
-        if !held {
-            out.push(Command::Edit(Box::new(scene.clone())));
-        }
-        *draft = Some(scene);
-    }
-    has_unbuilt_code.get()
+#[cfg(test)]
+pub use handles::Effect;
+
+use super::keys::Action;
+use super::theme::{BRIGHT, DIM};
+use super::{Command, State};
+use crate::catalog::presets;
+use crate::scene::fields::{self, Field};
+use crate::scene::objects::{Address, Group, Object};
+use crate::scene::placement::Placement;
+use crate::scene::{Camera, Layer, Scene};
+use egui::{Context, Label, Response, RichText, ScrollArea, Ui};
+use glam::Vec3;
+use properties::Properties;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// What the editor keeps for as long as one scene is open.
+#[derive(Default)]
+pub struct Editor {
+    selected: Address,
+    history: history::History,
+    view: view::View,
+    typed: Option<code::Typed>,
+    /// A layer as it was, with the camera and the speed, when one of its choices last had a word.
+    earlier: BTreeMap<(String, [&'static str; 2]), (Layer, Camera, f32)>,
+    /// The key of the selected object that a file is being chosen for.
+    browsing: Option<&'static str>,
+    /// An edit that restarts the simulation waits until the button is let go.
+    is_holding: bool,
+    requests: Vec<Request>,
 }
 
-/// A key that restarts the simulation takes effect when the drag ends, not at each pixel of it.
-#[derive(Clone, Copy, Default)]
-struct Restart {
-    held: bool,
-    let_go: bool,
+enum Request {
+    Select(Address),
+    /// With the list's owner, the list, and the kind of object.
+    Add(Address, &'static str, &'static str),
+    ToggleHidden(Address),
+    SetFile(&'static str, String),
+    CancelDrag,
+    Act(Action),
 }
 
-struct Editor<'a> {
-    ui: &'a mut Ui,
-    columns: &'a [String],
-    depth: usize,
-    restart: Restart,
-    takes_code: bool,
-    has_unbuilt_code: &'a Cell<bool>,
+/// The scene that is edited in one frame.
+pub struct Work {
+    scene: Scene,
+    before: Scene,
+    objects: Vec<Object>,
+    groups: Vec<Group>,
 }
 
-impl Editor<'_> {
-    /// A key's row. `add` is given the width that the unit leaves.
-    fn row(&mut self, key: Key, add: impl FnOnce(&mut Ui, f32) -> Response) {
-        if self.depth == 0 && ELSEWHERE.contains(&key.name) {
-            return;
-        }
-        let response = widgets::row(self.ui, &spaced(key), &help(key), |ui| {
-            let unit =
-                if key.unit.is_empty() { 0.0 } else { UNIT_WIDTH + ui.spacing().item_spacing.x };
-            let response = add(ui, ui.available_width() - unit);
-            if unit > 0.0 {
-                ui.add(Label::new(RichText::new(key.unit).small().color(DIM)).truncate());
-            }
-            response
-        });
-        self.restart.held |= key.restarts && response.dragged();
-        self.restart.let_go |= key.restarts && response.drag_stopped();
+impl Work {
+    /// It starts from the edits that are not running yet, if there are any.
+    pub fn new(draft: Option<&Scene>, running: &Scene) -> Self {
+        let mut scene = Scene { camera: running.camera, ..draft.unwrap_or(running).clone() };
+        let (objects, groups) = scene.objects();
+        Self { before: scene.clone(), scene, objects, groups }
+    }
+}
+
+impl Editor {
+    /// Draws the outlines and handles, and says whether they have taken the click or the drag.
+    pub fn show_view(&mut self, ui: &Ui, picture: &Response, work: &mut Work) -> bool {
+        let mut picked = self.selected.clone();
+        let is_taken = self.view.show((ui, picture), &mut work.scene, &work.objects, &mut picked);
+        self.requests.extend((picked != self.selected).then_some(Request::Select(picked)));
+        is_taken
     }
 
-    /// A part that folds away, with an optional button. Says whether the button was clicked.
-    fn section(
+    pub fn show_list(&mut self, ui: &mut Ui, work: &Work) {
+        let (Work { scene, objects, groups, .. }, selected) = (work, &self.selected);
+        self.requests
+            .extend(list::List { scene, objects, groups, selected }.show(ui, &self.history));
+    }
+
+    pub fn show_properties(
         &mut self,
-        title: &str,
-        help: &str,
-        open: bool,
-        button: Option<(Icon, &str)>,
-        body: impl FnOnce(&mut Editor),
-    ) -> bool {
-        let id = self.ui.make_persistent_id(title.split(" (").next());
-        let mut state = CollapsingState::load_with_default_open(self.ui, id, open);
-        let header = self.ui.horizontal(|ui| {
-            ui.add_space(8.0 * self.depth as f32);
-            let arrow = state.show_toggle_button(ui, paint_default_icon);
-            arrow.widget_info(|| {
-                WidgetInfo::labeled(Role::DisclosureTriangle, true, format!("Fold {title}"))
-            });
-            let text = match self.depth {
-                0 => RichText::new(title).color(ACCENT),
-                _ => RichText::new(title),
-            };
-            if ui.add(Label::new(text).sense(Sense::CLICK)).on_hover_text(help).clicked() {
-                state.toggle(ui);
-            }
-            button.is_some_and(|(icon, name)| {
-                widgets::cell(ui, ui.available_width(), Align::Max, |ui| {
-                    icons::button(ui, icon, 20.0, name, false).on_hover_text(name).clicked()
-                })
-            })
-        });
-        if header.inner && matches!(button, Some((Icon::Add, _))) {
-            state.set_open(true);
+        ui: &mut Ui,
+        work: &mut Work,
+        state: &State,
+        error: Option<&str>,
+    ) {
+        let object = work.objects.iter().find(|object| object.address == self.selected);
+        if object.is_none() {
+            self.selected = Address::default();
         }
-        state.show_body_unindented(self.ui, |ui| {
-            ui.push_id(id, |ui| {
-                let mut inner = Editor {
-                    ui,
-                    columns: self.columns,
-                    depth: self.depth + 1,
-                    restart: self.restart,
-                    takes_code: self.takes_code,
-                    has_unbuilt_code: self.has_unbuilt_code,
-                };
-                body(&mut inner);
-                self.restart = inner.restart;
-            });
-        });
-        header.inner
-    }
-}
-
-impl Visitor for Editor<'_> {
-    fn number(&mut self, key: Key, value: &mut f32, range: RangeInclusive<f32>) {
-        self.row(key, |ui, width| {
-            if *range.start() != 0.0 || *range.end() > 1.0 {
-                let size = value.abs();
-                return number(ui, value, range, size, width);
+        let (address, scene) = (&self.selected.clone(), &mut work.scene);
+        ui.horizontal(|ui| {
+            let title = object.map_or("Scene and camera", |object| &object.title);
+            ui.add(Label::new(RichText::new(title).size(16.0).color(BRIGHT)).truncate());
+            if scene.hides(address) {
+                ui.label(RichText::new("hidden").small().color(DIM));
             }
-            let leave = ui.available_width() - width + 44.0;
-            let slider = widgets::slider(ui, Slider::new(value, range.clone()), leave);
-            slider | number(ui, value, range, 0.5, 44.0)
         });
-    }
+        let layers = &Vec::from_iter(scene.layers.iter().map(|layer| layer.name.clone()));
+        let parents = address.earlier().into_iter().map(|earlier| scene.name_of(&earlier));
+        let parents = &Vec::from_iter(parents.filter(|name| !name.is_empty()));
+        let (name_before, columns, typed) =
+            (scene.name_of(address), state.columns, &mut self.typed);
+        // The scroll bar lies in the panel's margin, clear of the contents.
+        let (width, gutter) =
+            (ui.available_width(), egui::Margin { right: -9, ..Default::default() });
+        let rows = |ui: &mut Ui| {
+            ui.set_width(width);
+            let outcome = Default::default();
+            let mut rows =
+                Properties { ui, address, layers, columns, parents, error, typed, outcome };
+            scene.with_object(address, |object| object.describe(&mut rows));
+            rows.outcome
+        };
+        let scroll = ScrollArea::vertical().id_salt(address).auto_shrink(false);
+        let frame = egui::Frame::new().outer_margin(gutter);
+        let outcome =
+            frame.show(ui, |ui| ui.push_id(address, |ui| scroll.show(ui, rows).inner).inner).inner;
 
-    fn integer(&mut self, key: Key, value: &mut u64, range: RangeInclusive<u64>) {
-        self.row(key, |ui, width| ui.add(widgets::field(value, range, width).speed(0.1)));
-    }
-
-    fn vector(&mut self, key: Key, value: &mut Vec3, range: RangeInclusive<f32>) {
-        self.row(key, |ui, width| {
-            let width = (width - 2.0 * ui.spacing().item_spacing.x) / 3.0;
-            let size = value.abs().max_element();
-            let mut field = |part: &mut f32, axis: &str| {
-                let field = number(ui, part, range.clone(), size, width);
-                field.accessible_name(format!("{} {axis}", spaced(key)))
-            };
-            field(&mut value.x, "x") | field(&mut value.y, "y") | field(&mut value.z, "z")
-        });
-    }
-
-    fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>) {
-        self.row(key, |ui, width| {
-            let width = (width - ui.spacing().item_spacing.x) / 2.0;
-            let size = value.abs().max_element();
-            let mut field = |part: &mut f32, end: &str| {
-                let field = number(ui, part, range.clone(), size, width);
-                field.accessible_name(format!("{} {end}", spaced(key)))
-            };
-            field(&mut value.x, "from") | field(&mut value.y, "to")
-        });
-    }
-
-    fn names(&mut self, key: Key, value: &mut Vec<String>) {
-        let mut joined = value.join(", ");
-        self.text(key, &mut joined);
-        if joined != value.join(", ") {
-            let names = joined.split(',').map(str::trim).filter(|name| !name.is_empty());
-            *value = names.map(str::to_owned).collect();
+        let name = scene.name_of(address);
+        if name != name_before {
+            scene.follow_name(address, &name_before, &name);
+        }
+        self.browsing = self.browsing.or(outcome.browse);
+        if let Some(choice) = outcome.chosen {
+            self.follow_choice(work, choice);
         }
     }
 
-    fn flag(&mut self, key: Key, value: &mut bool) {
-        self.row(key, |ui, _| ui.add(Checkbox::without_text(value)));
-    }
-
-    fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]) {
-        let shown = names[*chosen];
-        widgets::row(self.ui, &spaced(key), &help(key), |ui| {
-            if names == palette::NAMES {
-                palettes(ui, chosen)
-            } else {
-                _ = widgets::choice(ui, chosen, names, shown)
+    /// Another model or field comes with its own look and camera. Going back brings the old ones back.
+    fn follow_choice(
+        &mut self,
+        Work { scene, before, .. }: &mut Work,
+        [key, old, new]: [&'static str; 3],
+    ) {
+        let changes_layer = self.selected.is_layer() && presets::changes_layer(key);
+        if let Some(index) = self.selected.layer_index().filter(|_| changes_layer) {
+            let (layer, name) = (before.layers[index].clone(), &before.layers[index].name);
+            self.earlier.insert((name.clone(), [key, old]), (layer, before.camera, before.speed));
+            if let Some(earlier) = self.earlier.remove(&(name.clone(), [key, new])) {
+                return (scene.layers[index], scene.camera, scene.speed) = earlier;
             }
-        });
+        }
+        presets::follow_choice(scene, &self.selected, key, new);
+        self.ask_for_missing_file(scene);
     }
 
-    fn name(&mut self, key: Key, value: &mut String, usual: &[&'static str]) {
-        let names: Vec<&str> =
-            usual.iter().copied().chain(self.columns.iter().map(String::as_str)).collect();
-        let before =
-            names.iter().position(|name| name.eq_ignore_ascii_case(value)).unwrap_or(names.len());
-        let mut chosen = before;
-        widgets::row(self.ui, &spaced(key), &help(key), |ui| {
-            _ = widgets::choice(ui, &mut chosen, &names, value)
-        });
-        if chosen != before {
-            *value = names[chosen].into();
+    fn ask_for_missing_file(&mut self, scene: &mut Scene) {
+        let file = scene.with_object(&self.selected, Placement::of).and_then(|it| it.file);
+        let is_blamed = |error: anyhow::Error| error.to_string().contains("file` ");
+        if file.is_some_and(|file| file.is_empty()) && scene.check().is_err_and(is_blamed) {
+            self.browsing = Some("file");
         }
     }
 
-    fn text(&mut self, key: Key, value: &mut String) {
-        self.row(key, |ui, width| {
-            let id = ui.make_persistent_id("typed");
-            let mut typed =
-                ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| value.clone());
-            let field =
-                ui.add_sized([width, widgets::ROW_HEIGHT], TextEdit::singleline(&mut typed));
-            if field.has_focus() {
-                ui.data_mut(|data| data.insert_temp(id, typed));
-            } else if field.lost_focus() && !ui.input(|input| input.key_pressed(egui::Key::Escape))
-            {
-                *value = typed;
-            }
-            field
-        });
+    /// Whether it waits for [`Editor::take_file`].
+    pub fn wants_file(&self) -> bool {
+        self.browsing.is_some()
     }
 
-    fn code(&mut self, key: Key, value: &mut Code) {
-        // What is typed is kept with the scene's code from before it and since, so that it outlasts
-        // a build that fails. Any other code, as from another scene, replaces it.
-        let id = self.ui.make_persistent_id("typed code");
-        let kept = self.ui.data(|data| data.get_temp::<([String; 2], String)>(id));
-        let kept = kept.filter(|(known, _)| known.contains(&value.text));
-        let (mut known, mut typed) =
-            kept.unwrap_or_else(|| ([value.text.clone(), value.text.clone()], value.text.clone()));
-        let apply = widgets::row(self.ui, &spaced(key), &help(key), |ui| {
-            ui.add_enabled(typed != value.text, egui::Button::new("Build and run")).clicked()
-        });
-        let field = TextEdit::multiline(&mut typed).code_editor().desired_rows(3);
-        self.ui.add(field.desired_width(f32::INFINITY)).accessible_name(key.name);
-        if apply || self.takes_code && typed != value.text {
-            known = [value.text.clone(), typed.clone()];
-            *value = Code { text: typed.clone(), line: 1 };
-        }
-        self.has_unbuilt_code.set(self.has_unbuilt_code.get() || typed != value.text);
-        self.ui.data_mut(|data| data.insert_temp(id, (known, typed)));
+    /// `None` if the user chose none.
+    pub fn take_file(&mut self, path: Option<&Path>) {
+        let asked = self.browsing.take().zip(path);
+        self.requests
+            .extend(asked.map(|(key, path)| Request::SetFile(key, path.to_string_lossy().into())));
     }
 
-    fn table(&mut self, key: Key, value: &mut dyn Describe) {
-        self.section(
-            &spaced(key),
-            key.help,
-            key.name == "model" && self.depth == 0,
-            None,
-            |inner| value.describe(inner),
-        );
+    /// Takes one of the actions that edit, for the end of the frame.
+    pub fn act(&mut self, action: Action) {
+        self.requests.push(Request::Act(action));
     }
 
-    fn list(&mut self, key: Key, value: &mut dyn List, lengths: RangeInclusive<usize>) {
-        let (name, count) = (spaced(key), value.count());
-        let single = name.strip_suffix('s').unwrap_or(&name);
-        let add = format!("Add {single}");
-        let add = (count < *lengths.end()).then_some((Icon::Add, add.as_str()));
-        let mut removed = None;
-        let added = self.section(
-            &format!("{name} ({count})"),
-            key.help,
-            key.name == "layers",
-            add,
-            |inner| {
-                for index in 0..count {
-                    let own_name = value
-                        .item(index)
-                        .title()
-                        .map(|name| format!(" ({name})"))
-                        .unwrap_or_default();
-                    let title = format!("{single} {}{own_name}", index + 1);
-                    let remove = format!("Remove {title}");
-                    let remove =
-                        (count > *lengths.start()).then_some((Icon::Close, remove.as_str()));
-                    let body = |item: &mut Editor| value.item(index).describe(item);
-                    if inner.section(&title, key.help, index + 1 == count, remove, body) {
-                        removed = Some(index);
-                    }
+    /// Gives up a drag, or else the selection. Says whether there was either.
+    pub fn back(&mut self) -> bool {
+        let request = match self.view.is_dragging() {
+            true => Request::CancelDrag,
+            false if self.selected != Address::default() => Request::Select(Address::default()),
+            false => return false,
+        };
+        self.requests.push(request);
+        true
+    }
+
+    /// A place on one of the handles, where no other would take the click.
+    #[cfg(test)]
+    pub fn grip(&self, is_wanted: impl Fn(Effect) -> bool) -> Option<egui::Pos2> {
+        let handles = &self.view.handles;
+        let takes = |at: &egui::Pos2| {
+            handles.iter().find(|it| it.is_under(*at)).is_some_and(|it| is_wanted(it.effect))
+        };
+        handles.iter().flat_map(handles::Handle::ends).find(takes)
+    }
+
+    pub fn has_unbuilt_code(&self) -> bool {
+        self.typed.as_ref().is_some_and(code::Typed::is_untried)
+    }
+
+    /// Makes a step to undo of a change that comes from outside, such as a file that is read again.
+    pub fn record(&mut self, before: &Scene) {
+        self.history.record(before, &self.selected, before.camera);
+        self.history.end_step();
+    }
+
+    /// The box around each of the solids' meshes, by its file.
+    pub fn set_mesh_bounds(&mut self, bounds: impl IntoIterator<Item = (String, [Vec3; 2])>) {
+        self.view.mesh_bounds = bounds.into_iter().collect();
+    }
+
+    /// Ends the frame: it carries out what was asked for, and sends any edit off. `takes_code` puts
+    /// code that has been typed into the scene.
+    pub fn finish(
+        &mut self,
+        context: &Context,
+        Work { mut scene, mut before, .. }: Work,
+        (draft, running): (&mut Option<Scene>, &Scene),
+        takes_code: bool,
+        out: &mut Vec<Command>,
+    ) {
+        for command in &*out {
+            match command {
+                Command::Edit(new) => self.history.record(&before, &self.selected, new.camera),
+                Command::Count(count) => {
+                    self.history.record(&before, &self.selected, before.camera);
+                    draft.iter_mut().for_each(|draft| draft.set_count(*count));
                 }
-            },
-        );
-        if let Some(index) = removed {
-            value.delete(index);
-        } else if added {
-            value.grow();
+                _ => {}
+            }
+        }
+        if takes_code || !self.requests.is_empty() {
+            self.take_code(&mut scene);
+        }
+        let mut is_changed = self.note_change(&mut before, &scene, &self.selected.clone());
+        for request in std::mem::take(&mut self.requests) {
+            let (selected, travels) = (self.selected.clone(), request.is_in_history());
+            self.carry_out(request, &mut scene);
+            context.request_repaint();
+            if travels {
+                is_changed |= std::mem::replace(&mut before, scene.clone()) != scene;
+            } else {
+                self.history.end_step();
+                is_changed |= self.note_change(&mut before, &scene, &selected);
+            }
+        }
+        let is_down = context.input(|input| input.pointer.any_down());
+        if !is_down {
+            self.history.end_step();
+        }
+        if is_changed || self.is_holding && !is_down {
+            self.is_holding = is_down && !running.starts_like(&scene);
+            out.extend((!self.is_holding).then(|| Command::Edit(Box::new(scene.clone()))));
+            *draft = Some(scene);
+        }
+    }
+
+    /// Records the step from `before` to `scene`, and says whether there is one.
+    fn note_change(&mut self, before: &mut Scene, scene: &Scene, selected: &Address) -> bool {
+        let is_changed = before != scene;
+        if is_changed {
+            self.history.record(&std::mem::replace(before, scene.clone()), selected, scene.camera);
+        }
+        is_changed
+    }
+
+    fn take_code(&mut self, scene: &mut Scene) {
+        let Some(typed) = self.typed.as_mut().filter(|typed| typed.is_untried()) else { return };
+        scene.with_object(&typed.address.clone(), |object| {
+            fields::each(object, |key, field| match field {
+                Field::Code(code) if key.name == typed.key => typed.apply(code),
+                _ => {}
+            });
+        });
+    }
+
+    fn carry_out(&mut self, request: Request, scene: &mut Scene) {
+        if !matches!(request, Request::ToggleHidden(_)) {
+            self.typed = None;
+        }
+        let selected = &mut self.selected;
+        match request {
+            Request::Select(address) => *selected = address,
+            Request::Add(owner, list, kind) => {
+                if let Some(added) = presets::add(scene, &owner, list, kind) {
+                    *selected = added;
+                    self.ask_for_missing_file(scene);
+                }
+            }
+            Request::ToggleHidden(address) => {
+                if !address.0.is_empty() && !scene.hidden.remove(&address) {
+                    scene.hidden.insert(address);
+                }
+            }
+            Request::SetFile(name, path) => {
+                scene.with_object(selected, |object| {
+                    fields::each(object, |key, field| match field {
+                        Field::Text(file) if key.name == name => file.clone_from(&path),
+                        _ => {}
+                    });
+                });
+            }
+            Request::CancelDrag => {
+                if let Some(start) = self.view.cancel() {
+                    *scene = Scene { camera: scene.camera, ..start };
+                }
+            }
+            // The drag would put back the scene that it began with.
+            Request::Act(_) if self.view.is_dragging() => {}
+            Request::Act(Action::Undo) => self.history.undo(scene, selected),
+            Request::Act(Action::Redo) => self.history.redo(scene, selected),
+            Request::Act(Action::Duplicate) => {
+                presets::duplicate(scene, selected).into_iter().for_each(|copy| *selected = copy);
+            }
+            Request::Act(Action::Delete) => {
+                if scene.remove(selected) {
+                    *selected = selected.split().map(|(owner, ..)| owner).unwrap_or_default();
+                }
+            }
+            Request::Act(Action::HideObject) => {
+                self.carry_out(Request::ToggleHidden(self.selected.clone()), scene);
+            }
+            Request::Act(_) => {}
         }
     }
 }
 
-/// A list that shows each palette's colours beside its name.
-fn palettes(ui: &mut Ui, chosen: &mut usize) {
-    let list = egui::ComboBox::from_id_salt("choice").width(ui.available_width());
-    list.selected_text(palette::NAMES[*chosen]).show_ui(ui, |ui| {
-        for (index, name) in palette::NAMES.iter().enumerate() {
-            let row = ui.selectable_value(chosen, index, *name).rect.shrink(5.0);
-            let colors =
-                palette::table(index).map(|it| egui::Rgba::from_rgb(it.x, it.y, it.z).into());
-            widgets::swatch(ui, row.with_min_x(row.center().x - 10.0), &colors);
-        }
-    });
-}
-
-fn spaced(key: Key) -> String {
-    key.name.replace('_', " ")
-}
-
-fn help(key: Key) -> String {
-    let restarts = if key.restarts { " Changing it starts the simulation again." } else { "" };
-    format!("{}: {}.{restarts}", key.name, key.help)
-}
-
-/// A field whose drag moves it in proportion to `size`, so that it suits any units.
-fn number(
-    ui: &mut Ui,
-    value: &mut f32,
-    range: RangeInclusive<f32>,
-    size: f32,
-    width: f32,
-) -> Response {
-    // A value that may be zero must be able to leave zero, and to cross it.
-    let least = if range.contains(&0.0) { 0.1 } else { 0.0 };
-    let speed = (0.01 * size.max(least)).min(0.005 * (range.end() - range.start()));
-    let exact = f64::from(*value);
-    let fitted = move |value| {
-        let forms = (1..=5).rev().map(|count| widgets::figures(value, count));
-        forms
-            .reduce(|best, next| if best.len() as f32 * DIGIT_WIDTH > width { next } else { best })
-            .unwrap_or_default()
-    };
-    let shown = fitted(exact);
-    let field = widgets::field(value, range, width)
-        .speed(speed)
-        .custom_formatter(move |value, _| fitted(value))
-        // Entering and leaving a field must not round its value to what is shown.
-        .custom_parser(move |text| if text == shown { Some(exact) } else { parse(text) });
-    // Placed, not added, so that no number can widen the card.
-    ui.spacing_mut().button_padding.x = 1.0;
-    let (_, slot) = ui.allocate_space(egui::vec2(width, widgets::ROW_HEIGHT));
-    ui.place(slot, field)
-}
-
-/// Reads a finite number, with a decimal point or comma. `1,000` could be either, and is refused.
-fn parse(text: &str) -> Option<f64> {
-    let text = text.trim().replace('−', "-");
-    if let Some((whole, rest)) = text.split_once(',')
-        && rest.len() == 3
-        && whole.trim_start_matches('-') != "0"
-    {
-        return None;
+impl Request {
+    /// Whether it goes to a scene that the history already has.
+    fn is_in_history(&self) -> bool {
+        matches!(self, Self::Act(Action::Undo | Action::Redo) | Self::CancelDrag)
     }
-    text.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite())
 }

@@ -1,7 +1,7 @@
 //! The mouse, trackpad and touch screen, where they are on the picture and not on a panel.
 
 use super::theme::ACCENT;
-use super::{Command, Move, State, Tool, ToolInput};
+use super::{Command, Move, State, Tool, ToolInput, layout};
 use crate::scene::Scene;
 use egui::{CursorIcon, Id, PointerButton, Response, Sense, Ui};
 use glam::Vec2;
@@ -12,9 +12,11 @@ const ZOOM_POINTS: f32 = 350.0;
 /// A click may miss a particle by this many points.
 const PICK_POINTS: f32 = 8.0;
 
-pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
-    let picture =
-        ui.interact(ui.viewport_rect(), Id::unique("picture"), Sense::CLICK | Sense::DRAG);
+pub fn picture(ui: &Ui) -> Response {
+    ui.interact(layout::picture(ui), Id::unique("picture"), Sense::CLICK | Sense::DRAG)
+}
+
+pub fn read(ui: &Ui, picture: &Response, tool: Tool, state: &State, out: &mut Vec<Command>) {
     let (shift, main_button, touch) = ui
         .input(|input| (input.modifiers.shift, input.pointer.primary_down(), input.multi_touch()));
     let half_height = 0.5 * picture.rect.height().max(1.0);
@@ -32,7 +34,7 @@ pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
         moves.push(pan(picture.drag_delta()));
     } else if tool != Tool::Orbit {
         let pressed = picture.is_pointer_button_down_on() && main_button && !shift;
-        out.extend(tool_input(ui, &picture, tool, pressed, state.scene).map(Command::UseTool));
+        out.extend(tool_input(ui, picture, tool, pressed, state.scene).map(Command::UseTool));
     } else if picture.dragged() {
         ui.set_cursor_icon(CursorIcon::Grabbing);
         moves.push(orbit(picture.drag_delta()));
@@ -40,7 +42,7 @@ pub fn read(ui: &mut Ui, tool: Tool, state: &State, out: &mut Vec<Command>) {
         moves.push(Move::Home);
     } else if let Some(cursor) = picture.interact_pointer_pos().filter(|_| picture.clicked()) {
         out.push(Command::Pick {
-            at: from_centre(&picture, cursor),
+            at: from_centre(picture, cursor),
             reach: PICK_POINTS / half_height,
         });
     }

@@ -25,7 +25,13 @@ pub enum Icon {
     Save,
     Help,
     Close,
-    Add,
+    Gallery,
+    Duplicate,
+    Delete,
+    Undo,
+    Redo,
+    Shown,
+    Hidden,
 }
 
 /// A square button of this side, which screen readers call `name`.
@@ -120,9 +126,38 @@ impl IconPainter<'_> {
                 self.line(&[(-3.5, -3.5), (3.5, 3.5)]);
                 self.line(&[(-3.5, 3.5), (3.5, -3.5)]);
             }
-            Icon::Add => {
-                self.line(&[(-4.5, 0.0), (4.5, 0.0)]);
-                self.line(&[(0.0, -4.5), (0.0, 4.5)]);
+            Icon::Gallery => {
+                for (x, y) in [(-6.0, -6.0), (1.5, -6.0), (-6.0, 1.5), (1.5, 1.5)] {
+                    self.outline(&[(x, y), (x + 4.5, y), (x + 4.5, y + 4.5), (x, y + 4.5)]);
+                }
+            }
+            Icon::Duplicate => {
+                self.outline(&[(-6.0, -2.5), (2.5, -2.5), (2.5, 6.0), (-6.0, 6.0)]);
+                self.line(&[(-2.5, -6.0), (6.0, -6.0), (6.0, 2.5)]);
+            }
+            Icon::Delete => {
+                self.line(&[(-6.0, -4.0), (6.0, -4.0)]);
+                self.line(&[(-2.0, -4.0), (-2.0, -6.5), (2.0, -6.5), (2.0, -4.0)]);
+                self.line(&[(-4.5, -4.0), (-3.5, 6.0), (3.5, 6.0), (4.5, -4.0)]);
+            }
+            Icon::Undo | Icon::Redo => {
+                let mirror = vec2(if icon == Icon::Undo { 1.0 } else { -1.0 }, 1.0);
+                self.curve(|t| {
+                    (Vec2::angled((0.5 * t - 0.25) * TAU) * 4.0 + vec2(2.0, 1.0)) * mirror
+                });
+                self.line(&[(2.0 * mirror.x, 5.0), (-2.0 * mirror.x, 5.0)]);
+                self.arrow(vec2(2.0, -3.0) * mirror, vec2(-6.0, -3.0) * mirror);
+            }
+            Icon::Shown => {
+                self.curve(|t| vec2(12.0 * t - 6.0, 15.0 * t * (1.0 - t)));
+                self.curve(|t| vec2(12.0 * t - 6.0, -15.0 * t * (1.0 - t)));
+                self.painter.circle_filled(self.centre, 1.7, self.color);
+            }
+            Icon::Hidden => {
+                self.curve(|t| vec2(12.0 * t - 6.0, 12.0 * t * (1.0 - t) - 1.0));
+                for x in [-3.5, 0.0, 3.5] {
+                    self.line(&[(x, 1.5), (1.4 * x, 4.5 - 0.3 * f32::abs(x))]);
+                }
             }
         }
     }

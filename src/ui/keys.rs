@@ -18,6 +18,14 @@ pub enum Action {
     Axes,
     ScaleBar,
     Use(Tool),
+    New,
+    Gallery,
+    Edit,
+    Undo,
+    Redo,
+    Duplicate,
+    Delete,
+    HideObject,
     Open,
     Save,
     Screenshot,
@@ -60,6 +68,14 @@ pub const BINDINGS: &[Binding] = &[
     plain(Action::Use(Tool::Attract), "Attract", &[Key::A]),
     plain(Action::Use(Tool::Repel), "Repel", &[Key::D]),
     plain(Action::Use(Tool::Stir), "Stir", &[Key::W]),
+    plain(Action::Edit, "Edit the scene", &[Key::E]),
+    command(Action::Undo, "Undo", &[Key::Z]),
+    command(Action::Redo, "Redo", &[Key::Y]),
+    command(Action::Duplicate, "Duplicate", &[Key::D]),
+    plain(Action::Delete, "Delete", &[Key::Delete, Key::Backspace]),
+    plain(Action::HideObject, "Hide or show the selection", &[Key::M]),
+    command(Action::New, "New scene", &[Key::N]),
+    command(Action::Gallery, "Gallery of scenes", &[Key::G]),
     command(Action::Open, "Open a file", &[Key::O]),
     command(Action::Save, "Save or export", &[Key::S]),
     plain(Action::Screenshot, "Screenshot", &[Key::S, Key::F12]),
@@ -101,7 +117,11 @@ pub fn read(context: &Context, free: bool, out: &mut Vec<Command>) -> Vec<Action
         let Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { continue };
         actions.extend(bound(key, modifiers).filter(|&action| {
             (free || action == Action::Quit)
-                && (!repeat || matches!(action, Action::Step | Action::StepBack))
+                && (!repeat
+                    || matches!(
+                        action,
+                        Action::Step | Action::StepBack | Action::Undo | Action::Redo
+                    ))
         }));
         if free && !modifiers.command && !modifiers.alt {
             out.extend(camera_move(key, modifiers).map(Command::Camera));
@@ -117,7 +137,8 @@ pub fn bound(key: Key, modifiers: Modifiers) -> Option<Action> {
     let fits = |binding: &&Binding| {
         binding.keys.contains(&key) && binding.command == modifiers.command && !modifiers.alt
     };
-    BINDINGS.iter().find(fits).map(|binding| binding.action)
+    let action = BINDINGS.iter().find(fits)?.action;
+    Some(if action == Action::Undo && modifiers.shift { Action::Redo } else { action })
 }
 
 /// The view along an axis, with the other two axes running right and up. If

@@ -9,10 +9,12 @@ mod data;
 mod device;
 mod editor;
 mod files;
+mod gallery;
 mod gestures;
 mod help;
 mod icons;
 mod keys;
+mod layout;
 mod legend;
 mod notices;
 mod plots;
@@ -32,10 +34,12 @@ mod widgets;
 
 pub use captions::Captions;
 pub use command::{Command, Move, Tool, ToolInput};
+pub use layout::picture_shift;
 pub use legend::Legend;
 pub use state::{Panel, Preferences, State};
 pub use theme::install;
 
+use crate::catalog::builtin;
 use crate::formats::extension;
 use crate::scene::Scene;
 use egui::{Key, Modifiers, Ui};
@@ -48,6 +52,8 @@ use unsaved::Answer;
 pub struct Overlay {
     pub preferences: Preferences,
     pub notices: notices::Notices,
+    pub editor: editor::Editor,
+    pub gallery: gallery::Gallery,
     tool: Tool,
     hidden: bool,
     help: bool,
@@ -56,7 +62,7 @@ pub struct Overlay {
     folder: Option<PathBuf>,
     /// Edits that are not running yet: refused ones, or ones still under the mouse.
     draft: Option<Scene>,
-    has_unbuilt_code: bool,
+
     /// A command that would lose edits, while the user is asked about it.
     question: Option<Command>,
     /// The same once the user has chosen to save them, until that is done.
@@ -80,13 +86,26 @@ impl Overlay {
         let keyboard_free =
             !self.keyboard_taken && self.dialog.is_none() && self.question.is_none();
         let mut actions = keys::read(ui, keyboard_free, &mut out);
-        gestures::read(ui, self.tool, state, &mut out);
+        let is_editing = self.is_editing();
+        let Preferences { card_width, properties_width, .. } = self.preferences;
+        layout::begin(ui, is_editing.then_some([card_width, properties_width]));
+        let (picture, mut work) =
+            (gestures::picture(ui), editor::Work::new(self.draft.as_ref(), state.scene));
+        let shows_handles = is_editing && self.tool == Tool::Orbit;
+        if !(shows_handles && self.editor.show_view(ui, &picture, &mut work)) {
+            gestures::read(ui, &picture, self.tool, state, &mut out);
+        }
+        if is_editing {
+            layout::dock(ui, layout::Side::Right, &mut self.preferences.properties_width, |ui| {
+                self.editor.show_properties(ui, &mut work, state, self.notices.error());
+            });
+        }
         if !self.hidden {
             show_captions(ui, state);
             if let Some(selection) = state.selection {
                 selection::show(ui, selection, &state.scene.camera, &mut out);
             }
-            actions.extend(card::show(ui, self, state, &mut out));
+            actions.extend(card::show(ui, self, &work, state, &mut out));
             actions.extend(bar::show(ui, self.tool, state));
             actions.extend(state.timeline.as_ref().and_then(|it| timeline::show(ui, it, &mut out)));
         }
@@ -101,6 +120,9 @@ impl Overlay {
         if self.help {
             self.help = help::show(ui);
         }
+        if self.gallery.is_open {
+            self.gallery.show(ui, state.name, &mut out);
+        }
         self.show_dialog(ui, &mut out);
         let has_selection = state.selection.is_some() && !self.hidden;
         if self.notices.show(ui, if has_selection { selection::CLEARANCE } else { 0.0 }) {
@@ -110,6 +132,8 @@ impl Overlay {
             self.act(action, state, &mut out);
             ui.request_repaint();
         }
+        let takes_code = self.is_saving_or_asking() || !is_editing;
+        self.editor.finish(ui, work, (&mut self.draft, state.scene), takes_code, &mut out);
         self.guard_edits(ui, state, &mut out);
         self.keyboard_taken = ui.egui_wants_keyboard_input() || ui.any_popup_open();
         out
@@ -129,11 +153,12 @@ impl Overlay {
     /// Asks the user about a command that opens or quits, if there are edits that it would lose.
     /// Otherwise it gives the command back. `is_edited` is as in [`State`].
     pub fn ask_first(&mut self, command: Command, is_edited: bool) -> Option<Command> {
-        let has_edits = is_edited || self.draft.is_some() || self.has_unbuilt_code;
+        let has_edits = is_edited || self.draft.is_some() || self.editor.has_unbuilt_code();
         if !(has_edits && matches!(command, Command::Open(_) | Command::Quit)) {
             return Some(command);
         }
         (self.question, self.after_saving, self.dialog) = (Some(command), None, None);
+        self.editor.take_file(None);
         None
     }
 
@@ -177,13 +202,34 @@ impl Overlay {
         }
     }
 
+    fn is_editing(&self) -> bool {
+        !self.hidden && self.preferences.panel == Panel::Scene
+    }
+
+    /// Says that another scene has been opened. A new one opens with the editor.
+    pub fn start_afresh(&mut self, name: &str) {
+        self.editor = editor::Editor::default();
+        if name == builtin::NEW.0 {
+            self.preferences.panel = Panel::Scene;
+        }
+    }
+
     pub fn shows_plots(&self) -> bool {
         !self.hidden && self.preferences.panel == Panel::Plots
     }
 
     fn show_dialog(&mut self, ui: &Ui, out: &mut Vec<Command>) {
+        if self.editor.wants_file() && self.dialog.is_none() {
+            self.dialog = Some(files::Dialog::open(self.folder.clone()));
+        }
         let Some(dialog) = &mut self.dialog else { return };
         if !dialog.show(ui, out) {
+            if self.editor.wants_file() {
+                match out.pop_if(|command| matches!(command, Command::Open(_))) {
+                    Some(Command::Open(path)) => self.editor.take_file(Some(&path)),
+                    _ => self.editor.take_file(None),
+                }
+            }
             if !matches!(out.last(), Some(Command::Save(_))) {
                 self.after_saving = None;
             }
@@ -194,6 +240,7 @@ impl Overlay {
     }
 
     fn act(&mut self, action: Action, state: &State, out: &mut Vec<Command>) {
+        let is_editing = self.is_editing();
         match action {
             Action::Pause => out.push(Command::TogglePause),
             Action::Step => out.push(Command::Step),
@@ -218,6 +265,18 @@ impl Overlay {
             Action::Save => {
                 self.dialog = Some(files::Dialog::save(self.folder.clone(), state.name));
             }
+            Action::New => out.push(Command::Open(builtin::NEW.0.into())),
+            Action::Gallery => self.gallery.is_open = !self.gallery.is_open,
+            Action::Edit => {
+                self.hidden = false;
+                self.preferences.panel = if is_editing { Panel::None } else { Panel::Scene };
+            }
+            Action::Undo | Action::Redo => self.editor.act(action),
+            Action::Duplicate | Action::Delete | Action::HideObject => {
+                if is_editing {
+                    self.editor.act(action);
+                }
+            }
             Action::Help => self.help = !self.help,
             Action::Hide => {
                 self.hidden = !self.hidden;
@@ -226,8 +285,10 @@ impl Overlay {
                 }
             }
             Action::Back if self.help => self.help = false,
+            Action::Back if self.gallery.is_open => self.gallery.is_open = false,
             Action::Back if self.notices.error().is_some() => self.discard_draft(),
             Action::Back if state.selection.is_some() => out.push(Command::Deselect),
+            Action::Back if is_editing && self.editor.back() => {}
             Action::Back if state.fullscreen => out.push(Command::ToggleFullscreen),
             Action::Back if self.tool != Tool::Orbit => self.tool = Tool::Orbit,
             Action::Back => out.push(Command::Quit),
@@ -237,11 +298,11 @@ impl Overlay {
 
 /// The panels stand in the window's bottom right corner. Drags go through them.
 fn show_captions(ui: &Ui, state: &State) {
-    let window = ui.content_rect();
+    let window = layout::free(ui);
     let beside_bar = window.width() > bar::WIDTH + 2.0 * (legend::SIZE.x + theme::MARGIN);
     let corner =
         window.max - egui::vec2(0.0, if beside_bar { 0.0 } else { timeline::clearance(state) });
-    let picture = ui.viewport_rect();
+    let picture = layout::picture(ui);
     let shapes = ui.fonts_mut(|fonts| state.captions.shapes(state.scene, picture, corner, fonts));
     ui.painter().extend(shapes);
 }

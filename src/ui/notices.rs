@@ -1,8 +1,8 @@
 //! Messages over the picture: ones that time out, and an error that stays.
 
 use super::icons::{self, Icon};
-use super::theme::{self, BRIGHT, ERROR, MARGIN, TRANSLUCENT};
-use super::{bar, card};
+use super::theme::{self, BRIGHT, ERROR, TRANSLUCENT};
+use super::{bar, card, layout};
 use egui::{Align2, Area, Context, FontId, Id, Label, LayerId, Order, RichText, ScrollArea, Ui};
 
 const MAX_MESSAGES: usize = 4;
@@ -57,10 +57,11 @@ impl Notices {
         if self.messages.is_empty() && self.error.is_none() {
             return false;
         }
-        let width = (context.content_rect().width() - card::CLEARANCE - clearance - 70.0)
+        let free = layout::free(context);
+        let width = (free.right() - free.left().max(card::CLEARANCE) - clearance - 70.0)
             .clamp(160.0, 440.0);
         let area = Area::new(Id::unique("notices"))
-            .anchor(Align2::RIGHT_TOP, [-MARGIN - clearance, MARGIN]);
+            .anchor(Align2::RIGHT_TOP, layout::top_right(context) - egui::vec2(clearance, 0.0));
         let shown = area.order(Order::Foreground).fade_in(false).show(context, |ui| {
             ui.set_max_width(width);
             let dismissed = self.error.as_ref().is_some_and(|text| error_panel(ui, text, width));

@@ -12,7 +12,7 @@ const HEIGHT: f32 = 44.0;
 ///
 /// The panel has a fixed size, since measuring it would hide it in its first frame.
 pub fn show(ui: &mut Ui, job: &JobState, clearance: f32) -> bool {
-    let window = ui.content_rect();
+    let window = super::layout::free(ui);
     let size = vec2(WIDTH.min(window.width() - 2.0 * MARGIN).max(160.0), HEIGHT);
     let above_bar = window.center_bottom() - vec2(0.0, clearance + 8.0);
     let panel = Align2::CENTER_BOTTOM.anchor_size(above_bar, size);

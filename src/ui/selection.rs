@@ -3,7 +3,7 @@
 use super::captions::project;
 use super::icons::{self, Icon};
 use super::state::Selection;
-use super::theme::{self, ACCENT, BRIGHT, DIM, MARGIN};
+use super::theme::{self, ACCENT, BRIGHT, DIM};
 use super::{Command, Move, widgets};
 use crate::scene::Camera;
 use egui::{Align, Align2, Area, Button, Color32, Id, Label, RichText, ScrollArea, Ui};
@@ -14,7 +14,8 @@ const NAME_WIDTH: f32 = 84.0;
 pub const CLEARANCE: f32 = WIDTH + 26.0 + 6.0;
 
 pub fn show(ui: &Ui, selection: &Selection, camera: &Camera, out: &mut Vec<Command>) {
-    if let Some(centre) = selection.position.and_then(|it| project(camera, ui.viewport_rect(), it))
+    if let Some(centre) =
+        selection.position.and_then(|it| project(camera, super::layout::picture(ui), it))
     {
         ui.painter().circle_stroke(centre, 7.0, (6.0, Color32::from_black_alpha(200)));
         ui.painter().circle_stroke(centre, 9.0, (2.0, ACCENT));
@@ -36,7 +37,8 @@ pub fn show(ui: &Ui, selection: &Selection, camera: &Camera, out: &mut Vec<Comma
             }
         });
     };
-    let area = Area::new(Id::unique("selection")).anchor(Align2::RIGHT_TOP, [-MARGIN, MARGIN]);
+    let area =
+        Area::new(Id::unique("selection")).anchor(Align2::RIGHT_TOP, super::layout::top_right(ui));
     area.fade_in(false).show(ui, |ui| theme::panel_frame().show(ui, contents));
 }
 

@@ -181,6 +181,9 @@ pub struct Preferences {
     /// The size at which the scene is drawn, in percent of the window's.
     pub render_scale: u32,
     pub vsync: bool,
+    /// In points, without their margins.
+    pub card_width: u32,
+    pub properties_width: u32,
 }
 
 impl Preferences {
@@ -189,6 +192,12 @@ impl Preferences {
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { panel: Panel::default(), render_scale: 100, vsync: true }
+        Self {
+            panel: Panel::default(),
+            render_scale: 100,
+            vsync: true,
+            card_width: 264,
+            properties_width: 300,
+        }
     }
 }

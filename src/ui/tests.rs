@@ -1,4 +1,5 @@
 mod data;
+mod editing;
 mod edits;
 
 use super::keys::BINDINGS;
@@ -121,7 +122,9 @@ fn commands(ui: &mut Ui) -> Vec<Command> {
 }
 
 fn click(ui: &mut Ui, label: &str) {
-    ui.get_by_label(label).click();
+    // The selected object's name is also the title of its keys.
+    let button = ui.query_by_role_and_label(Role::Button, label);
+    button.unwrap_or_else(|| ui.get_by_label(label)).click();
     ui.run_steps(6);
 }
 
@@ -170,7 +173,8 @@ fn buttons_and_keys_give_the_same_commands() {
         ui.key_press(key);
         assert_eq!(commands(&mut ui), [command.clone(), command]);
     }
-    choose(&mut ui, "Scenes", "Fireworks");
+    click(&mut ui, "Scenes");
+    click(&mut ui, "Fireworks");
     ui.key_press(Key::Num2);
     assert_eq!(commands(&mut ui), vec![Command::Open("fireworks".into()); 2]);
 }
@@ -306,10 +310,8 @@ fn the_plots_give_figures_and_the_energy_drift() {
 }
 
 #[test]
-fn showing_any_scene_in_the_editor_changes_nothing_and_fits_the_card() {
+fn showing_any_object_in_the_editor_changes_nothing_and_fits_the_panel() {
     let mut ui = open("fountain", Panel::Scene);
-    click(&mut ui, "Fold look");
-    click(&mut ui, "Fold camera");
     let sets = [
         "particles=3999999999",
         "model.gravity=[-1.234e-17, -0.000123, -999999]",
@@ -319,81 +321,76 @@ fn showing_any_scene_in_the_editor_changes_nothing_and_fits_the_card() {
     let models = crate::models::ALL
         .iter()
         .map(|model| parse(&format!("file = 'x'\nmodel.kind = '{}'", model.name), &[]).unwrap());
-    for scene in builtin::ALL
-        .iter()
-        .map(|(name, _)| builtin::scene(name, &[]).unwrap())
-        .chain(models)
-        .chain([awkward])
-    {
+    let scenes = builtin::ALL.iter().map(|(name, _)| builtin::scene(name, &[]).unwrap());
+    for mut scene in scenes.chain(models).chain([awkward]) {
+        let objects = scene.objects().0;
         ui.state_mut().scene = scene;
-        assert_eq!(commands(&mut ui), []);
-        let card = ui.ctx.memory(|memory| memory.area_rect(egui::Id::unique("card"))).unwrap();
-        assert!(card.right() <= card::CLEARANCE + 0.5, "{card} for {:?}", ui.state().scene.title);
+        ui.step();
+        for object in objects.iter().take(4) {
+            // Each layer has an "Emitter 1".
+            let before = objects.iter().take_while(|it| it.address != object.address);
+            let place = before.filter(|it| it.title == object.title).count();
+            ui.query_all_by_role_and_label(Role::Button, &object.title).nth(place).unwrap().click();
+            assert_eq!(commands(&mut ui), []);
+            for field in ui.query_all_by_role(Role::SpinButton) {
+                assert!(field.rect().right() < 990.0, "{field:?} of {}", object.title);
+            }
+        }
     }
 }
 
 #[test]
 fn typing_edits_a_key_and_presses_no_shortcut() {
     let mut ui = open("fountain", Panel::Scene);
+    click(&mut ui, "Layer 1");
     for (typed, dt) in
         [("2e-3", 0.002), ("0,004", 0.004), ("NaN", 0.004), ("1,000", 0.004), ("-1", 1e-18)]
     {
-        type_in(&mut ui, Role::SpinButton, "dt", typed);
+        type_in(&mut ui, Role::SpinButton, "Time step", typed);
         let app = ui.state();
         assert_eq!(app.overlay.draft.as_ref().unwrap_or(&app.scene).step(), dt, "{typed}");
     }
     ui.key_press(Key::Escape);
     commands(&mut ui);
-    ui.get_by_role_and_label(Role::TextInput, "title").focus();
+    click(&mut ui, "Scene and camera");
+    ui.get_by_role_and_label(Role::TextInput, "Title").focus();
     ui.run_steps(2);
     ui.key_combination(&[Key::R, Key::Space, Key::Num2]);
     assert_eq!(commands(&mut ui), []);
-    type_in(&mut ui, Role::TextInput, "title", "Mine");
+    type_in(&mut ui, Role::TextInput, "Title", "Mine");
     assert_eq!((ui.state().scene.title.as_str(), ui.state().scene.step()), ("Mine", 0.004));
 }
 
 #[test]
 fn a_key_has_its_unit_and_a_tooltip() {
     let mut ui = open("fountain", Panel::Scene);
+    click(&mut ui, "Layer 1");
     ui.get_by_label("m/s²");
-    ui.get_by_role_and_label(Role::Label, "gravity").hover();
+    ui.get_by_role_and_label(Role::Label, "Gravity").hover();
     ui.run_steps(20);
-    ui.get_by_label("gravity: A uniform acceleration.");
+    ui.get_by_label("A uniform acceleration.\nIn a scene file: gravity");
 }
 
 #[test]
 fn visiting_a_field_does_not_round_its_value() {
     let mut ui = open("lorenz", Panel::Scene);
-    ui.get_by_label("parameters z").focus();
+    click(&mut ui, "Layer 1");
+    ui.get_by_label("Parameters z").focus();
     ui.run_steps(2);
     ui.key_press(Key::Enter);
     assert_eq!(commands(&mut ui), []);
 }
 
 #[test]
-fn lists_grow_and_shrink_within_their_limits() {
-    let mut ui = open("fountain", Panel::Scene);
-    let emitters = |ui: &Ui| ui.state().scene.to_toml().matches("[[model.emitters]]").count();
-    click(&mut ui, "Add emitter");
-    assert_eq!(emitters(&ui), 2);
-    click(&mut ui, "Remove emitter 1");
-    assert_eq!(emitters(&ui), 1);
-    assert!(ui.query_by_label("Remove emitter 1").is_none());
-}
-
-#[test]
 fn a_refused_edit_stays_in_the_editor_until_it_is_fixed() {
-    let mut ui = open("lorenz", Panel::Scene);
-    ui.get_by_role_and_label(Role::ComboBox, "field").click();
-    ui.run_steps(3);
-    ui.get_by_role_and_label(Role::Button, "code").click();
-    ui.run_steps(3);
-    ui.get_by_label_contains("is empty");
-    assert!(ui.state().scene.to_toml().contains("field = \"lorenz\""));
-    type_in(&mut ui, Role::MultilineTextInput, "code", "return -p;");
-    click(&mut ui, "Build and run");
-    assert!(ui.state().scene.to_toml().contains("return -p;"));
-    assert!(ui.query_by_label_contains("is empty").is_none());
+    let mut ui = open("fountain", Panel::Scene);
+    click(&mut ui, "Emitter 1");
+    type_in(&mut ui, Role::SpinButton, "Inner radius", "2");
+    ui.get_by_label_contains("must be at most");
+    assert!(ui.state().scene.to_toml().contains("inner_radius = 0.2"));
+    type_in(&mut ui, Role::SpinButton, "Radius", "3");
+    assert!(ui.state().scene.to_toml().contains("inner_radius = 2"));
+    assert!(ui.query_by_label_contains("must be at most").is_none());
 }
 
 #[test]

@@ -13,6 +13,7 @@ pub const TEXT: Color32 = Color32::from_rgb(208, 212, 222);
 pub const DIM: Color32 = Color32::from_rgb(146, 152, 168);
 pub const TRANSLUCENT: Color32 = Color32::from_rgba_premultiplied(13, 14, 19, 226);
 pub const SOLID: Color32 = Color32::from_rgb(22, 24, 31);
+pub const DOCKED: Color32 = Color32::from_rgb(16, 17, 23);
 pub const HAIRLINE: Color32 = white(22);
 /// The distance from a panel to the window's edge.
 pub const MARGIN: f32 = 12.0;

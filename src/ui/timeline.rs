@@ -21,9 +21,9 @@ pub fn show(context: &Context, timeline: &Timeline, out: &mut Vec<Command>) -> O
     let window = context.content_rect().width();
     let width = (window - 2.0 * (card::CLEARANCE + 6.0))
         .clamp(bar::WIDTH, WIDEST)
-        .min(window - 2.0 * MARGIN);
+        .min(super::layout::free(context).width() - 2.0 * MARGIN);
     let area = Area::new(Id::unique("timeline"))
-        .anchor(Align2::CENTER_BOTTOM, [0.0, -bar::CLEARANCE - 6.0]);
+        .anchor(Align2::CENTER_BOTTOM, [super::picture_shift(context), -bar::CLEARANCE - 6.0]);
     let contents = |ui: &mut egui::Ui| {
         ui.set_width((width - 22.0).max(4.0 * SIDE));
         let row = ui.horizontal(|ui| {

@@ -5,19 +5,26 @@ use egui::emath::Numeric;
 use egui::{Align, ComboBox, DragValue, Label, Layout, Response, RichText, Slider, Ui, vec2};
 use std::ops::RangeInclusive;
 
+/// The least width of a row's name. In a wide panel it takes a share of the row.
 const LABEL_WIDTH: f32 = 84.0;
+const LABEL_SHARE: f32 = 0.35;
 pub const ROW_HEIGHT: f32 = 20.0;
 
 /// A name with its tooltip, and beside it the widgets that `add` makes.
 pub fn row<R>(ui: &mut Ui, name: &str, help: &str, add: impl FnOnce(&mut Ui) -> R) -> R {
     let contents = |ui: &mut Ui| {
-        let label = cell(ui, LABEL_WIDTH, Align::Min, |ui| {
-            ui.add(
-                Label::new(RichText::new(name).color(DIM))
-                    .truncate()
-                    .show_tooltip_when_elided(false),
-            )
-        });
+        let label = cell(
+            ui,
+            (LABEL_SHARE * ui.available_width()).clamp(LABEL_WIDTH, 150.0).round(),
+            Align::Min,
+            |ui| {
+                ui.add(
+                    Label::new(RichText::new(name).color(DIM))
+                        .truncate()
+                        .show_tooltip_when_elided(false),
+                )
+            },
+        );
         label.on_hover_text(help);
         ui.name_inputs(name, add)
     };
@@ -47,26 +54,19 @@ pub fn note(ui: &mut Ui, text: &str) -> Response {
     ui.add(Label::new(RichText::new(text).small().color(DIM)).wrap())
 }
 
+pub fn drop_down<'a>(ui: &Ui, shown: &'a str) -> ComboBox<'a> {
+    ComboBox::from_id_salt("choice").width(ui.available_width()).truncate().selected_text(shown)
+}
+
 /// A drop-down list that fills the row. Says whether the choice changed.
 pub fn choice(ui: &mut Ui, chosen: &mut usize, names: &[impl AsRef<str>], shown: &str) -> bool {
     let before = *chosen;
-    let list = ComboBox::from_id_salt("choice").width(ui.available_width()).truncate();
-    list.selected_text(shown).show_ui(ui, |ui| {
+    drop_down(ui, shown).show_ui(ui, |ui| {
         for (index, name) in names.iter().enumerate() {
             ui.selectable_value(chosen, index, name.as_ref());
         }
     });
     *chosen != before
-}
-
-/// Fills a rectangle with colours, from left to right.
-pub fn swatch(ui: &Ui, rect: egui::Rect, colors: &[egui::Color32]) {
-    let mut stripes = egui::Mesh::default();
-    let edge = |index: usize| egui::lerp(rect.x_range(), index as f32 / colors.len() as f32);
-    for (index, &color) in colors.iter().enumerate() {
-        stripes.add_colored_rect(rect.with_min_x(edge(index)).with_max_x(edge(index + 1)), color);
-    }
-    ui.painter().add(stripes);
 }
 
 /// A field to drag or type in. Typing takes effect on Enter, so that half a number never does.

@@ -33,5 +33,6 @@ mod viewing;
 mod water;
 mod window;
 mod window_controls;
+mod window_editing;
 mod window_lost_work;
 mod xvfb;

@@ -18,7 +18,7 @@ fn edited<'a>(sandbox: &Sandbox, xvfb: &'a Xvfb) -> Window<'a> {
     let mut window = xvfb.open(program(sandbox, "mine.toml --device cpu"));
     rewind(&mut window);
     window.idle();
-    window.click(220, 160);
+    window.click(800, 58);
     window.keys("ctrl+a");
     xvfb.xdotool("type Edited");
     window.keys("Return");

@@ -1,6 +1,7 @@
 //! Particles carried by a field that gives a velocity at every point.
 
 use crate::scene::Settings;
+use crate::scene::role::Role;
 use crate::scene::schema::{
     ANY, Choice, Code, Describe, NOT_NEGATIVE, Remembered, Visitor, choices, key,
 };
@@ -72,11 +73,16 @@ impl Describe for Flow {
         let parameters = key("parameters", "", "The field's a, b and c; each field has usual ones");
         v.vector(parameters, &mut self.parameters, ANY);
         let code = "For the field `code`: OpenCL C that returns the velocity at `p`, given `a`, `b`, `c` and the time `t`";
-        v.code(key("code", "", code), &mut self.code);
-        let start = key("start", "m", "The centre of the ball in which particles start");
+        v.code(key("code", "", code).shown_if(self.field == Field::Code), &mut self.code);
+        let start = key("start", "m", "The centre of the ball in which particles start")
+            .plays(Role::Position)
+            .labelled("Start position");
         v.vector(start.restarts(), &mut self.start, ANY);
         v.number(
-            key("spread", "m", "That ball's radius").restarts(),
+            key("spread", "m", "That ball's radius")
+                .plays(Role::Radius)
+                .labelled("Start radius")
+                .restarts(),
             &mut self.spread,
             NOT_NEGATIVE,
         );

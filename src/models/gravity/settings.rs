@@ -48,7 +48,8 @@ impl Gravity {
 
 impl Describe for Gravity {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        let g = key("g", "", "The gravitational constant, in the scene's units");
+        let g =
+            key("g", "", "The gravitational constant, in the scene's units").labelled("Constant G");
         v.number(g, &mut self.g, G_RANGE);
         let softening = key("softening", "m", "The distance within which attraction eases off");
         v.number(softening, &mut self.softening, NOT_NEGATIVE);
@@ -58,7 +59,8 @@ impl Describe for Gravity {
         let tolerance =
             "The error that the tree allows a distant group, beside a body's acceleration";
         v.number(key("tolerance", "", tolerance), &mut self.tolerance, 1e-7..=1e-2);
-        let start = key("start", "", "What to start from, unless there is a `file`");
+        let start =
+            key("start", "", "What to start from, unless there is a `file`").labelled("Start from");
         v.pick(start.restarts(), &mut self.start);
         let bodies = key("bodies", "", "The star systems to start from, where `start` is `bodies`");
         v.list(bodies.restarts(), &mut self.bodies, 1..=MAX_BODIES);

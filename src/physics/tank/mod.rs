@@ -66,6 +66,7 @@ impl Tank {
 
     /// Shows its keys as keys of the model's own table.
     pub fn describe(&mut self, v: &mut dyn Visitor) {
+        let has_block = self.shapes.is_empty() && !self.starts_empty;
         v.vector(key("gravity", "m/s²", "The acceleration of a fall"), &mut self.gravity, PLACE);
         for (name, help, corner) in [
             ("tank_low", "The tank's corner with the least x, y and z", &mut self.low),
@@ -81,16 +82,25 @@ impl Tank {
             ),
             ("block_high", "Its opposite corner", &mut self.block_high),
         ] {
-            v.vector(key(name, "m", help).restarts(), corner, PLACE);
+            v.vector(key(name, "m", help).restarts().shown_if(has_block), corner, PLACE);
         }
         let radius = "The size of a file's particles; at 0, so many of them would fill the block";
-        v.number(key("radius", "m", radius).restarts_and_acts_later(), &mut self.radius, 0.0..=1e6);
+        v.number(
+            key("radius", "m", radius).labelled("Particle radius").restarts_and_acts_later(),
+            &mut self.radius,
+            0.0..=1e6,
+        );
         let empty = key("starts_empty", "", "Whether to leave out the block and the shapes");
         v.flag(empty.restarts(), &mut self.starts_empty);
         let reserve =
             "The volume that waits for the taps at the start. It takes its share of the count";
-        v.number(key("reserve", "m³", reserve).restarts(), &mut self.reserve, 0.0..=1e18);
-        let shapes = key("shapes", "", "Shapes that the particles start in, in place of the block");
+        v.number(
+            key("reserve", "m³", reserve).labelled("Tap reserve").restarts(),
+            &mut self.reserve,
+            0.0..=1e18,
+        );
+        let shapes = key("shapes", "", "Shapes that the particles start in, in place of the block")
+            .labelled("Starting shapes");
         v.list(shapes.restarts(), &mut self.shapes, 0..=MAX_SHAPES);
         let taps = key("taps", "", "Jets that pour in the reserve, and all that has been drained");
         v.list(taps, &mut self.taps, 0..=MAX_TAPS);

@@ -50,15 +50,19 @@ fn after_choosing_to_save_it_quits_only_once_the_scene_is_saved() {
 #[test]
 fn changing_the_model_or_the_field_and_back_keeps_the_edits() {
     let mut ui = open("lorenz", Panel::Scene);
-    type_in(&mut ui, Role::SpinButton, "parameters y", "14");
+    click(&mut ui, "Layer 1");
+    type_in(&mut ui, Role::SpinButton, "Parameters y", "14");
     let edited = ui.state().scene.clone();
-    for (list, other, own) in [("kind", "flock", "flow"), ("field", "thomas", "lorenz")] {
+    for (list, other, own) in
+        [("Kind", "flock", "flow"), ("Field", "thomas", "lorenz"), ("Field", "code", "lorenz")]
+    {
         for entry in [other, own] {
             ui.get_by_role_and_label(Role::ComboBox, list).click();
             ui.run_steps(3);
             ui.get_by_role_and_label(Role::Button, entry).click();
             ui.run_steps(3);
-            assert_eq!(ui.state().scene == edited, entry == own);
+            let scene = &ui.state().scene;
+            assert_eq!([*scene == edited, scene.camera == edited.camera], [entry == own; 2]);
         }
     }
 }
@@ -69,7 +73,8 @@ fn code_that_is_typed_but_not_built_is_an_edit_too() {
     let set = ["model.field=code", "model.code='return p;'"];
     ui.state_mut().scene = builtin::scene("lorenz", &set).unwrap();
     ui.run_steps(3);
-    type_in(&mut ui, Role::MultilineTextInput, "code", "return -p;");
+    click(&mut ui, "Layer 1");
+    type_in(&mut ui, Role::MultilineTextInput, "Code", "return -p;");
     ui.key_press_modifiers(Modifiers::COMMAND, Key::Q);
     assert!(!commands(&mut ui).contains(&Command::Quit) && is_asking(&ui));
     assert!(ui.state().scene.to_toml().contains("return -p;"));

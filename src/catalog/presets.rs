@@ -1,0 +1,243 @@
+//! What the editor adds to a scene: objects that show at once what they do, sized and placed for
+//! that scene. `assets/presets.toml` has their values.
+
+use super::{builtin, parse};
+use crate::scene::fields::{self, Field};
+use crate::scene::objects::{Address, LAYERS};
+use crate::scene::placement::{self, Placement, rounded, tidy};
+use crate::scene::role::Role;
+use crate::scene::schema::{Describe, Key};
+use crate::scene::{Layer, Scene};
+use glam::Vec3;
+use std::sync::LazyLock;
+use toml::Table;
+
+static PRESETS: LazyLock<Table> =
+    LazyLock::new(|| include_str!("../../assets/presets.toml").parse().unwrap_or_default());
+
+fn preset(path: &[&str]) -> Option<&'static Table> {
+    path.iter().try_fold(&*PRESETS, |table, key| table.get(*key)?.as_table())
+}
+
+/// The part of a scene that new objects go into. Presets are written for a stage that reaches from
+/// -1 to 1 m along x and y, and from 0 to 2 m along z.
+struct Stage {
+    /// The middle of its floor.
+    origin: Vec3,
+    half_size: Vec3,
+}
+
+impl Stage {
+    /// The tank of the object's layer or of any layer, and otherwise the middle of the view.
+    fn of(scene: &Scene, address: &Address) -> Self {
+        let tank = |layer: &Layer| layer.model.settings().tank();
+        let tank = match address.layer_index() {
+            Some(index) => scene.layers.get(index).and_then(tank),
+            None => scene.layers.iter().find_map(tank),
+        };
+        if let Some([low, high]) = tank {
+            return Self {
+                origin: low.midpoint(high).with_z(low.z),
+                half_size: 0.5 * (high - low),
+            };
+        }
+        let (camera, look) = (&scene.camera, &scene.look);
+        let half = 0.6 * camera.distance / camera.focal_length();
+        let half = rounded(half, 10.0 * half);
+        let above_ground = camera.target.z - look.ground_level;
+        let sees_ground = look.ground > 0.0 && (0.0..2.5 * half).contains(&above_ground);
+        let floor = if sees_ground { look.ground_level } else { camera.target.z - half };
+        let half_size = Vec3::new(half, half, (camera.target.z - floor).max(0.5 * half));
+        Self { origin: camera.target.with_z(floor), half_size }
+    }
+
+    fn length(&self) -> f32 {
+        self.half_size.min_element()
+    }
+
+    /// The factor on a value in this unit. Gravity stays the same, so times go as the root of lengths.
+    fn factor(&self, unit: &str) -> f32 {
+        self.length().powf(match unit {
+            "m" => 1.0,
+            "m³" => 3.0,
+            "m/s" | "s" => 0.5,
+            "1/s" => -0.5,
+            _ => 0.0,
+        })
+    }
+
+    /// Takes an object from the presets' stage onto this one.
+    fn fit(&self, object: &mut dyn Describe) {
+        let (length, has_position) = (self.length(), Placement::of(object).position.is_some());
+        fields::each(object, |key, field| match (field, self.factor(key.unit)) {
+            (Field::List(list, _), _) => (0..list.count()).for_each(|it| self.fit(list.item(it))),
+            (Field::Vector(place), _) if key.role() == Role::Position && has_position => {
+                *place = (self.origin + *place * self.half_size).map(|it| rounded(it, length));
+            }
+            (_, 1.0) => {}
+            (Field::Number(value), factor) => *value = rounded(*value * factor, *value * factor),
+            (Field::Vector(value), factor) => *value = tidy(*value * factor),
+            (Field::Points(points), factor) => {
+                points.iter_mut().for_each(|it| *it = it.map(|it| rounded(it * factor, length)));
+            }
+            _ => {}
+        });
+    }
+}
+
+/// What can be added to a list: each of its shapes or kinds, and then its other presets. A list with
+/// only one sort of object has the empty word.
+pub fn kinds(scene: &Scene, owner: &Address, list: &str) -> Vec<&'static str> {
+    let mut kinds = scene.kinds_in(owner, list).map_or_else(|| vec![""], |kinds| kinds.names);
+    let presets = preset(&["add", list]).into_iter().flat_map(Table::keys).map(String::as_str);
+    kinds.extend(Vec::from_iter(presets.filter(|it| *it != "any" && !kinds.contains(it))));
+    kinds
+}
+
+/// Adds an object of one of the [`kinds`] to a list.
+pub fn add(scene: &mut Scene, owner: &Address, list: &str, kind: &str) -> Option<Address> {
+    let address = scene.add(owner, list)?;
+    let stage = Stage::of(scene, &address);
+    if let Some(kinds) = scene.with_object(&address, fields::kinds)? {
+        let choice = one_key(kinds.key, kind);
+        scene.assign(&address, &if list == LAYERS { one_key("model", choice) } else { choice });
+    }
+    if let Some(index) = address.layer_index().filter(|_| list == LAYERS) {
+        start_layer(scene, index, Some(&stage));
+    } else {
+        for values in ["any", kind].into_iter().filter_map(|it| preset(&["add", list, it])) {
+            scene.assign(&address, values);
+        }
+        scene.with_object(&address, |object| stage.fit(object));
+        meet_needs(scene, owner, preset(&["needs", list]), &stage);
+    }
+    scene.name_apart(&address);
+    adopt(scene, &address);
+    step_aside(scene, &address, &stage);
+    Some(address)
+}
+
+/// Makes a preset whose parent is "last" the child of the object before it.
+fn adopt(scene: &mut Scene, address: &Address) {
+    let Some(last) = address.earlier().pop() else { return };
+    let is_waiting = |key: Key, parent: &str| key.role() == Role::Parent && parent == "last";
+    let mut waiting = None;
+    scene.with_object(address, |object| {
+        fields::each(object, |key, field| match field {
+            Field::Text(parent) if is_waiting(key, parent) => waiting = Some(key.name),
+            _ => {}
+        });
+    });
+    let Some(key) = waiting else { return };
+    if scene.name_of(&last).is_empty() {
+        scene.assign(&last, &one_key("name", "parent"));
+        scene.name_apart(&last);
+    }
+    let name = scene.name_of(&last);
+    scene.assign(address, &one_key(key, name));
+}
+
+fn one_key(name: &str, value: impl Into<toml::Value>) -> Table {
+    Table::from_iter([(name.to_owned(), value.into())])
+}
+
+/// Adds a copy of an object, beside it.
+pub fn duplicate(scene: &mut Scene, address: &Address) -> Option<Address> {
+    let copy = scene.duplicate(address)?;
+    step_aside(scene, &copy, &Stage::of(scene, &copy));
+    Some(copy)
+}
+
+/// Raises the owner's keys without which the new object would do nothing, if they are at 0.
+fn meet_needs(scene: &mut Scene, owner: &Address, needs: Option<&Table>, stage: &Stage) {
+    scene.with_object(owner, |owner| {
+        fields::each(owner, |key, field| {
+            if let (Some(needed), Field::Number(value @ 0.0)) =
+                (needs.and_then(|it| it.get(key.name)?.as_float()), field)
+            {
+                let needed = needed as f32 * stage.factor(key.unit);
+                *value = rounded(needed, needed);
+            }
+        });
+    });
+}
+
+/// Moves an object sideways in the view if another in its list is in the same place.
+fn step_aside(scene: &mut Scene, address: &Address, stage: &Stage) {
+    let Some((owner, list, index)) = address.split() else { return };
+    let mut place_of = |index| {
+        let placement = scene.with_object(&owner.child(list, index), Placement::of)?;
+        placement.position.filter(|_| placement.form != "plane")
+    };
+    let (Some(own), taken) = (place_of(index), Vec::from_iter((0..index).filter_map(place_of)))
+    else {
+        return;
+    };
+    let right = scene.camera.axes()[0];
+    let along = if right.x.abs() >= right.y.abs() { Vec3::X } else { Vec3::Y };
+    let step = tidy(0.3 * stage.half_size * along * right.dot(along).signum());
+    let is_free = |by: &Vec3| taken.iter().all(|it| it.distance(own + *by) > 0.9 * step.length());
+    let shifts = [0.0, 2.0, -2.0, 1.0, -1.0, 3.0, -3.0].map(|count| step * count);
+    let mut moved = scene.clone();
+    let shift = shifts.into_iter().find(is_free).unwrap_or_default();
+    moved.with_object(address, |object| placement::translate(object, shift));
+    if moved.check().is_ok() {
+        *scene = moved;
+    }
+}
+
+/// Gives a layer the settings and the look of the first built-in scene with its model. The model of
+/// a new scene works at any size, and so goes onto the stage; the camera goes to any other.
+fn start_layer(scene: &mut Scene, index: usize, stage: Option<&Stage>) {
+    let texts = [builtin::NEW].into_iter().chain(builtin::ALL.iter().copied());
+    let kind = scene.layers[index].model.kind();
+    let scenes = texts.filter_map(|(name, text)| Some((name, parse(text, &[]).ok()?)));
+    let mut alike = scenes.filter(|(_, example)| example.layers[0].model.kind() == kind);
+    let Some((name, mut example)) = alike.next() else { return };
+    let mut layer = example.layers.swap_remove(0);
+    layer.name = std::mem::take(&mut scene.layers[index].name);
+    match stage.filter(|_| name == builtin::NEW.0) {
+        Some(stage) => stage.fit(&mut layer),
+        None => (scene.camera, scene.speed) = (example.camera, example.speed),
+    }
+    scene.layers[index] = layer;
+}
+
+/// Whether a choice among a layer's keys calls for other values of the rest.
+pub fn changes_layer(key: &str) -> bool {
+    key == "kind" || preset(&["choose", key]).is_some()
+}
+
+/// Brings the rest of a scene in line with a choice that was just made for one of an object's keys.
+pub fn follow_choice(scene: &mut Scene, address: &Address, key: &str, word: &str) {
+    let Some((_, list, index)) = address.split() else { return };
+    if !address.is_layer() {
+        return fill_blanks(scene, address, preset(&["add", list, word]));
+    }
+    if key == "kind" && scene.layers[index].file.is_empty() {
+        let stage = (scene.layers.len() > 1).then(|| Stage::of(scene, address));
+        start_layer(scene, index, stage.as_ref());
+    }
+    for (part, target) in [("layer", address), ("scene", &Address::default())] {
+        if let Some(values) = preset(&["choose", key, word, part]) {
+            scene.assign(target, values);
+        }
+    }
+}
+
+/// Gives an example to each text or code that has none.
+fn fill_blanks(scene: &mut Scene, address: &Address, examples: Option<&Table>) {
+    scene.with_object(address, |object| {
+        fields::each(object, |key, field| {
+            let text = match field {
+                Field::Text(text) => text,
+                Field::Code(code) => &mut code.text,
+                _ => return,
+            };
+            match examples.and_then(|it| it.get(key.name)?.as_str()) {
+                Some(example) if text.trim().is_empty() => *text = example.into(),
+                _ => {}
+            }
+        });
+    });
+}
