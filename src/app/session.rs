@@ -91,7 +91,7 @@ impl Session {
             waker,
         };
         session.overlay.start_afresh(&session.document.name);
-        session.measure_meshes();
+        session.measure_contents();
         session.overlay.gallery.unsaved = session.backup.earlier();
         let earlier = backup::note_on(&session.overlay.gallery.unsaved);
         session
@@ -543,7 +543,7 @@ impl Session {
         }
         self.describe_machine();
         self.is_machine_stale = true;
-        self.measure_meshes();
+        self.measure_contents();
         self.document.notice(&self.player.scene);
         self.update_backup();
         if !self.jobs.has_edit_waiting() {
@@ -551,9 +551,9 @@ impl Session {
         }
     }
 
-    fn measure_meshes(&mut self) {
+    fn measure_contents(&mut self) {
         if let Some(engine) = self.player.engine() {
-            self.overlay.editor.set_mesh_bounds(engine.run().source().mesh_bounds());
+            self.overlay.editor.set_content_bounds(engine.run().source().content_bounds());
         }
     }
 

@@ -6,7 +6,7 @@ use crate::scene::fields::{self, Field};
 use crate::scene::objects::{Address, LAYERS};
 use crate::scene::placement::{self, Placement, rounded, tidy};
 use crate::scene::role::Role;
-use crate::scene::schema::{Describe, Key};
+use crate::scene::schema::{Describe, Key, widen};
 use crate::scene::{Layer, Scene};
 use glam::Vec3;
 use std::sync::LazyLock;
@@ -112,15 +112,17 @@ pub fn add(scene: &mut Scene, owner: &Address, list: &str, kind: &str) -> Option
         meet_needs(scene, owner, preset(&["needs", list]), &stage);
     }
     scene.name_apart(&address);
-    adopt(scene, &address);
+
     step_aside(scene, &address, &stage);
     Some(address)
 }
 
-/// Makes a preset whose parent is "last" the child of the object before it.
-fn adopt(scene: &mut Scene, address: &Address) {
-    let Some(last) = address.earlier().pop() else { return };
-    let is_waiting = |key: Key, parent: &str| key.role() == Role::Parent && parent == "last";
+/// Makes a new object whose preset has the parent "selected" the child of that object, or of the
+/// one before it if no other in its list is selected.
+pub fn adopt(scene: &mut Scene, address: &Address, selected: &Address) {
+    let earlier = address.earlier();
+    let Some(parent) = earlier.iter().find(|it| *it == selected).or(earlier.last()) else { return };
+    let is_waiting = |key: Key, parent: &str| key.role() == Role::Parent && parent == "selected";
     let mut waiting = None;
     scene.with_object(address, |object| {
         fields::each(object, |key, field| match field {
@@ -129,12 +131,26 @@ fn adopt(scene: &mut Scene, address: &Address) {
         });
     });
     let Some(key) = waiting else { return };
-    if scene.name_of(&last).is_empty() {
-        scene.assign(&last, &one_key("name", "parent"));
-        scene.name_apart(&last);
-    }
-    let name = scene.name_of(&last);
+    let name = scene.give_name(parent);
     scene.assign(address, &one_key(key, name));
+}
+
+/// Scales an object that is far too large or small for the scene, and brings it back to its place if
+/// its file has it far from the origin. `bounds` are in the file's units. Says whether it did either.
+pub fn fit_contents(scene: &mut Scene, address: &Address, [low, high]: [Vec3; 2]) -> bool {
+    let (wanted, size) = (1.2 * Stage::of(scene, address).length(), (high - low).max_element());
+    let placement = scene.with_object(address, Placement::of).unwrap_or_default();
+    let Some(before) = placement.scale.filter(|_| size > 0.0) else { return false };
+    let fits = (0.2..2.5).contains(&(before * size / wanted));
+    let scale = if fits { before } else { rounded(wanted / size, 10.0 * wanted / size) };
+    let is_far = low.midpoint(high).length() > size;
+    scene.assign(address, &one_key("scale", widen(scale)));
+    if is_far {
+        let shift = placement.orientation() * low.midpoint(high) * -scale;
+        let shift = shift.map(|it| rounded(it, wanted));
+        scene.with_object(address, |object| placement::translate(object, shift));
+    }
+    is_far || !fits
 }
 
 fn one_key(name: &str, value: impl Into<toml::Value>) -> Table {

@@ -436,10 +436,12 @@ impl Source {
         visible.map(|solid| (solid, solid.mesh_file().and_then(triangles))).collect()
     }
 
-    /// The corners of the box around each of the solids' meshes, by its file.
-    pub fn mesh_bounds(&self) -> impl Iterator<Item = (String, [glam::Vec3; 2])> {
+    /// The corners of the box around each mesh, picture and text, by its file or its words.
+    pub fn content_bounds(&self) -> impl Iterator<Item = (String, [glam::Vec3; 2])> {
         let files = self.scene.solids.iter().filter_map(|solid| solid.mesh_file());
-        files.filter_map(|file| Some((file.into(), self.meshes.get(file)?.bounds)))
+        let of_solids = files.filter_map(|file| Some((file.into(), self.meshes.get(file)?.bounds)));
+        let layers = self.scene.layers.iter();
+        of_solids.chain(layers.flat_map(|layer| layer.model.settings().source_bounds()))
     }
 
     /// What was assumed, repaired or left out. Show these to the user.

@@ -52,7 +52,9 @@ impl Scene {
         let forces = key("forces", "", "Forces on the particles of any layer");
         v.list(forces, &mut self.forces, 0..=MAX_FORCES);
         let gauges = "Places where a depth or a pressure is measured, for the plots and the log";
-        v.list(key("gauges", "", gauges), &mut self.gauges, 0..=MAX_GAUGES);
+        let has_tank = self.layers.iter().any(|layer| layer.model.settings().tank().is_some());
+        let gauges = key("gauges", "", gauges).shown_if(has_tank || !self.gauges.is_empty());
+        v.list(gauges, &mut self.gauges, 0..=MAX_GAUGES);
         v.table(key("camera", "", "Where the scene is seen from"), &mut self.camera);
     }
 

@@ -114,6 +114,7 @@ impl Layer {
     /// All the keys but `name` and `look`.
     pub(super) fn describe_simulation(&mut self, v: &mut dyn Visitor) {
         let particles = key("particles", "", "How many particles to simulate");
+        let particles = particles.shown_if(self.file.is_empty());
         v.integer(particles.restarts(), &mut self.particles, 1..=count::MAX);
         let on_cpu = key("cpu_particles", "", "The count where there is no GPU; 0 means the same");
         v.integer(on_cpu, &mut self.cpu_particles, 0..=count::MAX);
@@ -138,7 +139,9 @@ impl Describe for Layer {
             &mut self.name,
         );
         self.describe_simulation(v);
-        v.table(key("look", "", "How the particles are drawn"), &mut self.look);
+        let has_lives = self.model.settings().has_lives();
+        let mut look = LookOfModel { look: &mut self.look, has_lives };
+        v.table(key("look", "", "How the particles are drawn"), &mut look);
     }
 
     fn title(&self) -> Option<&str> {
@@ -156,5 +159,21 @@ impl Describe for Layer {
             return Some(("name", rule));
         }
         self.model.settings().conflict_with(self)
+    }
+}
+
+/// A look, with what the editor must know of the model to leave out keys that do nothing.
+struct LookOfModel<'a> {
+    look: &'a mut Look,
+    has_lives: bool,
+}
+
+impl Describe for LookOfModel<'_> {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        self.look.describe_for(self.has_lives, v);
+    }
+
+    fn conflict(&self) -> Option<(&'static str, String)> {
+        self.look.conflict()
     }
 }

@@ -152,52 +152,97 @@ impl Look {
     }
 }
 
-impl Describe for Look {
-    fn describe(&mut self, v: &mut dyn Visitor) {
+impl Look {
+    /// `has_lives` says whether the model's particles are born and die.
+    pub(super) fn describe_for(&mut self, has_lives: bool, v: &mut dyn Visitor) {
         let styles = catalog::names(&self.catalog.styles);
         v.choice(key("style", "", "What a particle is drawn as"), &mut self.style, &styles);
-        let extent =
-            "How wide the scene is: it scales exposure, sprites, ground, smoke and pointer";
-        v.number(key("extent", "m", extent), &mut self.extent, POSITIVE);
-        let color_by = key("color_by", "", "What picks the colour from the palette");
-        v.name(color_by, &mut self.color_by.attribute, COLOR_BY);
-        let range = "The values at the palette's dark and bright ends; equal ones fit the data";
-        self.color_by.describe_range(key("color_range", "", range), v);
-        v.flag(key("color_log", "", "Colour on a logarithmic scale"), &mut self.color_by.is_log);
-        let bar = "Show a colour bar when colouring by a column, a range or a log scale";
-        v.flag(key("color_bar", "", bar), &mut self.color_bar);
-        let palette = "The colours, by name or as a list from dark to bright";
-        v.palette(key("palette", "", palette), &mut self.palette);
-        let top_speed = key("top_speed", "m/s", "The speed at the palette's bright end");
-        v.number(top_speed, &mut self.top_speed, POSITIVE);
+        let own = self.own_settings();
+        let (takes_colors, takes_curves) = (own.takes_colors(), own.takes_life_curves());
+        let borrowed = own.borrows_keys_of();
         let brightness = key("brightness", "", "The exposure; it is the same at any count");
         v.number(brightness, &mut self.brightness, 0.0..=1e4);
+        if v.wants(takes_colors) {
+            self.describe_color(v);
+        }
+        self.describe_size(v);
+        let streak = key("streak", "s", "Stretches a particle along this much of its motion");
+        v.number(streak.shown_if(takes_curves), &mut self.streak, 0.0..=100.0);
+        let extent =
+            "How wide the scene is: it scales exposure, sprites, ground, smoke and pointer";
+        v.number(key("extent", "m", extent).labelled("Scene width"), &mut self.extent, POSITIVE);
+        for (index, settings) in self.styles.iter_mut().enumerate() {
+            if v.wants(index == self.style || borrowed == Some(styles[index])) {
+                settings.describe(v);
+            }
+        }
+
+        v.heading("Over life", true);
+        let fade = key("fade", "", "How far light follows the life left");
+        v.number(fade.shown_if(has_lives || self.fade > 0.0), &mut self.fade, FRACTION);
+        if v.wants(takes_curves && (has_lives || !self.over_life.is_empty())) {
+            let final_size =
+                key("final_size", "", "The size at the end of life, relative to that at birth");
+            v.number(final_size, &mut self.final_size, 0.0..=20.0);
+            self.over_life.describe(v);
+        }
+
+        v.heading("Orbits and labels", false);
+        if v.wants(!has_lives) {
+            let orbits =
+                key("orbits", "", "The length of the trails in space, in orbits; 0 hides them");
+            v.number(orbits, &mut self.orbits, 0.0..=20.0);
+            let count = key("orbit_count", "", "How many of the first particles leave a trail");
+            v.integer(count.shown_if(self.orbits > 0.0), &mut self.orbit_count, 1..=500);
+            let labels = key("labels", "", "The column whose text stands beside each particle");
+            v.name(labels, &mut self.labels, &["none"]);
+        }
+        v.heading("Hiding", false);
+        self.hiding.describe(v);
+    }
+
+    fn describe_color(&mut self, v: &mut dyn Visitor) {
+        let color_by = key("color_by", "", "What picks the colour from the palette");
+        v.name(color_by, &mut self.color_by.attribute, COLOR_BY);
+        let (by, is_bound) = (&self.color_by, self.binds_color());
+        let is_replaced = by.is("age") && !is_bound && !self.over_life.color.is_empty();
+        let has_palette = !by.is("own") && !is_replaced;
+        let has_scale = is_bound || !by.is("own") && !by.is("age");
+        let has_top_speed = by.is("speed") && !by.has_range();
+        let palette = key("palette", "", "The colours, by name or as a list from dark to bright");
+        v.palette(palette.shown_if(has_palette), &mut self.palette);
+        let top_speed = key("top_speed", "m/s", "The speed at the palette's bright end");
+        v.number(top_speed.shown_if(has_top_speed), &mut self.top_speed, POSITIVE);
+        if v.wants(has_scale) {
+            let range = "The values at the palette's dark and bright ends; equal ones fit the data";
+            self.color_by.describe_range(key("color_range", "", range), v);
+            let log = key("color_log", "", "Colour on a logarithmic scale").labelled("Log colours");
+            v.flag(log, &mut self.color_by.is_log);
+            let bar = "Show a colour bar when colouring by a column, a range or a log scale";
+            v.flag(key("color_bar", "", bar).shown_if(is_bound), &mut self.color_bar);
+        }
+    }
+
+    fn describe_size(&mut self, v: &mut dyn Visitor) {
         let size = key("size", "", "Scales the particles' size, which follows their count");
         v.number(size, &mut self.size, 0.0..=20.0);
         let size_by = key("size_by", "", "What scales each sprite or sphere");
         v.name(size_by, &mut self.size_by.attribute, SIZE_BY);
-        let range = "The values for the smallest and largest size; equal ones fit the data";
-        self.size_by.describe_range(key("size_range", "", range), v);
-        v.flag(key("size_log", "", "Size on a logarithmic scale"), &mut self.size_by.is_log);
-        let factors =
-            key("size_factors", "", "The factors on the size at the ends of `size_range`");
-        v.pair(factors, &mut self.size_factors, 0.0..=100.0);
-        self.hiding.describe(v);
-        let final_size =
-            key("final_size", "", "The size at the end of life, relative to that at birth");
-        v.number(final_size, &mut self.final_size, 0.0..=20.0);
-        self.over_life.describe(v);
-        v.number(key("fade", "", "How far light follows the life left"), &mut self.fade, FRACTION);
-        let streak = key("streak", "s", "Stretches a particle along this much of its motion");
-        v.number(streak, &mut self.streak, 0.0..=100.0);
-        let orbits =
-            key("orbits", "", "The length of the trails in space, in orbits; 0 hides them");
-        v.number(orbits, &mut self.orbits, 0.0..=20.0);
-        let orbit_count = key("orbit_count", "", "How many of the first particles leave a trail");
-        v.integer(orbit_count, &mut self.orbit_count, 1..=500);
-        let labels = key("labels", "", "The column whose text stands beside each particle");
-        v.name(labels, &mut self.labels, &["none"]);
-        self.styles.iter_mut().for_each(|style| style.describe(v));
+        if v.wants(self.binds_size()) {
+            let range = "The values for the smallest and largest size; equal ones fit the data";
+            self.size_by.describe_range(key("size_range", "", range), v);
+            let log = key("size_log", "", "Size on a logarithmic scale").labelled("Log sizes");
+            v.flag(log, &mut self.size_by.is_log);
+            let factors =
+                key("size_factors", "", "The factors on the size at the ends of `size_range`");
+            v.pair(factors, &mut self.size_factors, 0.0..=100.0);
+        }
+    }
+}
+
+impl Describe for Look {
+    fn describe(&mut self, v: &mut dyn Visitor) {
+        self.describe_for(true, v);
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {

@@ -135,18 +135,17 @@ impl Scene {
     pub fn objects(&mut self) -> (Vec<Object>, Vec<Group>) {
         fn gather(table: &mut dyn Describe, owner: &Address, all: &mut (Vec<Object>, Vec<Group>)) {
             fields::each(table, |key, field| {
-                let Field::List(list, lengths) = field else { return };
+                let (Field::List(list, lengths), true) = (field, key.is_shown) else { return };
                 let (count, has_room) = (list.count(), list.count() < *lengths.end());
-                if key.is_shown {
-                    all.1.push(Group { owner: owner.clone(), key, has_room });
-                }
+                all.1.push(Group { owner: owner.clone(), key, has_room });
                 for index in 0..count {
                     let (item, address) = (list.item(index), owner.child(key.name, index));
                     let title = item.title().filter(|name| !name.is_empty()).map(str::to_owned);
+                    let kind = fields::kinds(item).map_or("", |kinds| kinds.chosen);
                     all.0.push(Object {
                         address: address.clone(),
                         title: title.unwrap_or_else(|| format!("{} {}", singular(key), index + 1)),
-                        kind: fields::kinds(item).map_or("", |kinds| kinds.chosen),
+                        kind: if is_child(item) { "child" } else { kind },
                         can_be_copied: has_room,
                         can_be_removed: count > *lengths.start(),
                     });
@@ -239,6 +238,15 @@ impl Scene {
         self.with_object(address, |it| it.title().map(str::to_owned)).flatten().unwrap_or_default()
     }
 
+    /// The same, but an object that has none is first named by its title.
+    pub fn give_name(&mut self, address: &Address) -> String {
+        if let Some(object) = self.objects().0.into_iter().find(|it| it.address == *address) {
+            self.assign(address, &toml::Table::from_iter([("name".into(), object.title.into())]));
+            self.name_apart(address);
+        }
+        self.name_of(address)
+    }
+
     /// The objects that have this one as their parent, and theirs in turn.
     pub(super) fn descendants(&mut self, address: &Address) -> Vec<Address> {
         let Some((owner, name, first)) = address.split() else { return Vec::new() };
@@ -281,6 +289,12 @@ impl Scene {
 
 fn is_same_name(a: &str, b: &str) -> bool {
     !a.trim().is_empty() && a.trim().eq_ignore_ascii_case(b.trim())
+}
+
+fn is_child(object: &mut dyn Describe) -> bool {
+    let mut has_parent = false;
+    each_reference(object, |parent| has_parent = !parent.trim().is_empty());
+    has_parent
 }
 
 /// Visits the key that names an object's parent, if it has one.

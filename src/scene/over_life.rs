@@ -59,11 +59,14 @@ fn fault(curve: &[Vec2], most: f32) -> Option<String> {
 impl Describe for OverLife {
     fn describe(&mut self, v: &mut dyn Visitor) {
         let color = "Colours from birth to death, evenly spaced; they replace a palette by age";
-        v.colors(key("color_over_life", "", color), &mut self.color);
+        v.colors(key("color_over_life", "", color).labelled("Colour"), &mut self.color);
         let size = "Points [age, factor on the size], with ages from 0 at birth to 1 at death";
-        v.points(key("size_over_life", "", size), &mut self.size);
+        v.points(key("size_over_life", "", size).labelled("Size curve"), &mut self.size);
         let opacity = "Points [age, opacity], with both from 0 to 1; for glow it dims the light";
-        v.points(key("opacity_over_life", "", opacity), &mut self.opacity);
+        v.points(
+            key("opacity_over_life", "", opacity).labelled("Opacity curve"),
+            &mut self.opacity,
+        );
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {

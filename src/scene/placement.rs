@@ -70,6 +70,11 @@ impl Placement {
         it
     }
 
+    /// The words or the file that give it its shape.
+    pub fn contents(&self) -> Option<&str> {
+        self.text.as_deref().or(self.file.as_deref())
+    }
+
     /// From its own axes to the world's. With no rotation, its z is the way that it points.
     pub fn orientation(&self) -> Quat {
         let pointing = || Some(Quat::from_rotation_arc(Vec3::Z, self.direction?.try_normalize()?));

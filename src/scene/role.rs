@@ -36,7 +36,11 @@ pub enum Role {
     Color,
     /// A factor at each share of a particle's life.
     Curve,
+    /// The same, for a factor that is at most 1.
+    FractionCurve,
     File,
+    /// Whole numbers of columns and rows.
+    Grid,
     /// The name of an earlier object in the same list, without which this one does nothing.
     Parent,
 }
@@ -66,6 +70,7 @@ impl Role {
             (_, "m") if name.ends_with("_low") => Self::Low,
             (_, "m") if name.ends_with("_high") => Self::High,
             _ if ["color", "tint"].contains(&name) || name.ends_with("_color") => Self::Color,
+            ("opacity_over_life", _) => Self::FractionCurve,
             _ if name.ends_with("_over_life") => Self::Curve,
             _ => Self::None,
         }

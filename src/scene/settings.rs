@@ -47,6 +47,11 @@ pub trait Settings: Describe + BoxedSettings {
         false
     }
 
+    /// Whether the particles are born, age and die.
+    fn has_lives(&self) -> bool {
+        false
+    }
+
     /// The frames for each simulated second, if it plays its file as a series.
     fn frame_rate(&self) -> Option<f32> {
         None
@@ -102,6 +107,11 @@ pub trait Settings: Describe + BoxedSettings {
         Ok(Vec::new())
     }
 
+    /// The box around each text or file that gives a shape, by that text or file, once it is loaded.
+    fn source_bounds(&self) -> Vec<(String, [Vec3; 2])> {
+        Vec::new()
+    }
+
     /// What the user should know of how it fits these settings to the layer.
     fn note(&self, _layer: &Layer) -> Option<String> {
         None
@@ -154,6 +164,21 @@ pub trait StyleSettings: Describe + BoxedStyleSettings {
     /// Whether the style needs each particle to keep its place among the vertices.
     fn follows_particles(&self) -> bool {
         false
+    }
+
+    /// Whether it obeys `color_by` and the palette.
+    fn takes_colors(&self) -> bool {
+        true
+    }
+
+    /// Whether it obeys the curves over life, `final_size` and `streak`.
+    fn takes_life_curves(&self) -> bool {
+        false
+    }
+
+    /// Another style whose own keys it obeys too.
+    fn borrows_keys_of(&self) -> Option<&'static str> {
+        None
     }
 
     /// For how many simulated seconds a frame leaves a mark on those that follow.

@@ -24,6 +24,7 @@ use crate::catalog::presets;
 use crate::scene::fields::{self, Field};
 use crate::scene::objects::{Address, Group, Object};
 use crate::scene::placement::Placement;
+use crate::scene::role::Role;
 use crate::scene::{Camera, Layer, Scene};
 use egui::{Context, Label, Response, RichText, ScrollArea, Ui};
 use glam::Vec3;
@@ -42,7 +43,9 @@ pub struct Editor {
     earlier: BTreeMap<(String, [&'static str; 2]), (Layer, Camera, f32)>,
     /// The key of the selected object that a file is being chosen for.
     browsing: Option<&'static str>,
-    /// An edit that restarts the simulation waits until the button is let go.
+    /// The file that was last chosen, until it has been read.
+    new_file: Option<String>,
+    /// An edit waits for its file, or if it restarts the simulation, until the button is let go.
     is_holding: bool,
     requests: Vec<Request>,
 }
@@ -53,6 +56,7 @@ enum Request {
     Add(Address, &'static str, &'static str),
     ToggleHidden(Address),
     SetFile(&'static str, String),
+    CancelFile,
     CancelDrag,
     Act(Action),
 }
@@ -109,8 +113,9 @@ impl Editor {
             }
         });
         let layers = &Vec::from_iter(scene.layers.iter().map(|layer| layer.name.clone()));
-        let parents = address.earlier().into_iter().map(|earlier| scene.name_of(&earlier));
-        let parents = &Vec::from_iter(parents.filter(|name| !name.is_empty()));
+        let earlier = address.earlier();
+        let parents = work.objects.iter().filter(|it| earlier.contains(&it.address));
+        let parents = &Vec::from_iter(parents.map(|it| it.title.clone()));
         let (name_before, columns, typed) =
             (scene.name_of(address), state.columns, &mut self.typed);
         // The scroll bar lies in the panel's margin, clear of the contents.
@@ -132,6 +137,9 @@ impl Editor {
         let name = scene.name_of(address);
         if name != name_before {
             scene.follow_name(address, &name_before, &name);
+        }
+        if let Some(parent) = outcome.parent {
+            scene.give_name(&earlier[parent]);
         }
         self.browsing = self.browsing.or(outcome.browse);
         if let Some(choice) = outcome.chosen {
@@ -158,11 +166,32 @@ impl Editor {
     }
 
     fn ask_for_missing_file(&mut self, scene: &mut Scene) {
-        let file = scene.with_object(&self.selected, Placement::of).and_then(|it| it.file);
-        let is_blamed = |error: anyhow::Error| error.to_string().contains("file` ");
-        if file.is_some_and(|file| file.is_empty()) && scene.check().is_err_and(is_blamed) {
-            self.browsing = Some("file");
-        }
+        self.browsing = self.missing_file(scene);
+    }
+
+    /// The key of the selected object that the scene cannot run without a file for.
+    fn missing_file(&self, scene: &mut Scene) -> Option<&'static str> {
+        let (error, mut missing) = (scene.check().err()?.to_string(), None);
+        scene.with_object(&self.selected, |object| {
+            fields::each(object, |key, field| {
+                if matches!((key.role(), field), (Role::File, Field::Text(file)) if file.is_empty())
+                    && error.contains(&format!(".{}` ", key.name))
+                {
+                    missing = Some(key.name);
+                }
+            });
+        });
+        missing
+    }
+
+    /// A file's own units are anyone's guess, so it is sized for the scene once it has been read.
+    fn fit_new_file(&mut self, scene: &mut Scene) -> bool {
+        let placement = scene.with_object(&self.selected, Placement::of).unwrap_or_default();
+        let is_read = |file: &mut String| self.view.content_bounds.contains_key(file);
+        let file = self.new_file.take_if(is_read).filter(|it| placement.contents() == Some(it));
+        file.is_some_and(|file| {
+            presets::fit_contents(scene, &self.selected, self.view.content_bounds[&file])
+        })
     }
 
     /// Whether it waits for [`Editor::take_file`].
@@ -172,9 +201,10 @@ impl Editor {
 
     /// `None` if the user chose none.
     pub fn take_file(&mut self, path: Option<&Path>) {
-        let asked = self.browsing.take().zip(path);
-        self.requests
-            .extend(asked.map(|(key, path)| Request::SetFile(key, path.to_string_lossy().into())));
+        self.requests.extend(self.browsing.take().map(|key| match path {
+            Some(path) => Request::SetFile(key, path.to_string_lossy().into()),
+            None => Request::CancelFile,
+        }));
     }
 
     /// Takes one of the actions that edit, for the end of the frame.
@@ -213,9 +243,9 @@ impl Editor {
         self.history.end_step();
     }
 
-    /// The box around each of the solids' meshes, by its file.
-    pub fn set_mesh_bounds(&mut self, bounds: impl IntoIterator<Item = (String, [Vec3; 2])>) {
-        self.view.mesh_bounds = bounds.into_iter().collect();
+    /// The box around each mesh, picture and text, by its file or its words.
+    pub fn set_content_bounds(&mut self, bounds: impl IntoIterator<Item = (String, [Vec3; 2])>) {
+        self.view.content_bounds = bounds.into_iter().collect();
     }
 
     /// Ends the frame: it carries out what was asked for, and sends any edit off. `takes_code` puts
@@ -249,16 +279,21 @@ impl Editor {
             if travels {
                 is_changed |= std::mem::replace(&mut before, scene.clone()) != scene;
             } else {
-                self.history.end_step();
+                // An object and the file that it was waiting for are one step.
+                if !self.is_holding {
+                    self.history.end_step();
+                }
                 is_changed |= self.note_change(&mut before, &scene, &selected);
             }
         }
         let is_down = context.input(|input| input.pointer.any_down());
-        if !is_down {
+        if !is_down && !self.wants_file() {
             self.history.end_step();
         }
+        // It is part of the step that chose the file.
+        is_changed |= self.fit_new_file(&mut scene);
         if is_changed || self.is_holding && !is_down {
-            self.is_holding = is_down && !running.starts_like(&scene);
+            self.is_holding = self.wants_file() || is_down && !running.starts_like(&scene);
             out.extend((!self.is_holding).then(|| Command::Edit(Box::new(scene.clone()))));
             *draft = Some(scene);
         }
@@ -292,6 +327,7 @@ impl Editor {
             Request::Select(address) => *selected = address,
             Request::Add(owner, list, kind) => {
                 if let Some(added) = presets::add(scene, &owner, list, kind) {
+                    presets::adopt(scene, &added, selected);
                     *selected = added;
                     self.ask_for_missing_file(scene);
                 }
@@ -301,7 +337,13 @@ impl Editor {
                     scene.hidden.insert(address);
                 }
             }
+            Request::CancelFile => {
+                if self.missing_file(scene).is_some() {
+                    self.history.take_back(scene, &mut self.selected);
+                }
+            }
             Request::SetFile(name, path) => {
+                self.new_file = Some(path.clone());
                 scene.with_object(selected, |object| {
                     fields::each(object, |key, field| match field {
                         Field::Text(file) if key.name == name => file.clone_from(&path),
@@ -337,6 +379,6 @@ impl Editor {
 impl Request {
     /// Whether it goes to a scene that the history already has.
     fn is_in_history(&self) -> bool {
-        matches!(self, Self::Act(Action::Undo | Action::Redo) | Self::CancelDrag)
+        matches!(self, Self::Act(Action::Undo | Action::Redo) | Self::CancelDrag | Self::CancelFile)
     }
 }

@@ -22,6 +22,7 @@ fn whatever_is_added_is_valid_and_in_view() {
                     (start.clone(), format!("{kind} in {} of {name}", group.key.name));
                 let added =
                     presets::add(&mut scene, &group.owner, group.key.name, kind).expect(&what);
+                presets::adopt(&mut scene, &added, &group.owner);
                 assert_valid(&scene, &what);
                 let placement = scene.with_object(&added, Placement::of).unwrap();
                 let Some(position) = placement.position.filter(|_| !added.is_layer()) else {

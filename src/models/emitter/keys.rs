@@ -178,17 +178,21 @@ impl Emitter {
 
     fn describe_shape(&mut self, v: &mut dyn Visitor) {
         v.pick(key("shape", "", "The region in which particles are born"), &mut self.shape);
+        let shape = self.shape;
         let position = "The region's centre; for children, its offset from the parent";
         v.vector(key("position", "m", position), &mut self.position, ANY);
+        let is_round = matches!(shape, Shape::Ring | Shape::Sphere | Shape::Cone);
+        let can_turn =
+            !matches!(shape, Shape::Point | Shape::Sphere) || self.rotation != Vec3::ZERO;
         let rotation = key("rotation", "°", "Turns the region about x, then y, then z");
-        v.vector(rotation, &mut self.rotation, ANY);
-        let inner_radius = key("inner_radius", "m", "The hole in a ring, a sphere or a cone");
-        v.number(inner_radius, &mut self.inner_radius, NOT_NEGATIVE);
+        v.vector(rotation.shown_if(can_turn), &mut self.rotation, ANY);
         let radius = key("radius", "m", "The radius of a ring, a sphere or a cone's base");
-        v.number(radius, &mut self.radius, NOT_NEGATIVE);
-        v.vector(key("size", "m", "The sides of a box"), &mut self.size, NOT_NEGATIVE);
+        v.number(radius.shown_if(is_round), &mut self.radius, NOT_NEGATIVE);
+        let inner_radius = key("inner_radius", "m", "The hole in a ring, a sphere or a cone");
+        v.number(inner_radius.shown_if(is_round), &mut self.inner_radius, NOT_NEGATIVE);
+        let size = key("size", "m", "The sides of a box");
+        v.vector(size.shown_if(shape == Shape::Box), &mut self.size, NOT_NEGATIVE);
 
-        let shape = self.shape;
         let is_scaled = matches!(shape, Shape::Mesh | Shape::Particles);
         let text = key("text", "", "The words of a text shape, on one line or several");
         let font = "A text shape's TrueType or OpenType file, or `builtin:mono`; empty is built in";
@@ -224,39 +228,43 @@ impl Emitter {
         }
     }
 
-    fn describe_timing(&mut self, v: &mut dyn Visitor) {
+    fn describe_births(&mut self, v: &mut dyn Visitor) {
+        v.heading("Birth and death", true);
         v.number(key("life", "s", "How long a particle lives"), &mut self.life, POSITIVE);
         let spread = key("life_spread", "", "Shortens each life at random, by up to this share");
         v.number(spread, &mut self.life_spread, FRACTION);
         let dies = key("dies_on_hit", "", "A particle dies when it hits a solid");
         v.flag(dies, &mut self.dies_on_hit);
-        let rate = key("rate", "", "This emitter's birth rate, relative to the other emitters");
-        v.number(rate, &mut self.rate, 1e-6..=1e12);
         let count = "A fixed number of particles, or of children for each parent; 0 follows `rate`";
         v.integer(key("count", "", count), &mut self.count, 0..=u32::MAX.into());
+        let rate = key("rate", "", "This emitter's birth rate, relative to the other emitters");
+        v.number(rate.shown_if(self.count == 0), &mut self.rate, 1e-6..=1e12);
         let bursts = key("bursts", "", "Bursts in the time of one life; 0 is a steady stream");
-        v.integer(bursts, &mut self.bursts, 0..=1000);
+        v.integer(bursts.shown_if(!self.is_child() || self.bursts > 0), &mut self.bursts, 0..=1000);
         let scatter = key("scatter", "m", "The sides of a box in which each burst is placed anew");
         v.vector(scatter, &mut self.scatter, NOT_NEGATIVE);
+    }
+
+    fn describe_timing(&mut self, v: &mut dyn Visitor) {
+        let is_timed = self.start + self.stop + self.pause + self.hold + self.sweep > 0.0;
+        v.heading("Timing", is_timed);
+        let is_own = !self.is_child();
         let launch = key("launch", "", "Start every particle at once, with part of a life left");
-        v.flag(launch.restarts(), &mut self.launch);
+        v.flag(launch.labelled("Start full").shown_if(is_own).restarts(), &mut self.launch);
+        let start = key("start", "s", "The time of the first birth");
+        let stop = key("stop", "s", "The time at which births end; 0 is never");
+        let pause = key("pause", "s", "The wait from a particle's death to its rebirth");
+        let hold = "How long a newborn particle stays still before its life begins";
+        let sweep = "Adds to `hold` along the region's x, so that it crumbles from the left";
         let times = [
-            ("start", "The time of the first birth", &mut self.start),
-            ("stop", "The time at which births end; 0 is never", &mut self.stop),
-            ("pause", "The wait from a particle's death to its rebirth", &mut self.pause),
-            (
-                "hold",
-                "How long a newborn particle stays still before its life begins",
-                &mut self.hold,
-            ),
-            (
-                "sweep",
-                "Adds to `hold` along the region's x, so that it crumbles from the left",
-                &mut self.sweep,
-            ),
+            (start, &mut self.start),
+            (stop, &mut self.stop),
+            (pause.shown_if(is_own || self.pause > 0.0), &mut self.pause),
+            (key("hold", "s", hold), &mut self.hold),
+            (key("sweep", "s", sweep), &mut self.sweep),
         ];
-        for (name, help, value) in times {
-            v.number(key(name, "s", help), value, NOT_NEGATIVE);
+        for (key, value) in times {
+            v.number(key, value, NOT_NEGATIVE);
         }
     }
 
@@ -266,7 +274,7 @@ impl Emitter {
         let is_child = self.is_child();
         let on = key("on", "", "With a `parent`: where its particles have children");
         if v.applies(on, is_child) {
-            v.pick(on.restarts(), &mut self.on);
+            v.pick(on.labelled("Born on").restarts(), &mut self.on);
         }
         let velocity = "With a `parent`: the share of its velocity that a child is born with";
         let color = "With a `parent`: how far its colour tints a child";
@@ -285,22 +293,25 @@ impl Emitter {
 impl Describe for Emitter {
     fn describe(&mut self, v: &mut dyn Visitor) {
         v.text(key("name", "", "What another emitter's `parent` calls it"), &mut self.name);
+        self.describe_parent(v);
         self.describe_shape(v);
+        v.heading("Motion", true);
         v.vector(key("velocity", "m/s", "The velocity at birth"), &mut self.velocity, ANY);
         v.number(key("blast", "m/s", "Adds this speed outwards"), &mut self.blast, ANY);
         let spread = key("spread", "m/s", "Adds up to this speed in a random direction");
         v.number(spread, &mut self.spread, NOT_NEGATIVE);
-        self.describe_timing(v);
-        let color = key("color", "", "Red, green and blue, to tint the palette");
-        v.vector(color, &mut self.color, FRACTION);
-        let rainbow = key("rainbow", "", "How far each burst takes a hue of its own");
-        v.number(rainbow, &mut self.rainbow, FRACTION);
         let ribbons =
             key("ribbons", "", "Gathers births into this many twisting sheets; 0 is even");
-        v.integer(ribbons, &mut self.ribbons, 0..=100);
+        v.integer(ribbons.labelled("Sheets"), &mut self.ribbons, 0..=100);
         let rays = key("rays", "", "Gathers a burst's blast into this many rays; 0 is even");
-        v.integer(rays, &mut self.rays, 0..=10_000);
-        self.describe_parent(v);
+        v.integer(rays.shown_if(self.blast != 0.0), &mut self.rays, 0..=10_000);
+        self.describe_births(v);
+        v.heading("Colour", true);
+        let color = key("color", "", "Red, green and blue, to tint the palette");
+        v.vector(color.labelled("Tint"), &mut self.color, FRACTION);
+        let rainbow = key("rainbow", "", "How far each burst takes a hue of its own");
+        v.number(rainbow, &mut self.rainbow, FRACTION);
+        self.describe_timing(v);
     }
 
     fn title(&self) -> Option<&str> {

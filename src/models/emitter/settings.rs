@@ -47,15 +47,30 @@ impl Describe for Emitters {
         let drag = key("drag", "1/s", "How quickly particles take on the air's velocity");
         v.number(drag, &mut self.drag, NOT_NEGATIVE);
         let curl = key("curl", "m/s", "The speed of the air's eddies, which act through drag");
-        v.number(curl, &mut self.curl, NOT_NEGATIVE);
+        v.number(curl.labelled("Eddies"), &mut self.curl, NOT_NEGATIVE);
         let curl_size = key("curl_size", "m", "The width of the largest eddies");
-        v.number(curl_size, &mut self.curl_size, POSITIVE);
+        let has_eddies = self.curl > 0.0;
+        v.number(
+            curl_size.labelled("Eddy size").shown_if(has_eddies),
+            &mut self.curl_size,
+            POSITIVE,
+        );
         let curl_change = key("curl_change", "1/s", "How quickly the eddies change");
-        v.number(curl_change, &mut self.curl_change, NOT_NEGATIVE);
+        v.number(
+            curl_change.labelled("Eddy change").shown_if(has_eddies),
+            &mut self.curl_change,
+            NOT_NEGATIVE,
+        );
         v.list(key("emitters", "", "Where particles are born"), &mut self.emitters, 1..=MAX_ITEMS);
         let attractors = key("attractors", "", "Points that pull, and vortices that swirl");
-        v.list(attractors, &mut self.attractors, 0..=MAX_ITEMS);
-        v.list(key("colliders", "", "Solids to bounce off"), &mut self.colliders, 0..=MAX_ITEMS);
+        // The editor adds the scene's own forces and solids instead, which every model knows.
+        v.list(
+            attractors.shown_if(!self.attractors.is_empty()),
+            &mut self.attractors,
+            0..=MAX_ITEMS,
+        );
+        let colliders = key("colliders", "", "Solids to bounce off");
+        v.list(colliders.shown_if(!self.colliders.is_empty()), &mut self.colliders, 0..=MAX_ITEMS);
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {
@@ -115,6 +130,18 @@ impl Settings for Emitters {
         } else {
             4.0
         }
+    }
+
+    fn has_lives(&self) -> bool {
+        true
+    }
+
+    fn source_bounds(&self) -> Vec<(String, [Vec3; 2])> {
+        let of = |it: &Emitter| {
+            let name = if it.shape == Shape::Text { &it.text } else { &it.file };
+            Some((name.clone(), sources::load(it).ok()??.bounds))
+        };
+        self.emitters.iter().filter_map(of).collect()
     }
 
     fn files(&self) -> Vec<&str> {
@@ -250,9 +277,12 @@ impl Describe for Collider {
             &mut self.position,
             ANY,
         );
-        v.vector(key("normal", "", "The side that a plane faces"), &mut self.normal, ANY);
-        v.number(key("radius", "m", "A sphere's radius"), &mut self.radius, POSITIVE);
-        v.vector(key("size", "m", "A box's sides"), &mut self.size, POSITIVE);
+        let normal = key("normal", "", "The side that a plane faces");
+        v.vector(normal.shown_if(self.shape == Solid::Plane), &mut self.normal, ANY);
+        let radius = key("radius", "m", "A sphere's radius");
+        v.number(radius.shown_if(self.shape == Solid::Sphere), &mut self.radius, POSITIVE);
+        let size = key("size", "m", "A box's sides");
+        v.vector(size.shown_if(self.shape == Solid::Box), &mut self.size, POSITIVE);
         let bounce = key("bounce", "", "The share of speed into the surface that comes back");
         v.number(bounce, &mut self.bounce, FRACTION);
         let friction = key("friction", "", "The share of speed along the surface lost in a hit");

@@ -58,12 +58,17 @@ impl Describe for Gravity {
         v.pick(key("method", "", method), &mut self.method);
         let tolerance =
             "The error that the tree allows a distant group, beside a body's acceleration";
-        v.number(key("tolerance", "", tolerance), &mut self.tolerance, 1e-7..=1e-2);
+        let tolerance = key("tolerance", "", tolerance).shown_if(self.method != Method::Direct);
+        v.number(tolerance, &mut self.tolerance, 1e-7..=1e-2);
         let start =
             key("start", "", "What to start from, unless there is a `file`").labelled("Start from");
         v.pick(start.restarts(), &mut self.start);
         let bodies = key("bodies", "", "The star systems to start from, where `start` is `bodies`");
-        v.list(bodies.restarts(), &mut self.bodies, 1..=MAX_BODIES);
+        v.list(
+            bodies.shown_if(self.start == Start::Bodies).restarts(),
+            &mut self.bodies,
+            1..=MAX_BODIES,
+        );
     }
 }
 
@@ -206,36 +211,38 @@ impl Describe for Body {
             -360.0..=360.0,
         );
         let mass_range = key("mass_range", "", "A cluster's heaviest star, beside its lightest");
-        v.number(mass_range, &mut self.mass_range, 1.0..=1000.0);
+        let [is_cluster, is_disc, is_cold] =
+            [Shape::Plummer, Shape::Disc, Shape::Cold].map(|it| it == self.shape);
+        v.number(mass_range.shown_if(is_cluster), &mut self.mass_range, 1.0..=1000.0);
         v.number(
-            key("bulge", "", "The share of a disc's mass in its bulge"),
+            key("bulge", "", "The share of a disc's mass in its bulge").shown_if(is_disc),
             &mut self.bulge,
             FRACTION,
         );
         v.number(
-            key("halo", "", "The share of a disc's mass in its dark halo"),
+            key("halo", "", "The share of a disc's mass in its dark halo").shown_if(is_disc),
             &mut self.halo,
             FRACTION,
         );
         let dispersion = key("dispersion", "", "A disc's random speeds, beside its rotation");
-        v.number(dispersion, &mut self.dispersion, 0.0..=0.5);
+        v.number(dispersion.shown_if(is_disc), &mut self.dispersion, 0.0..=0.5);
         v.integer(
-            key("arms", "", "The spiral arms that a disc starts with"),
+            key("arms", "", "The spiral arms that a disc starts with").shown_if(is_disc),
             &mut self.arms,
             0..=8,
         );
         let dust =
             key("dust", "", "The share of a disc's particles that are black, for `look.dust`");
-        v.number(dust, &mut self.dust, FRACTION);
+        v.number(dust.shown_if(is_disc), &mut self.dust, FRACTION);
         let clouds =
             key("clouds", "", "The share of a disc's dust and young stars that start in clouds");
-        v.number(clouds, &mut self.clouds, FRACTION);
+        v.number(clouds.shown_if(is_disc), &mut self.clouds, FRACTION);
         let expansion =
             key("expansion", "", "How fast a cold sphere expands, beside its escape speed");
-        v.number(expansion, &mut self.expansion, 0.0..=2.0);
+        v.number(expansion.shown_if(is_cold), &mut self.expansion, 0.0..=2.0);
         let ripples =
             key("ripples", "", "How much a cold sphere's density varies, beside its mean");
-        v.number(ripples, &mut self.ripples, 0.0..=4.0);
+        v.number(ripples.shown_if(is_cold), &mut self.ripples, 0.0..=4.0);
         let color = key("color", "", "Red, green and blue of young stars: in arms, or heavy");
         v.vector(color, &mut self.color, FRACTION);
         let old_color = key("old_color", "", "The same of old stars: in the bulge, or light");

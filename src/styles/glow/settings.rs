@@ -10,7 +10,11 @@ pub struct Glow {
     pub dust: f32,
 }
 
-impl StyleSettings for Glow {}
+impl StyleSettings for Glow {
+    fn takes_life_curves(&self) -> bool {
+        true
+    }
+}
 
 impl Describe for Glow {
     fn describe(&mut self, v: &mut dyn Visitor) {

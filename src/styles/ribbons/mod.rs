@@ -41,6 +41,10 @@ impl Default for Settings {
 }
 
 impl StyleSettings for Settings {
+    fn takes_life_curves(&self) -> bool {
+        true
+    }
+
     fn follows_particles(&self) -> bool {
         true
     }

@@ -53,7 +53,11 @@ impl Default for Settings {
     }
 }
 
-impl StyleSettings for Settings {}
+impl StyleSettings for Settings {
+    fn borrows_keys_of(&self) -> Option<&'static str> {
+        Some("spheres")
+    }
+}
 
 impl Describe for Settings {
     fn describe(&mut self, v: &mut dyn Visitor) {

@@ -2,6 +2,7 @@
 
 use super::atlas;
 use crate::scene::StyleSettings;
+use crate::scene::role::Role;
 use crate::scene::schema::{Describe, FRACTION, NOT_NEGATIVE, Visitor, choices, key};
 use anyhow::{Context, Result};
 use glam::Vec2;
@@ -65,6 +66,10 @@ impl Default for Settings {
 }
 
 impl StyleSettings for Settings {
+    fn takes_life_curves(&self) -> bool {
+        true
+    }
+
     fn follows_particles(&self) -> bool {
         true
     }
@@ -93,9 +98,11 @@ impl Describe for Settings {
             key("sprite", "", "The picture on a sprite; `image` takes a file"),
             &mut self.picture,
         );
-        v.text(key("sprite_file", "", "A PNG image, relative to the scene file"), &mut self.file);
+        let is_image = self.picture == Picture::Image;
+        let file = key("sprite_file", "", "A PNG image, relative to the scene file");
+        v.text(file.shown_if(is_image), &mut self.file);
         let frames = key("sprite_frames", "", "The columns and rows of frames in that image");
-        v.pair(frames, &mut self.frames, 1.0..=MOST_FRAMES);
+        v.pair(frames.plays(Role::Grid).shown_if(is_image), &mut self.frames, 1.0..=MOST_FRAMES);
         let cycles = "How often the frames play in a life; 0 gives each sprite one at random";
         v.number(key("sprite_cycles", "", cycles), &mut self.cycles, 0.0..=1000.0);
         let size = key("sprite_size", "m", "A sprite's height; 0 follows the count");
@@ -108,7 +115,7 @@ impl Describe for Settings {
         v.number(angle, &mut self.angle, -360.0..=360.0);
         let spread =
             key("sprite_angle_spread", "°", "Turns each by up to this much more, either way");
-        v.number(spread, &mut self.angle_spread, 0.0..=180.0);
+        v.number(spread.labelled("Angle spread"), &mut self.angle_spread, 0.0..=180.0);
         let spin = key("sprite_spin", "°", "Each turns by up to this much in its life, either way");
         v.number(spin, &mut self.spin, 0.0..=1e5);
     }

@@ -38,6 +38,10 @@ impl Default for Surface {
 }
 
 impl StyleSettings for Surface {
+    fn takes_colors(&self) -> bool {
+        false
+    }
+
     fn bytes_per_particle(&self) -> u64 {
         super::grid::BYTES_PER_PARTICLE
     }

@@ -8,8 +8,8 @@ use glam::Vec2;
 
 const HEIGHT: f32 = 76.0;
 const REACH: f32 = 9.0;
-const MOST_FACTOR: f32 = 20.0;
-const MOST_POINTS: usize = 8;
+pub const MOST_FACTOR: f32 = 20.0;
+const MOST_POINTS: usize = 32;
 /// The least share of a life between two points, and the step in which they move.
 const STEP: f32 = 0.01;
 const HELP: &str =
@@ -37,14 +37,14 @@ pub fn shapes(ui: &mut Ui, curve: &mut Vec<Vec2>) {
     }
 }
 
-/// Each point is a share of the life and a factor. There must be at least one.
-pub fn show(ui: &mut Ui, name: &str, points: &mut Vec<Vec2>) {
+/// Each point is a share of the life and a factor of up to `most`. There must be at least one.
+pub fn show(ui: &mut Ui, name: &str, points: &mut Vec<Vec2>, most: f32) {
     let (rect, plot) =
         ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::CLICK | Sense::DRAG);
     plot.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name));
     let mut held = ui.data_mut(|data| data.remove_temp::<Held>(plot.id));
     let highest = points.iter().map(|point| point.y).fold(1.0, f32::max);
-    let top = held.map_or((1.3 * highest).ceil().min(MOST_FACTOR).max(highest), |Held(_, top)| top);
+    let top = held.map_or((1.3 * highest).ceil().min(most).max(highest), |Held(_, top)| top);
     let to_screen = RectTransform::from_to(
         Rect::from_min_max(pos2(0.0, top), pos2(1.0, 0.0)),
         rect.shrink(8.0),

@@ -57,6 +57,12 @@ impl History {
         go(&mut self.past, &mut self.future, scene, selected);
     }
 
+    /// Undoes a step that could not be finished, and that is of no use to redo.
+    pub fn take_back(&mut self, scene: &mut Scene, selected: &mut Address) {
+        self.undo(scene, selected);
+        self.future.clear();
+    }
+
     pub fn redo(&mut self, scene: &mut Scene, selected: &mut Address) {
         self.is_open = false;
         go(&mut self.future, &mut self.past, scene, selected);

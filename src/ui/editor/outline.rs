@@ -12,16 +12,14 @@ const CIRCLE_SEGMENTS: usize = 48;
 const DIRECTION_POINTS: f32 = 48.0;
 /// Half the side of the square that stands for a plane.
 const PLANE_POINTS: f32 = 130.0;
-/// The mean width of a letter, as a share of its height.
-const LETTER_WIDTH: f32 = 0.8;
 
 /// An object as the view shows it.
 pub struct Figure {
     pub placement: Placement,
     /// Its position, or for an object that has none the place of its marker.
     pub centre: Option<Vec3>,
-    /// The corners of the box around its mesh, in the file's units, where those are known.
-    pub mesh_bounds: Option<[Vec3; 2]>,
+    /// The corners of the box around its mesh, picture or text before that is scaled, once it is read.
+    pub content_bounds: Option<[Vec3; 2]>,
 }
 
 impl Figure {
@@ -36,20 +34,12 @@ impl Figure {
         self.centre.unwrap_or_default() + self.placement.orientation() * point
     }
 
-    /// The box around a mesh, a text or a picture, along the object's own axes. Only a solid's mesh
-    /// has been measured; the others are estimates.
+    /// The box around a mesh, a text or a picture, along the object's own axes.
     pub fn contents(&self) -> Option<[Vec3; 2]> {
         let it = &self.placement;
-        let upright =
-            |width: f32, height: f32| [-0.5, 0.5].map(|end| end * Vec3::new(width, 0.0, height));
-        if let Some((text, height)) = it.text.as_ref().zip(it.height) {
-            let letters = text.lines().map(|line| line.chars().count()).max().unwrap_or(0);
-            let lines = text.lines().count().max(1);
-            return Some(upright(LETTER_WIDTH * height * letters as f32, height * lines as f32));
-        }
-        let picture = it.file.as_ref().and(it.length).map(|width| upright(width, width));
-        let bounds = self.mesh_bounds.unwrap_or([Vec3::splat(-0.5), Vec3::splat(0.5)]);
-        picture.or(it.scale.map(|scale| bounds.map(|corner| corner * scale)))
+        let scale = it.contents().and(it.scale.or(it.length).or(it.height))?;
+        let bounds = self.content_bounds.unwrap_or([Vec3::splat(-0.5), Vec3::splat(0.5)]);
+        Some(bounds.map(|corner| corner * scale))
     }
 
     /// Its shape, along its own axes.

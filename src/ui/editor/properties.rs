@@ -3,16 +3,16 @@
 use super::code::{self, Typed};
 use super::number::number;
 use super::{colors, curve};
-use crate::scene::count;
 use crate::scene::objects::{Address, LAYERS};
 use crate::scene::role::Role;
 use crate::scene::schema::{Code, Describe, Key, List, Visitor, points_as_text};
+use crate::scene::{count, palette};
 use crate::ui::icons::{self, Icon};
 use crate::ui::theme::{ACCENT, DIM, HAIRLINE};
 use crate::ui::widgets::{self, ROW_HEIGHT};
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
 use egui::{Align, Button, Checkbox, Label, Popup, PopupCloseBehavior, Response, RichText, Sense};
-use egui::{Slider, TextEdit, Ui, WidgetInfo};
+use egui::{KeyboardShortcut, Modifiers, Slider, TextEdit, Ui, WidgetInfo};
 use glam::{Vec2, Vec3};
 use std::ops::RangeInclusive;
 
@@ -27,7 +27,7 @@ pub struct Properties<'a> {
     /// The names of the scene's layers, and of its files' columns.
     pub layers: &'a [String],
     pub columns: &'a [String],
-    /// The names of the objects that could be this one's parent.
+    /// The titles of the objects that could be this one's parent.
     pub parents: &'a [String],
     pub error: Option<&'a str>,
     pub typed: &'a mut Option<Typed>,
@@ -41,6 +41,8 @@ pub struct Outcome {
     pub chosen: Option<[&'static str; 3]>,
     /// The key that a file is wanted for.
     pub browse: Option<&'static str>,
+    /// The place of the parent that was chosen, which may have no name yet.
+    pub parent: Option<usize>,
     /// The rows under the last heading are folded away.
     is_folded: bool,
     /// A heading is drawn with its first row, so one that has no rows is left out.
@@ -86,6 +88,27 @@ impl Properties<'_> {
         });
     }
 
+    /// A list of gradients to start from, each with its `stops_of`, and below it the editor.
+    fn gradient(
+        &mut self,
+        key: Key,
+        stops: &mut Vec<[u8; 3]>,
+        names: &[&str],
+        stops_of: impl Fn(usize) -> Vec<[u8; 3]>,
+    ) {
+        let shown =
+            (0..names.len()).find(|&it| stops_of(it) == *stops).map_or("custom", |it| names[it]);
+        let Some(chosen) = self.row(key, |ui, _| colors::list(ui, shown, names, &stops_of)) else {
+            return;
+        };
+        if let Some(chosen) = chosen {
+            *stops = stops_of(chosen);
+        }
+        if !stops.is_empty() {
+            colors::gradient(self.ui, &key.label(), stops);
+        }
+    }
+
     fn parent_list(&mut self, key: Key, parent: &mut String) {
         let names =
             Vec::from_iter(["none"].into_iter().chain(self.parents.iter().map(String::as_str)));
@@ -93,6 +116,7 @@ impl Properties<'_> {
         let shown = if parent.is_empty() { names[0] } else { &parent.clone() };
         if self.row(key, |ui, _| widgets::choice(ui, &mut chosen, &names, shown)) == Some(true) {
             *parent = if chosen == 0 { String::new() } else { names[chosen].into() };
+            self.outcome.parent = chosen.checked_sub(1);
         }
     }
 
@@ -157,15 +181,46 @@ impl Visitor for Properties<'_> {
     }
 
     fn pair(&mut self, key: Key, value: &mut Vec2, range: RangeInclusive<f32>) {
-        self.parts(key, value.as_mut(), &["from", "to"], range);
+        if key.role() != Role::Grid {
+            return self.parts(key, value.as_mut(), &["from", "to"], range);
+        }
+        self.row(key, |ui, width| {
+            let width = 0.5 * (width - ui.spacing().item_spacing.x);
+            for (part, name) in value.as_mut().iter_mut().zip(["columns", "rows"]) {
+                let field = widgets::field(part, range.clone(), width).fixed_decimals(0);
+                ui.add(field.speed(0.05)).accessible_name(format!("{} {name}", key.label()));
+                *part = part.round();
+            }
+        });
     }
 
     fn points(&mut self, key: Key, value: &mut Vec<Vec2>) {
-        if key.role() != Role::Curve {
-            return points_as_text(self, key, value);
-        }
+        let most = match key.role() {
+            Role::Curve => curve::MOST_FACTOR,
+            Role::FractionCurve => 1.0,
+            _ => return points_as_text(self, key, value),
+        };
         if self.row(key, |ui, _| curve::shapes(ui, value)).is_some() && !value.is_empty() {
-            self.ui.push_id(key.name, |ui| curve::show(ui, &key.label(), value));
+            self.ui.push_id(key.name, |ui| curve::show(ui, &key.label(), value, most));
+        }
+    }
+
+    /// The palettes to start from run from bright to dark, as a particle cools.
+    fn colors(&mut self, key: Key, value: &mut Vec<[u8; 3]>) {
+        let names = [&["none"], palette::NAMES].concat();
+        let stops = |index: usize| match index.checked_sub(1) {
+            Some(named) => palette::stops(named).into_iter().rev().collect(),
+            None => Vec::new(),
+        };
+        self.gradient(key, value, &names, stops);
+    }
+
+    fn palette(&mut self, key: Key, value: &mut usize) {
+        let mut stops = palette::stops(*value);
+        self.gradient(key, &mut stops, palette::NAMES, palette::stops);
+        if stops != palette::stops(*value) {
+            let named = (0..palette::NAMES.len()).find(|&it| palette::stops(it) == stops);
+            *value = named.unwrap_or_else(|| palette::custom(&stops));
         }
     }
 
@@ -211,7 +266,7 @@ impl Visitor for Properties<'_> {
         let is_file = key.role() == Role::File;
         let browses = self.row(key, |ui, width| {
             let button = if is_file { ROW_HEIGHT + ui.spacing().item_spacing.x } else { 0.0 };
-            text_field(ui, value, width - button);
+            text_field(ui, value, width - button, key.role() == Role::Text);
             let name = format!("Browse for {}", key.label().to_lowercase());
             is_file && icons::button(ui, Icon::Open, ROW_HEIGHT, &name, false).clicked()
         });
@@ -272,11 +327,20 @@ fn fold(ui: &mut Ui, title: &str, starts_open: bool) -> bool {
     state.is_open()
 }
 
-/// What is typed takes effect when the field is left, unless that is with Escape.
-fn text_field(ui: &mut Ui, value: &mut String, width: f32) -> Response {
+/// What is typed takes effect when the field is left, unless that is with Escape. If it `has_lines`,
+/// Shift and Enter start a new one.
+fn text_field(ui: &mut Ui, value: &mut String, width: f32, has_lines: bool) -> Response {
     let id = ui.make_persistent_id("typed");
     let mut typed = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| value.clone());
-    let field = ui.add_sized([width, ROW_HEIGHT], TextEdit::singleline(&mut typed));
+    let new_line = KeyboardShortcut::new(Modifiers::SHIFT, egui::Key::Enter);
+    let field = match has_lines {
+        true => TextEdit::multiline(&mut typed).desired_rows(1).return_key(new_line),
+        false => TextEdit::singleline(&mut typed),
+    };
+    let field = ui.add_sized([width, ROW_HEIGHT], field);
+    if field.has_focus() && ui.input(|it| it.key_pressed(egui::Key::Enter) && !it.modifiers.shift) {
+        field.surrender_focus();
+    }
     if field.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, typed));
     } else if field.lost_focus() && !ui.input(|input| input.key_pressed(egui::Key::Escape)) {

@@ -22,8 +22,8 @@ pub struct View {
     drag: Option<Drag>,
     /// The button that is down now went down on a handle.
     has_button: bool,
-    /// The box around each of the solids' meshes, by its file.
-    pub mesh_bounds: BTreeMap<String, [Vec3; 2]>,
+    /// The box around each mesh, picture and text, by its file or its words.
+    pub content_bounds: BTreeMap<String, [Vec3; 2]>,
     /// Those of the last frame.
     pub(super) handles: Vec<Handle>,
 }
@@ -145,15 +145,16 @@ impl View {
             let Some(placement) = placement.filter(|_| !scene.hides(&object.address)) else {
                 continue;
             };
-            let mesh_bounds =
-                placement.file.as_ref().and_then(|it| self.mesh_bounds.get(it)).copied();
+            let content_bounds =
+                placement.contents().and_then(|it| self.content_bounds.get(it)).copied();
             if placement.position.is_none()
                 && object.address.layer_index().is_none()
                 && !object.kind.is_empty()
             {
                 everywhere.push(figures.len());
             }
-            figures.push((object, Figure { centre: placement.position, placement, mesh_bounds }));
+            figures
+                .push((object, Figure { centre: placement.position, placement, content_bounds }));
         }
         let view = Viewport { camera: scene.camera, rect: layout::picture(ui) };
         let spacing = MARKER_SPACING.min(layout::free(ui).width() / (everywhere.len() + 1) as f32);

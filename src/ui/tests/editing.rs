@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::scene::objects::Address;
+use crate::scene::palette;
 use crate::scene::placement::Placement;
 use crate::scene::role::Role as KeyRole;
 use editor::Effect;
@@ -182,15 +183,28 @@ fn undo_leaves_the_camera_where_the_user_has_put_it() {
 }
 
 #[test]
-fn a_mesh_asks_for_its_file() {
+fn a_mesh_waits_for_its_file_and_is_then_sized_for_the_scene() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().canonicalize().unwrap().join("cup.stl");
     std::fs::write(&file, "").unwrap();
     let mut ui = editing(&[]);
+    let start = ui.state().scene.clone();
+    add(&mut ui, "Solid", "Mesh");
+    assert_eq!(commands(&mut ui), [], "it cannot run yet");
+    click(&mut ui, "Cancel");
+    assert!(ui.state().scene == start && ui.query_by_label("Solid 1").is_none());
     add(&mut ui, "Solid", "Mesh");
     type_in(&mut ui, Role::TextInput, "File name", &file.to_string_lossy());
     assert!(!commands(&mut ui).iter().any(|it| matches!(it, Command::Open(_))));
     assert_eq!(ui.state().scene.solids[0].file, file.to_string_lossy());
+
+    // In millimetres.
+    let bounds = (file.to_string_lossy().into(), [Vec3::splat(-50.0), Vec3::splat(50.0)]);
+    ui.state_mut().overlay.editor.set_content_bounds([bounds]);
+    ui.run_steps(3);
+    assert_eq!(ui.state().scene.solids[0].scale, 0.012);
+    press(&mut ui, Key::Z);
+    assert_eq!(ui.state().scene, start);
 }
 
 #[test]
@@ -224,4 +238,48 @@ fn the_gallery_has_every_scene_and_a_new_one() {
         click(&mut ui, &builtin::scene(name, &[]).unwrap().title);
         assert_eq!(commands(&mut ui), [Command::Open(name.into())]);
     }
+}
+
+#[test]
+fn a_child_belongs_to_the_selected_emitter_and_follows_its_name() {
+    let mut ui = editing(&[]);
+    let parents = |ui: &Ui| {
+        let text = ui.state().scene.to_toml();
+        let named = text.lines().filter_map(|line| line.strip_prefix("parent = "));
+        named.collect::<Vec<_>>().join(" ")
+    };
+    add(&mut ui, "Emitter", "Child: burst at death");
+    click(&mut ui, "Emitter 1");
+    assert!(ui.query_by_label("Radius").is_none() && ui.query_by_label("Born on").is_none());
+    add(&mut ui, "Emitter", "Child: trail");
+    click(&mut ui, "Emitter 1");
+    type_in(&mut ui, Role::TextInput, "Name", "shells");
+    assert_eq!(parents(&ui), r#""" "shells" "shells""#);
+    click(&mut ui, "Hide shells");
+    assert!(ui.state().scene.running().hides(&Address::layer(0)));
+}
+
+#[test]
+fn a_gradient_and_a_curve_are_edited_with_the_mouse() {
+    let mut ui = editing(&["look.opacity_over_life=[[0, 1], [1, 0]]"]);
+    let look = |ui: &Ui| ui.state().scene.layers[0].look.clone();
+    click(&mut ui, "Layer 1");
+    assert!(ui.query_by_label("Sprite size").is_none() && ui.query_by_label("Foam").is_none());
+    let named = palette::stops(look(&ui).palette);
+    click(&mut ui, "Add a stop to Palette");
+    let mut stops = palette::stops(look(&ui).palette);
+    stops.remove(3);
+    assert_eq!(stops, named);
+    click(&mut ui, "Palette stop 4");
+    click(&mut ui, "Remove this stop");
+    assert_eq!(look(&ui).palette, 0, "it is the named palette again");
+
+    let plot = ui.get_by_role_and_label(Role::Canvas, "Opacity curve").rect();
+    pull(&mut ui, plot.center(), plot.center_top() - vec2(0.0, 30.0));
+    assert_eq!(
+        look(&ui).over_life.opacity,
+        [[0.0, 1.0], [0.5, 1.0], [1.0, 0.0]].map(glam::Vec2::from)
+    );
+    press(&mut ui, Key::Z);
+    assert_eq!(look(&ui).over_life.opacity.len(), 2);
 }

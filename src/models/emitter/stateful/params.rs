@@ -53,7 +53,8 @@ impl EmitterParams {
             Shape::Image => (emitter.width, 0.0),
             Shape::Mesh | Shape::Particles => (emitter.scale, 0.0),
         };
-        let [left, right] = source.map_or([-half_width, half_width], |source| source.span);
+        let [left, right] =
+            source.map_or([-half_width, half_width], |source| source.bounds.map(|it| it.x));
         Self {
             x_axis,
             hold: steps(emitter.hold, dt) as f32,

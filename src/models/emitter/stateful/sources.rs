@@ -32,8 +32,8 @@ pub struct Source {
     pub patches: Vec<Patch>,
     /// Where each one's share of the numbers up to 2³² begins.
     pub starts: Vec<u32>,
-    /// The least and the greatest x.
-    pub span: [f32; 2],
+    /// The low and the high corner of the box around it.
+    pub bounds: [Vec3; 2],
     /// What the reader assumed or left out.
     pub notes: Vec<String>,
 }
@@ -134,7 +134,7 @@ impl Source {
         Ok(Self {
             starts: patches.iter().map(start).collect(),
             patches: patches.into_iter().map(|(patch, _)| patch).collect(),
-            span: [low.x, high.x],
+            bounds: [low, high],
             notes: Vec::new(),
         })
     }
