@@ -10,15 +10,19 @@ use ocl_share::Gl;
 const TOP_HEIGHT: u32 = 12;
 
 pub struct Bloom {
-    program: Program,
+    /// For the half-size level, the quarter-size one, and all that are smaller.
+    programs: [Program; 3],
     /// From half size down.
     levels: Vec<Texture2d>,
 }
 
 impl Bloom {
     pub fn new(gl: &Gl) -> Result<Self> {
+        let with = |macros| {
+            pass::screen_program(gl, &pass::with_macros(glsl!("render/bloom.frag"), macros))
+        };
         Ok(Self {
-            program: pass::screen_program(gl, glsl!("render/bloom.frag"))?,
+            programs: [with(&[])?, with(&[("SQUARE", true)])?, with(&[("DISC", true)])?],
             levels: Vec::new(),
         })
     }
@@ -34,17 +38,18 @@ impl Bloom {
     }
 
     pub fn spread(&self, pass: Pass, scene: &Texture2d) -> Result<()> {
-        let resample = |from: &Texture2d, to: &Texture2d, texels: f32, blend: Blend| {
+        let resample = |from: &Texture2d, level: usize, texels: f32, blend: Blend| {
             let reach = [texels / from.width() as f32, texels / from.height() as f32];
             let uniforms = uniform! { source: smooth(from.sampled()), reach: reach };
-            pass.cover(&mut pass.onto(to)?, &self.program, &uniforms, blend)
+            let program = &self.programs[level.min(2)];
+            pass.cover(&mut pass.onto(&self.levels[level])?, program, &uniforms, blend)
         };
-        for (from, to) in [scene].into_iter().chain(&self.levels).zip(&self.levels) {
-            resample(from, to, 1.0, Blend::default())?;
+        for (level, from) in (0..self.levels.len()).zip([scene].into_iter().chain(&self.levels)) {
+            resample(from, level, 1.0, Blend::default())?;
         }
         // Each level keeps a share of its own, so the halo holds as much light as the scene.
-        for pair in self.levels.windows(2).rev() {
-            resample(&pair[1], &pair[0], 0.7, pass::keep(0.22))?;
+        for level in (1..self.levels.len()).rev() {
+            resample(&self.levels[level], level - 1, 0.7, pass::keep(0.22))?;
         }
         Ok(())
     }

@@ -112,7 +112,7 @@ impl Display {
     /// Tone-maps the last frame onto a surface of any size, with no filter.
     pub fn tone_map(&self, pass: Pass, surface: &mut impl Surface) -> Result<()> {
         let uniforms = uniform! {
-            scene: smooth(self.trails.get().unwrap_or(&self.scene).sampled()),
+            scene: pass::fitted(self.trails.get().unwrap_or(&self.scene), surface),
             halo: smooth(self.bloom.halo().sampled()),
             weights: [1.0 - 0.5 * self.halo_share, self.halo_share],
         };

@@ -43,6 +43,13 @@ pub fn program(gl: &Gl, vertex: &str, geometry: Option<&str>, fragment: &str) ->
     })
 }
 
+/// Defines each macro that is `true`, after the line with the version.
+pub fn with_macros(source: &str, macros: &[(&str, bool)]) -> String {
+    let defined = macros.iter().filter(|(_, is_defined)| *is_defined);
+    let defines: String = defined.map(|(name, _)| format!("\n#define {name}")).collect();
+    source.replacen('\n', &format!("{defines}\n"), 1)
+}
+
 /// A program that is built when it is first needed, and again when its source or macros change.
 #[derive(Default)]
 pub struct LazyProgram(Option<(String, &'static str, Program)>);
@@ -55,13 +62,11 @@ impl LazyProgram {
         (vertex, geometry, fragment): (&'static str, Option<&str>, &str),
         macros: &[(&str, bool)],
     ) -> Result<&Program> {
-        let defined = macros.iter().filter(|(_, is_defined)| *is_defined);
-        let defines: String = defined.map(|(name, _)| format!("\n#define {name}")).collect();
+        let defines = with_macros("\n", macros);
         let built = match self.0.take() {
             Some((known, source, built)) if known == defines && source == vertex => built,
             _ => {
-                // The macros go after the line with the version.
-                let with = |source: &str| source.replacen('\n', &format!("{defines}\n"), 1);
+                let with = |source: &str| with_macros(source, macros);
                 program(gl, &with(vertex), geometry.map(with).as_deref(), &with(fragment))?
             }
         };
@@ -99,6 +104,13 @@ pub fn smooth<T>(sampler: Sampler<'_, T>) -> Sampler<'_, T> {
         .minify_filter(MinifySamplerFilter::Linear)
         .magnify_filter(MagnifySamplerFilter::Linear)
         .wrap_function(SamplerWrapFunction::Clamp)
+}
+
+/// Like [`smooth`], but where the target has the texture's own size it takes single texels. That is
+/// the same picture, and several times quicker in software.
+pub fn fitted<'a>(texture: &'a Texture2d, target: &impl Surface) -> Sampler<'a, Texture2d> {
+    let sampler = smooth(texture.sampled());
+    if texture.dimensions() == target.get_dimensions() { exact(sampler) } else { sampler }
 }
 
 /// For a texture that is only read with `texelFetch`.

@@ -62,3 +62,27 @@ fn every_builtin_scene_shows_something_with_either_renderer() {
         }
     }
 }
+
+#[test]
+fn a_very_bright_point_has_a_round_halo() {
+    let sandbox = Sandbox::new();
+    let scene = "particles = 1\nmodel = { gravity = [0, 0, 0], emitters = [{ shape = 'point', velocity = [0, 0, 0] }] }\n\
+                 look = { brightness = 1000, size = 0.02, bloom = 1, ground = 0, palette = 'silver' }\n\
+                 camera.target = [0, 0, 0]";
+    std::fs::write(sandbox.path("point.toml"), scene).unwrap();
+    sandbox.run("render point.toml --frames 80 --size 640x360 -o out.png").ok();
+    let picture = sandbox.picture("out.png");
+    let reach = |degrees: u32| {
+        let (sin, cos) = (degrees as f32).to_radians().sin_cos();
+        let is_lit = |&r: &f32| {
+            picture.get_pixel((320.0 + r * cos) as u32, (180.0 + r * sin) as u32)[1] > 40
+        };
+        (0..170).map(|r| r as f32).take_while(is_lit).count() as f32
+    };
+    let [straight, diagonal] =
+        [0, 45].map(|first| (0..4).map(|turn| reach(first + 90 * turn)).sum::<f32>() / 4.0);
+    assert!(
+        straight > 25.0 && (diagonal / straight - 1.0).abs() < 0.05,
+        "{straight} and {diagonal} pixels"
+    );
+}

@@ -65,8 +65,8 @@ impl LightImage {
             }
             None => image,
         };
-        let (mut target, uniforms) =
-            (pass.onto(frame.targets.color)?, uniform! { source: smooth(image.sampled()) });
+        let mut target = pass.onto(frame.targets.color)?;
+        let uniforms = uniform! { source: pass::fitted(image, &target) };
         if !Self::is_graded(frame) {
             let program = self.copy.screen(gl, glsl!("render/copy.frag"), &[])?;
             return pass.cover(&mut target, program, &uniforms, pass::add());
