@@ -22,12 +22,14 @@ pub struct Tap {
     pub start: f32,
     /// 0 means never.
     pub stop: f32,
+    /// 0 means that it opens once.
+    pub period: f32,
 }
 
 impl Default for Tap {
     fn default() -> Self {
         let (position, direction) = (Vec3::new(0.5, 0.5, 0.9), Vec3::NEG_Z);
-        Self { position, direction, radius: 0.1, speed: 1.0, start: 0.0, stop: 0.0 }
+        Self { position, direction, radius: 0.1, speed: 1.0, start: 0.0, stop: 0.0, period: 0.0 }
     }
 }
 
@@ -40,6 +42,9 @@ impl Describe for Tap {
         v.number(key("start", "s", "The time at which it opens"), &mut self.start, NOT_NEGATIVE);
         let stop = key("stop", "s", "The time at which it closes; at 0 it stays open");
         v.number(stop, &mut self.stop, NOT_NEGATIVE);
+        let period =
+            key("period", "s", "The time from one opening to the next; at 0 it opens once");
+        v.number(period, &mut self.period, NOT_NEGATIVE);
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {
@@ -47,8 +52,22 @@ impl Describe for Tap {
             Some(("direction", "has no length; try [0, 0, -1]".into()))
         } else if self.stop > 0.0 && self.stop <= self.start {
             Some(("stop", "must be later than `start`, or 0 for a tap that stays open".into()))
+        } else if self.period > 0.0 && !(self.stop > 0.0 && self.stop - self.start < self.period) {
+            Some(("period", "needs a `stop`, and must be longer than from `start` to that".into()))
         } else {
             None
+        }
+    }
+}
+
+impl Tap {
+    /// When it last opened before `time`, or first will.
+    fn opening(&self, time: f64) -> f64 {
+        let (start, period) = (f64::from(self.start), f64::from(self.period));
+        if period > 0.0 {
+            start + ((time - start) / period).floor().max(0.0) * period
+        } else {
+            start
         }
     }
 }
@@ -79,11 +98,13 @@ impl Births {
         let mut births = Self::default();
         for (jet, tap) in births.0.iter_mut().zip(taps) {
             let rate = f64::from(tap.speed) / f64::from(spacing);
-            let discs_by = |time: f64| (time - f64::from(tap.start)) * rate;
-            let last = if tap.stop > 0.0 { discs_by(tap.stop.into()) } else { f64::MAX };
+            let end = step.time + widen(step.dt);
+            let opening = tap.opening(end);
+            let discs_by = |time: f64| (time - opening) * rate;
+            let duration = f64::from(tap.stop) - f64::from(tap.start);
+            let last = if tap.stop > 0.0 { duration * rate } else { f64::MAX };
             // The offset keeps the births off the borders of steps, where rounding could lose one.
             let given = |time| (discs_by(time).min(last) - 1.234_567e-5).ceil().max(0.0);
-            let end = step.time + widen(step.dt);
             let (first, direction) = (given(step.time), tap.direction.normalize());
             let per_disc = (PI * (tap.radius / spacing).powi(2)).round().clamp(1.0, 1e8);
             *jet = Jet {

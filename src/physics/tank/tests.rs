@@ -106,6 +106,20 @@ fn a_jet_has_its_flow_and_no_overlaps_whatever_the_step() {
 }
 
 #[test]
+fn a_tap_with_a_period_gives_the_same_each_time() {
+    let taps = [Tap { start: 0.13, stop: 0.33, period: 0.5, ..Tap::default() }];
+    let count = |number| {
+        let step = Step { number, time: number as f64 * 0.01, dt: 0.01, ..Step::default() };
+        Births::new(&taps, &step, 0.02).count()
+    };
+    let counts = Vec::from_iter((0..200).map(count));
+    for cycle in counts.chunks(50) {
+        assert_eq!(cycle.iter().sum::<u32>(), 10 * 79, "ten discs");
+        assert!(cycle[..12].iter().chain(&cycle[34..]).all(|&count| count == 0), "{cycle:?}");
+    }
+}
+
+#[test]
 fn the_kernel_pours_and_drains_as_the_reference_does() {
     let mut random = Random::new(1, 0, 0);
     let mut tap =
