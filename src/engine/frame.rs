@@ -251,6 +251,7 @@ impl Engine {
             if stage == Stage::Refractive {
                 self.drawers[index].1.set_scenery(Scenery {
                     solids: self.run.simulation.source.standing_solids(self.shown_time),
+                    time: self.shown_time,
                     draws_solids: reached < Some(stage),
                     follows_layers: reached.is_some(),
                 });

@@ -16,6 +16,8 @@ pub struct StandingSolid {
 #[derive(Clone, Default)]
 pub struct Scenery {
     pub solids: Vec<StandingSolid>,
+    /// The simulated time that the frame shows.
+    pub time: f64,
     /// No one else draws the solids and the ground. This holds for the first such layer.
     pub draws_solids: bool,
     /// Other layers are already in the targets.

@@ -2,13 +2,20 @@
 
 // The counts of a node that is full of liquid. A node can hold sixteen times as many.
 #define FULL_COUNTS 4096.0f
+// Liquid ripples from the speed whose square is this many metres a second squared times the spacing.
+#define RIPPLING 100.0f
 // The most bricks that a ray skips at once.
-#define MOST_SKIPPED 8
+#define MOST_SKIPPED 12
 
 // Where a particle is in this frame, which may lie between two steps.
 float3 drawn_position(global const Vertex *vertex, const Projection *projection) {
     float lag = (float)(load_tint(vertex) >> 24) * (1.0f / 255.0f);
     return vertex->position_level.xyz + vertex->velocity_tint.xyz * (projection->lead - lag * projection->dt);
+}
+
+kernel void surface_zero(global uint *counts, uint count) {
+    uint first = 4 * get_global_id(0);
+    for (uint i = first; i < min(first + 4, count); i++) counts[i] = 0;
 }
 
 // Shares each particle among the eight nearest nodes: cloud in cell (Birdsall and Fuss 1969). The
@@ -23,7 +30,9 @@ kernel void surface_deposit(global const Vertex *vertices, uint count, Grid grid
     float3 point = inner_point(&grid, unbounded), outside = unbounded - point;
     // Written so that a position that is not a number is outside.
     if (!(level >= 0.0f && dot(outside, outside) < 4.0f)) return;
-    float foam = clamp((1.0f - level) * foaminess, 0.0f, 1.0f);
+    float3 velocity = vertices[i].velocity_tint.xyz;
+    float moving = MOVING * fmin(sqrt(dot(velocity, velocity) / (RIPPLING * grid.high_spacing.w)), 1.0f);
+    float foam = mix(moving, 1.0f, clamp((1.0f - level) * foaminess, 0.0f, 1.0f));
 
     int3 cell = convert_int3(point);
     float3 within = point - convert_float3(cell);
@@ -66,6 +75,10 @@ kernel void surface_blur(global const uint *restrict counts, Grid grid, global c
             open *= smoothstep(-1.8f, 2.0f, distance_to_solid(&solids, i, position) / grid.low_voxel.w);
         }
         shares /= max(open, 0.12f);
+        // Stretching the share puts the surface at 0.35 of full density, so that a sheet one
+        // particle thick still has one. It levels off at 0.9, which hides the grain of the depths.
+        float density = min(shares.x, 0.9f), excess = max(density - 0.5f, 0.0f);
+        shares *= (density - 1.25f * excess * excess) / (0.7f * shares.x);
     }
     field[index] = pack_node(shares);
 }
@@ -83,20 +96,19 @@ kernel void surface_flatten(global const uint *restrict source, Grid grid, float
         int3 node = inner_node(&grid, place_of(index, grid.nodes));
         float3 gradient = gradient_at_node(&grid, source, index_of(node, grid.nodes));
         float2 own = unpack_node(packed);
-        // Deep in the liquid the gradient is only noise, and nothing shows there.
-        if (own.x < 0.8f || dot(gradient, gradient) > 0.01f) {
-            float3 normal = gradient * rsqrt(dot(gradient, gradient) + 1e-12f), point = convert_float3(node);
-            float change = 0.0f;
-            for (int axis = 0; axis < 3; axis++) {
-                float3 along = (float3)(axis == 0, axis == 1, axis == 2);
-                float3 tangent = (along - normal * dot(along, normal)) * reach;
-                float difference = shares_at(&grid, source, inner_point(&grid, point + tangent)).x
-                                 + shares_at(&grid, source, inner_point(&grid, point - tangent)).x - 2.0f * own.x;
-                float relative = difference * difference / (grain * grain);
-                change += difference / (1.0f + relative * relative);
-            }
-            packed = pack_node((float2)(own.x + 0.18f * change, own.y));
+        float3 normal = gradient * rsqrt(dot(gradient, gradient) + 1e-12f), point = convert_float3(node);
+        float change = 0.0f;
+        for (int axis = 0; axis < 3; axis++) {
+            float3 along = (float3)(axis == 0, axis == 1, axis == 2);
+            float3 tangent = (along - normal * dot(along, normal)) * reach;
+            float difference = shares_at(&grid, source, inner_point(&grid, point + tangent)).x
+                             + shares_at(&grid, source, inner_point(&grid, point - tangent)).x - 2.0f * own.x;
+            float relative = difference * difference / (grain * grain);
+            change += difference / (1.0f + relative * relative);
         }
+        // Moving liquid keeps its longer bumps, which travel with it as ripples.
+        float ripples = min(own.y / (MOVING * own.x), 1.0f) * smoothstep(1.0f, 3.0f, reach);
+        packed = pack_node((float2)(own.x + 0.18f * (1.0f - ripples) * change, own.y));
     }
     target[index] = packed;
 }

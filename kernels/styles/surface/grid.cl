@@ -1,17 +1,18 @@
 // The grid that holds the liquid, and how to read it between its nodes.
 //
-// A node holds two 16-bit numbers: the share of the space around it that is liquid, and the share
-// that is foam. The surface is where the first equals SURFACE_LEVEL. Nodes lie at the centres of
-// the voxels that fill the tank, with BORDER more on each side that repeat the outermost. So the
-// liquid meets the walls squarely, and no read needs a check. Lengths here are in voxels.
+// A node holds two 16-bit numbers: the share of the space around it that is liquid, and that share
+// weighted by the liquid's unrest, which rises to MOVING with speed and on to 1 with foam. The
+// surface is where the first equals SURFACE_LEVEL. Nodes lie at the centres of the voxels that fill
+// the tank, with BORDER more on each side that repeat the outermost. So the liquid meets the walls
+// squarely, and no read needs a check. Lengths here are in voxels.
 
 #define BORDER 2
 // Cells along a side of a brick, which is the unit in which rays skip space.
 #define BRICK 4
-// It is below a half so that a sheet one particle thick still has a surface.
-#define SURFACE_LEVEL 0.36f
-// Less foam than this does not show.
-#define LEAST_FOAM 0.04f
+#define SURFACE_LEVEL 0.5f
+#define MOVING 0.125f
+// Less unrest than this shows no foam.
+#define LEAST_FOAM 0.16f
 
 // The layout of the one in src/styles/surface/grid.rs.
 typedef struct {
@@ -58,7 +59,7 @@ uint pack_node(float2 shares) {
     return whole.x | whole.y << 16;
 }
 
-// The shares of liquid and foam at a point in the tank, by trilinear interpolation.
+// The shares of liquid and unrest at a point in the tank, by trilinear interpolation.
 float2 shares_at(const Grid *grid, global const uint *field, float3 point) {
     int3 cell = convert_int3(point);
     float3 within = point - convert_float3(cell);

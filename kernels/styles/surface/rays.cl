@@ -2,7 +2,10 @@
 
 #define GLASS_INDEX 1.5f
 // The optical depth of one particle spacing of pure foam.
-#define FOAM_THICKNESS 0.55f
+#define FOAM_THICKNESS 0.8f
+#define RIPPLES 9
+// The periods of the longest ripple after which all of them repeat.
+#define RIPPLE_REPEAT 9
 // The most samples along one straight ray.
 #define MOST_SAMPLES 1024
 
@@ -33,6 +36,9 @@ typedef struct {
     int sky_side;
     int has_floor, has_sky, has_backdrop;
     int draws_solids;              // or else they are in the backdrop already
+    float ripple_slope;
+    float ripple_length;           // of the longest, in metres
+    float ripple_turns;            // how often that one has risen and fallen, from 0 to RIPPLE_REPEAT
 } Optics;
 
 typedef struct {
@@ -70,6 +76,24 @@ int medium_at(const World *world, float3 position) {
     return dot(outside, outside) < 1e-5f && shares_at(world->grid, world->field, point).x > SURFACE_LEVEL ? LIQUID : AIR;
 }
 
+// Tilts a normal by waves that are finer than the model resolves. They are only shading. As on deep
+// water, a wave's frequency goes as 1 over the root of its length. Those that are too short for a
+// cone of this width to see are left out.
+float3 rippled(const Optics *optics, float3 position, float3 normal, float strength, float width) {
+    float2 place = position.xy / optics->ripple_length, slope = 0.0f, heading = (float2)(0.8f, 0.6f);
+    // Bending the fronts keeps the waves from forming a regular net.
+    place += 0.3f * native_sin(place.yx * 1.1f + 1.7f * native_sin(place * 0.53f));
+    for (int i = 0; i < RIPPLES; i++) {
+        float frequency = (float)(RIPPLE_REPEAT + i) / RIPPLE_REPEAT, crests = frequency * frequency;
+        float turns = dot(place, heading) * crests - frequency * optics->ripple_turns + 0.37f * i * i;
+        float seen = clamp(1.5f - 6.0f * width * crests / optics->ripple_length, 0.0f, 1.0f);
+        slope += heading * (seen / frequency * native_sin(2.0f * M_PI_F * (turns - floor(turns))));
+        // The golden angle.
+        heading = (float2)(-0.7374f * heading.x - 0.6755f * heading.y, 0.6755f * heading.x - 0.7374f * heading.y);
+    }
+    return unit(normal + (float3)(slope * (optics->ripple_slope * strength * normal.z), 0.0f));
+}
+
 // Marches through the grid until the ray enters or leaves the liquid, or has gone as far as `limit`.
 Hit cross_liquid(const World *world, const Ray *ray, float limit) {
     const Grid *grid = world->grid;
@@ -90,7 +114,7 @@ Hit cross_liquid(const World *world, const Ray *ray, float limit) {
     bool has_crossed = false;
     for (int i = 0; i < MOST_SAMPLES; i++) {
         float3 point = inner_point(grid, origin + direction * here.x);
-        int3 brick = convert_int3(point) / BRICK;
+        int3 brick = as_int3(as_uint3(convert_int3(point)) / BRICK);
         int clearance = world->clearances[index_of(brick, grid->bricks)];
         float2 shares = shares_at(grid, world->field, point);
         here.y = (shares.x - SURFACE_LEVEL) * side;
@@ -98,7 +122,7 @@ Hit cross_liquid(const World *world, const Ray *ray, float limit) {
         has_crossed = here.y < 0.0f && (i > 0 || (!is_inside && span.x > 0.0f));
         if (has_crossed || here.x >= end || hit.foam > 6.0f) break;
 
-        float stride = voxel * clamp(2.5f * here.y, 0.45f, 1.3f);
+        float stride = voxel * clamp(2.6f * here.y, 0.6f, 1.3f);
         if (clearance > 0) {
             float3 first = convert_float3((brick - (clearance - 1)) * BRICK), last = convert_float3((brick + clearance) * BRICK);
             stride = max(stride, span_in_box(point, slowness, first, last).y + 0.05f * voxel);
@@ -106,7 +130,7 @@ Hit cross_liquid(const World *world, const Ray *ray, float limit) {
         stride = min(stride, end - here.x);
         float foam = max(shares.y - LEAST_FOAM, 0.0f);
         if (is_inside && foam > 0.0f) {
-            float thickness = foam * foam * foam_per_metre * stride;
+            float thickness = foam * (0.15f + foam) * foam_per_metre * stride;
             float stops = thickness / (1.0f + hit.foam * (1.0f + hit.foam));
             hit.foam += thickness, stopped += stops, hit.foam_start += stops * here.x;
         }
@@ -119,14 +143,22 @@ Hit cross_liquid(const World *world, const Ray *ray, float limit) {
     if (has_crossed && !is_at_wall) {
         // The method of false position.
         float found = 0.0f;
+        float2 shares = 0.0f;
         for (int i = 0; i < 3; i++) {
             found = mix(before.x, here.x, before.y / (before.y - here.y));
-            float value = (shares_at(grid, world->field, inner_point(grid, origin + direction * found)).x - SURFACE_LEVEL) * side;
+            shares = shares_at(grid, world->field, inner_point(grid, origin + direction * found));
+            float value = (shares.x - SURFACE_LEVEL) * side;
             if (value < 0.0f) here = (float2)(found, value); else before = (float2)(found, value);
         }
         found = mix(before.x, here.x, before.y / (before.y - here.y));
         float4 shape = normal_and_curvature(grid, world->field, inner_point(grid, origin + direction * found));
         hit.crossing.normal = shape.xyz, hit.crossing.distance = start + found, hit.crossing.curvature = shape.w / voxel;
+        // Liquid at rest has no ripples.
+        float strength = smoothstep(0.03f, 0.35f, shares.y / (MOVING * SURFACE_LEVEL));
+        if (strength * world->optics->ripple_slope > 0.0f && shape.z > 0.0f) {
+            float3 position = ray->origin + ray->direction * hit.crossing.distance;
+            hit.crossing.normal = rippled(world->optics, position, shape.xyz, strength, ray->width + ray->spread * hit.crossing.distance);
+        }
     } else if (is_at_wall) {
         hit.crossing.distance = is_inside ? max(span.y, 0.0f) : start;
         float3 point = ray->origin + ray->direction * hit.crossing.distance;
@@ -160,6 +192,12 @@ Hit nearest_hit(const World *world, const Ray *ray) {
     if (liquid.crossing.distance < FAR) return liquid;
     hit.foam = liquid.foam, hit.foam_start = liquid.foam_start;
     return hit;
+}
+
+// The share of light that a surface reflects beyond what it does head on: Schlick's approximation.
+float grazing(float facing) {
+    float slant = 1.0f - clamp(facing, 0.0f, 1.0f);
+    return slant * slant * slant * slant * slant;
 }
 
 bool is_transparent(const World *world, int what) {

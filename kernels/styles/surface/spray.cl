@@ -1,11 +1,14 @@
 // Spray and bubbles. A particle that is too far from others to be part of the surface is drawn as
-// fine droplets, and one that carries foam as bubbles. Each pixel has two integer sums: the optical
-// depth of all that covers it, and the same weighted by brightness. So nothing needs sorting.
+// fine droplets, and one that carries foam as bubbles. Droplets are clear, unless they carry foam or
+// the liquid is cloudy. Each pixel has two integer sums: the optical depth of all that covers it,
+// and the same weighted by brightness. So nothing needs sorting.
+//
+// A brightness of 1 is that of white spray in the shade. All beyond that is sunlight.
 
-#define SPRAY_COUNTS 1024.0f
+#define SPRAY_COUNTS 4096.0f
 // Seconds of motion over which a droplet is smeared, and the most pixels that it may then span.
-#define SHUTTER 0.004f
-#define LONGEST_STREAK 14.0f
+#define SHUTTER 0.002f
+#define LONGEST_STREAK 8.0f
 #define WIDEST_DROPLET 12.0f
 #define MOST_DROPLETS 6
 
@@ -13,8 +16,24 @@ typedef struct {
     float2 centre, streak;  // pixels; it reaches the streak's length each way
     float radius;           // pixels
     float depth, fading;    // it fades out over `fading` metres behind the first surface
-    float opacity, whiteness;
+    float opacity;
+    float sunlight;         // 1 in the open
+    float whiteness;        // 0 if it is clear
 } Droplet;
+
+float3 spray_light(const Optics *optics, float brightness) {
+    return scattered_light(optics, max(brightness - 1.0f, 0.0f)) * min(brightness, 1.0f) * optics->droplet_color.xyz;
+}
+
+// A clear drop is a lens, which shows the sky below and the ground above. Its rim mirrors the sky,
+// and the sun glints on it. `offset` is from its centre, in radii.
+float clear_brightness(const Droplet *droplet, float2 offset) {
+    float2 to_glint = offset - (float2)(-0.25f, 0.45f);
+    float squared = dot(offset, offset), glint = max(1.0f - 7.0f * dot(to_glint, to_glint), 0.0f);
+    float detail = 0.05f + 0.8f * smoothstep(-0.1f, 0.7f, -offset.y) + 0.4f * squared * squared + 4.0f * glint * droplet->sunlight;
+    // One that is too small to show this has the mean of it.
+    return mix(0.4f + 0.3f * droplet->sunlight, detail, smoothstep(1.0f, 3.0f, droplet->radius));
+}
 
 void add_droplet(const Droplet *droplet, int2 size, global const float *first_depths, global uint *sums) {
     // One that is smaller than a pixel is drawn wider and fainter, so that it does not flicker.
@@ -31,12 +50,11 @@ void add_droplet(const Droplet *droplet, int2 size, global const float *first_de
             if (from_centre >= 1.0f) continue;
             int index = y * size.x + x;
             float seen = clamp(1.0f - (droplet->depth - first_depths[index]) / droplet->fading, 0.0f, 1.0f);
-            float thickness = opacity * seen * min((1.0f - from_centre) * radius, 1.0f) * SPRAY_COUNTS;
+            float thickness = opacity * seen * (1.0f - from_centre) * SPRAY_COUNTS;
             if (thickness < 1.0f) continue;
-            // A clear drop turns the world over: the dark ground is in its top, and the sky below.
-            float lens = mix(1.0f, 0.75f - 0.9f * offset.y, smoothstep(1.0f, 2.5f, radius) * (1.0f - droplet->whiteness));
+            float brightness = mix(clear_brightness(droplet, offset), 1.0f + droplet->sunlight, droplet->whiteness);
             atomic_add(sums + 2 * index, (uint)thickness);
-            atomic_add(sums + 2 * index + 1, (uint)(thickness * max(lens, 0.15f)));
+            atomic_add(sums + 2 * index + 1, (uint)(thickness * brightness));
         }
     }
 }
@@ -46,7 +64,7 @@ float2 pixel_of(const Projection *projection, float3 position, float depth) {
 }
 
 kernel void surface_spray(global const Vertex *restrict vertices, uint count, Grid grid, Projection projection,
-                          float foaminess, float focal_pixels, global const uint *restrict field,
+                          float foaminess, Optics optics, global const uint *restrict field,
                           global const float *restrict first_depths, global uint *restrict sums) {
     uint i = get_global_id(0);
     if (i >= count) return;
@@ -59,12 +77,12 @@ kernel void surface_spray(global const Vertex *restrict vertices, uint count, Gr
     // A particle belongs to the surface if there is liquid at it, or a voxel away.
     float3 unbounded = grid_from_world(&grid, position), point = inner_point(&grid, unbounded), outside = unbounded - point;
     float liquid = dot(outside, outside) < 4.0f ? shares_at(&grid, field, point).x : 0.0f;
-    if (liquid > 0.0f && liquid < 0.5f) {
+    if (liquid > 0.0f && liquid < 0.66f) {
         float3 uphill = gradient_at_node(&grid, field, index_of(convert_int3(point + 0.5f), grid.nodes));
-        uphill *= rsqrt(dot(uphill, uphill) + 0.002f);
+        uphill *= rsqrt(dot(uphill, uphill) + 0.004f);
         liquid = max(liquid, shares_at(&grid, field, inner_point(&grid, point + uphill)).x);
     }
-    float spray = 1.0f - smoothstep(SURFACE_LEVEL, 0.5f, liquid), bubbles = smoothstep(0.05f, 0.6f, foam);
+    float spray = 1.0f - smoothstep(SURFACE_LEVEL, 0.66f, liquid), bubbles = smoothstep(0.03f, 0.5f, foam);
     if (spray + bubbles == 0.0f) return;
 
     float2 centre = pixel_of(&projection, position, depth);
@@ -73,39 +91,32 @@ kernel void surface_spray(global const Vertex *restrict vertices, uint count, Gr
     if (!(dot(centre, centre) + dot(streak, streak) < 1e12f)) return;
     streak *= 0.5f * LONGEST_STREAK * rsqrt(dot(streak, streak) + 0.25f * LONGEST_STREAK * LONGEST_STREAK);
 
+    // What lies towards the sun shades it.
+    float shade = 0.0f;
+    for (int j = 1; j <= 3; j++) {
+        shade += shares_at(&grid, field, inner_point(&grid, point + optics.to_sun_daylight.xyz * (2.0f * j * j))).x;
+    }
+    float sunlight = 1.2f * native_exp(-0.7f * shade);
+    float cloudiness = 1.0f - native_exp(-2.0f * spacing * optics.absorption_scattering.w);
+    float whiteness = max(smoothstep(0.1f, 0.6f, foam), cloudiness);
+
     // The larger a particle is in the picture, the more droplets stand for it. Their places follow
     // smoothly from its level velocity, which a flight does not change.
-    float pixels = spacing * focal_pixels / apparent_depth(&projection, depth);
+    float pixels = spacing * optics.focal_pixels / apparent_depth(&projection, depth);
     float droplets = clamp(0.45f * pixels, 1.0f, (float)MOST_DROPLETS);
     float2 phase = velocity.xy * rsqrt(spacing * 9.8f) * 0.7f;
     for (int j = 0; j < MOST_DROPLETS && j < droplets; j++) {
         float3 angles = (float3)(2.4f, 4.1f, 5.3f) * j + phase.x * (float3)(1.0f, -0.7f, 0.4f) * (1.0f + 0.3f * j)
                       + phase.y * (float3)(0.6f, 1.1f, -0.9f) * (2.5f - 0.3f * j);
         float3 scatter = native_sin(angles);
-        float radius = pixels * mix(0.15f, 0.33f, spray) * rsqrt(droplets) * (1.0f + 0.4f * scatter.z);
-        Droplet droplet = {centre + scatter.xy * (j == 0 ? 0.0f : 0.9f * pixels), streak, radius,
+        float radius = pixels * mix(0.17f, 0.25f, spray) * rsqrt(droplets) * (1.0f + 0.6f * scatter.z);
+        Droplet droplet = {centre + scatter.xy * (min((float)j, 1.0f) * mix(0.9f, 1.6f, spray) * pixels), streak, radius,
                            depth, spacing * mix(5.0f, 1.0f, spray),
-                           mix(1.6f * bubbles, 1.5f, spray) * min(droplets - j, 1.0f), max(foam, 1.0f - spray)};
+                           mix(2.6f * bubbles, 1.6f, spray) * min(droplets - j, 1.0f),
+                           sunlight * (0.8f + 0.7f * scatter.x * scatter.y), whiteness};
         add_droplet(&droplet, (int2)(projection.width, projection.height), first_depths, sums);
     }
-}
-
-// Lays the spray over the picture, zeroes its sums, and writes what OpenGL gets. The depth is given
-// relative to the camera's distance, since half floats are finest near 0. -60000 means not drawn.
-kernel void surface_resolve(global const float4 *restrict light, global uint2 *restrict sums, uint count,
-                            Optics optics, global half *restrict picture) {
-    uint i = get_global_id(0);
-    if (i >= count) return;
-    float4 texel = light[i];
-    uint2 spray = sums[i];
-    if (spray.x > 0) {
-        sums[i] = 0;
-        float thickness = spray.x * (1.0f / SPRAY_COUNTS);
-        // Droplets take on the liquid's colour as far as it is cloudy or dark at their size.
-        float3 color = scattered_light(&optics, 0.85f) * ((float)spray.y / (float)spray.x) * optics.droplet_color.xyz;
-        texel.xyz = mix(color, texel.xyz, native_exp(-thickness));
-        if (texel.w == -FAR) texel.w = FAR;
-    }
-    float depth = clamp(texel.w / optics.target_distance.w - 1.0f, -60000.0f, 60000.0f);
-    vstore_half4((float4)(texel.xyz * optics.brightness, depth), i, picture);
+    // White water that is torn off leaves a faint mist too.
+    Droplet mist = {centre, (float2)(0.0f), 2.0f * pixels, depth, spacing, 0.012f * spray * foam, 0.6f * sunlight, 1.0f};
+    if (mist.opacity > 0.001f) add_droplet(&mist, (int2)(projection.width, projection.height), first_depths, sums);
 }

@@ -43,7 +43,8 @@ kernel void surface_sun_rays(Grid grid, Optics optics, global const uint *restri
     World world = {&grid, &optics, field, clearances, {solids, optics.solid_count, meshes}};
     float3 to_sun = optics.to_sun_daylight.xyz;
     float3 on_floor = (float3)(optics.map_corner + convert_float2(texel) / optics.map_scale, optics.floor_level);
-    Ray ray = {on_floor + to_sun * ((optics.ceiling - optics.floor_level) / to_sun.z), -to_sun, (float3)(1.0f), 0.0f, 0.0f, AIR};
+    Ray ray = {on_floor + to_sun * ((optics.ceiling - optics.floor_level) / to_sun.z), -to_sun, (float3)(1.0f),
+               0.7f / optics.map_scale, 0.0f, AIR};
     for (int i = 0; i <= MOST_SUN_CROSSINGS; i++) {
         Hit hit = nearest_hit(&world, &ray);
         if (hit.what == AIR && i > 0) return;

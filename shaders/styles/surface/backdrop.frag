@@ -1,4 +1,4 @@
-// What has been drawn so far, for kernels/styles/surface/picture.cl: its light and its depth.
+// What has been drawn so far, for kernels/styles/surface/sight.cl: its light and its depth.
 in vec2 uv;
 out vec4 texel;
 uniform sampler2D colors;

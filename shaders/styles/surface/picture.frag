@@ -1,4 +1,4 @@
-// Puts the picture of kernels/styles/surface/spray.cl into the frame, with its depth.
+// Puts the picture of kernels/styles/surface/picture.cl into the frame, with its depth.
 in vec2 uv;
 out vec4 color;
 uniform sampler2D picture;

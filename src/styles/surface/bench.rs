@@ -7,8 +7,8 @@ use crate::machine::Renderer;
 use anyhow::{Context, Result, ensure};
 
 /// Each scene, the simulated second at which it is drawn, and its count on a large GPU. By then the
-/// wave has broken on the far wall, and the glass is full.
-const MOMENTS: [(&str, f32, u64); 2] = [("splash", 1.3, 4_000_000), ("pour", 4.0, 1_000_000)];
+/// wave has broken on the far wall, and the glass is nearly full.
+const MOMENTS: [(&str, f32, u64); 2] = [("splash", 1.3, 4_000_000), ("pour", 2.5, 1_000_000)];
 
 pub fn surface(bench: &mut BenchContext) -> Result<()> {
     bench.gl()?;

@@ -46,7 +46,7 @@ pub struct SurfaceDrawer {
 }
 
 /// The size of the picture that gets a ray for each pixel, and the extra rays at its edges.
-fn ray_counts(frame: &LayerFrame) -> ((u32, u32), i32) {
+fn ray_counts(frame: &LayerFrame) -> ((u32, u32), u32) {
     let rays = match frame.layer.look.settings::<Surface>().rays {
         0.0 if frame.backend.is_gpu() => RAYS_ON_GPU,
         0.0 if jobs::is_in_task() => (RAYS_IN_CPU_WINDOW / frame.view.pixels() as f32).min(1.0),
@@ -55,7 +55,7 @@ fn ray_counts(frame: &LayerFrame) -> ((u32, u32), i32) {
     };
     let (width, height) = frame.view.size();
     let scaled = |side: u32| (side as f32 * rays.min(1.0).sqrt()).ceil().max(1.0) as u32;
-    ((scaled(width), scaled(height)), (rays.round() as i32 - 1).max(0))
+    ((scaled(width), scaled(height)), (rays.round() as u32).saturating_sub(1))
 }
 
 impl Images {
@@ -150,12 +150,8 @@ impl SurfaceDrawer {
 
         let between = frame.view.projection.lead / frame.view.projection.dt;
         let view = View::new(layer, &scene.camera, size, between);
-        let optics = Optics::new(frame, &view, &grid, solids, picture.sky_side);
-        let optics = Optics {
-            has_backdrop: has_backdrop.into(),
-            draws_solids: self.scenery.draws_solids.into(),
-            ..optics
-        };
+        let optics = Optics::new(frame, &self.scenery, &view, &grid, solids, picture.sky_side);
+        let optics = Optics { has_backdrop: has_backdrop.into(), ..optics };
         let foaminess = if layer.model.settings().makes_foam() { surface.foam } else { 0.0 };
         let particles = Particles { vertices, projection: view.projection, foaminess };
         let world = World { grid: &grid, optics: &optics, field, solids, particles: &particles };

@@ -12,7 +12,7 @@ use ocl_share::{Arg, Kernel};
 /// How far each pass of smoothing reaches, in voxels. There is an even number of them.
 const REACHES: [f32; 4] = [1.3, 2.2, 3.6, 5.6];
 /// The second difference, in the share of liquid, up to which a bump is taken for grain.
-const GRAIN: f32 = 0.22;
+const GRAIN: f32 = 0.3;
 
 /// A layer's particles in one frame, as the kernels that read them take them.
 #[derive(Clone, Copy)]
@@ -44,6 +44,7 @@ pub struct Field {
     pub clearances: Buffer<u8>,
     spare_shares: Buffer<u32>,
     spare_clearances: Buffer<u8>,
+    zero: Kernel,
     deposit: Kernel,
     blur: Kernel,
     flatten: Kernel,
@@ -63,6 +64,7 @@ impl Field {
             clearances: Buffer::zeroed(gpu, bricks)?,
             spare_shares: Buffer::zeroed(gpu, nodes)?,
             spare_clearances: Buffer::zeroed(gpu, bricks)?,
+            zero: program.kernel("surface_zero")?,
             deposit: program.kernel("surface_deposit")?,
             blur: program.kernel("surface_blur")?,
             flatten: program.kernel("surface_flatten")?,
@@ -70,6 +72,12 @@ impl Field {
             clearance: program.kernel("surface_clearance")?,
             gpu: gpu.clone(),
         })
+    }
+
+    /// Enqueues the zeroing of the first counts of a buffer.
+    pub fn zero(&self, counts: &Buffer<u32>, len: usize) -> Result<()> {
+        counts.ensure_holds(len)?;
+        self.gpu.run(&self.zero, len.div_ceil(4), &[counts.argument(), Arg::value(&(len as u32))])
     }
 
     /// Enqueues all the passes.
@@ -83,7 +91,7 @@ impl Field {
         let (gpu, layout) = (&self.gpu, Arg::value(grid));
         let (nodes, bricks) = (self.shares.len(), self.clearances.len());
         let (shares, spare) = (self.shares.argument(), self.spare_shares.argument());
-        gpu.clear(self.spare_shares.bytes())?;
+        self.zero(&self.spare_shares, nodes)?;
         particles.run(gpu, &self.deposit, grid, &[spare])?;
         let ([all, meshes], count) = (solids.arguments(), solids.count());
         gpu.run(&self.blur, nodes, &[spare, layout, all, Arg::value(&count), meshes, shares])?;

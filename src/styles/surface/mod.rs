@@ -27,7 +27,7 @@ pub const STYLE: Style = Style {
 
 pub const BENCHMARKS: &[Case] = &[Case::full("frame-surface", bench::surface)];
 
-const SOURCES: [Source; 12] = sources!(
+const SOURCES: [Source; 13] = sources!(
     "gpu/vertex",
     "gpu/random",
     "gpu/projection",
@@ -38,8 +38,9 @@ const SOURCES: [Source; 12] = sources!(
     "styles/surface/rays",
     "styles/surface/sunlight",
     "styles/surface/daylight",
-    "styles/surface/picture",
-    "styles/surface/spray"
+    "styles/surface/sight",
+    "styles/surface/spray",
+    "styles/surface/picture"
 );
 /// Only the distances to single shapes are taken from `physics/solids.cl`, so one program serves
 /// every scene.

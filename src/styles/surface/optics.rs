@@ -5,7 +5,7 @@ use super::settings::Surface;
 use super::solids::DeviceSolids;
 use crate::render::camera::rays_from_screen;
 use crate::render::solids::to_sun;
-use crate::styles::LayerFrame;
+use crate::styles::{LayerFrame, Scenery};
 use crate::view::View;
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, Mat3, Vec2, Vec3, Vec3Swizzles, Vec4};
@@ -16,6 +16,11 @@ const RAYS_PER_SUN_RAY: usize = 4;
 const FINEST_SUN_RAYS: f32 = 0.3;
 /// The room around the shadows in which refracted light can land, as a share of their width.
 const MAP_MARGIN: f32 = 0.1;
+/// The longest ripple's length as a share of the layer's extent, and its slope.
+const RIPPLE_LENGTH: f32 = 0.045;
+const RIPPLE_SLOPE: f32 = 0.04;
+/// As in the kernels.
+const RIPPLE_REPEAT: f64 = 9.0;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -50,6 +55,10 @@ pub struct Optics {
     pub has_sky: i32,
     pub has_backdrop: i32,
     pub draws_solids: i32,
+    pub ripple_slope: f32,
+    pub ripple_length: f32,
+    pub ripple_turns: f32,
+    pub padding: u32,
 }
 
 /// The most texels in the map of sunlight, for a picture of so many rays.
@@ -58,9 +67,10 @@ pub fn map_texels(rays: usize) -> usize {
 }
 
 impl Optics {
-    /// `view` has a pixel for each ray. It has no backdrop, and draws no solids.
+    /// `view` has a pixel for each ray. It has no backdrop.
     pub fn new(
         frame: &LayerFrame,
+        scenery: &Scenery,
         view: &View,
         grid: &Grid,
         solids: &DeviceSolids,
@@ -78,7 +88,13 @@ impl Optics {
                 directions.z_axis * boxes.map(reach).fold(2.0 * camera.distance, f32::max);
         }
         let columns = |it: Mat3| [it.x_axis, it.y_axis, it.z_axis].map(|column| column.extend(0.0));
+        // The period of a wave on deep water, under the Earth's gravity.
+        let ripple_length = RIPPLE_LENGTH * frame.layer.look.extent;
+        let period = (std::f64::consts::TAU * f64::from(ripple_length) / 9.8).sqrt();
         let mut optics = Self {
+            ripple_slope: RIPPLE_SLOPE * surface.ripples,
+            ripple_length,
+            ripple_turns: (scenery.time / period).rem_euclid(RIPPLE_REPEAT) as f32,
             absorption,
             scattering: surface.cloudiness / surface.depth,
             color: surface.color,
@@ -103,6 +119,7 @@ impl Optics {
             sky_side,
             has_floor: (look.ground > 0.0).into(),
             has_sky: (look.ground > 0.0 && look.sky == 0.0).into(),
+            draws_solids: scenery.draws_solids.into(),
             ..Self::zeroed()
         };
         optics.fit_map(grid, solids, map_texels(view.pixels()));
@@ -149,6 +166,7 @@ mod tests {
                 to_sun + daylight, lamp, lamp_position, target + distance, origins, directions,
                 map_corner, map_size, map_scale, ceiling, floor_level, pane_top, focal_pixels,
                 brightness, solid_count, sky_side, has_floor, has_sky, has_backdrop, draws_solids,
+                ripple_slope, ripple_length, ripple_turns, padding: "",
             }),
             layout!(Grid = "Grid" {
                 low + voxel, high + spacing, scale + counts, nodes + node_count: "nodes",

@@ -34,13 +34,14 @@ pub struct Picture {
     /// Empty in a scene that needs none.
     pub backdrop: Buffer<Vec4>,
     sky: Buffer<Halves>,
-    sun_sums: Buffer<[u32; 4]>,
+    sun_sums: Buffer<u32>,
     sunlight: Buffer<Halves>,
     light: Buffer<Vec4>,
     first_depths: Buffer<f32>,
     edges: Buffer<u32>,
-    /// Zeros between frames.
+    /// These two are zeros between frames.
     spray_sums: Buffer<[u32; 2]>,
+    extra_sums: Buffer<[u32; 4]>,
     sun_rays: Kernel,
     soften: Kernel,
     trace: Kernel,
@@ -64,12 +65,13 @@ impl Picture {
             sky_side,
             backdrop: Buffer::zeroed(gpu, if has_backdrop { pixels } else { 0 })?,
             sky,
-            sun_sums: Buffer::zeroed(gpu, 2 * map_texels(pixels))?,
+            sun_sums: Buffer::zeroed(gpu, 8 * map_texels(pixels))?,
             sunlight: Buffer::zeroed(gpu, 2 * map_texels(pixels))?,
             light: Buffer::zeroed(gpu, pixels)?,
             first_depths: Buffer::zeroed(gpu, pixels)?,
             edges: Buffer::zeroed(gpu, 1 + pixels)?,
             spray_sums: Buffer::zeroed(gpu, pixels)?,
+            extra_sums: Buffer::zeroed(gpu, pixels)?,
             sun_rays: program.kernel("surface_sun_rays")?,
             soften: program.kernel("surface_soften")?,
             trace: program.kernel("surface_trace")?,
@@ -96,7 +98,7 @@ impl Picture {
         let World { grid, optics, field, .. } = world;
         let ([solids, meshes], size) = (world.solids.arguments(), optics.map_size);
         let (shares, sums) = (field.shares.argument(), self.sun_sums.argument());
-        self.gpu.clear(self.sun_sums.bytes())?;
+        field.zero(&self.sun_sums, 8 * size.element_product() as usize)?;
         let [grid, optics] = [Arg::value(grid), Arg::value(optics)];
         let arguments = [grid, optics, shares, field.clearances.argument(), solids, meshes, sums];
         self.run_tiles(&self.sun_rays, size, &arguments)?;
@@ -105,12 +107,12 @@ impl Picture {
     }
 
     /// Enqueues a ray for each pixel or, after that, `extra_rays` more for each one at an edge.
-    pub fn trace(&self, world: World, extra_rays: i32) -> Result<()> {
+    pub fn trace(&self, world: World, extra_rays: u32) -> Result<()> {
         let (size, [solids, meshes]) = (self.dimensions(), world.solids.arguments());
         let (light, edges) = (self.light.argument(), self.edges.argument());
         if extra_rays > 0 {
             let contrast = EDGE_CONTRAST * (3.0 / extra_rays as f32).sqrt().min(1.0);
-            self.gpu.clear(self.edges.bytes())?;
+            world.field.zero(&self.edges, 1)?;
             let arguments = [light, Arg::value(&size), Arg::value(&contrast), edges];
             self.run_tiles(&self.find_edges, size, &arguments)?;
         }
@@ -129,6 +131,7 @@ impl Picture {
             Arg::value(&extra_rays),
             light,
             self.first_depths.argument(),
+            self.extra_sums.argument(),
         ];
         self.run_tiles(&self.trace, size, &arguments)
     }
@@ -136,7 +139,7 @@ impl Picture {
     /// Enqueues the spray and the bubbles.
     pub fn add_spray(&self, world: World) -> Result<()> {
         let more = [
-            Arg::value(&world.optics.focal_pixels),
+            Arg::value(world.optics),
             world.field.shares.argument(),
             self.first_depths.argument(),
             self.spray_sums.argument(),
@@ -149,6 +152,7 @@ impl Picture {
         let (count, sums) = (self.light.len() as u32, self.spray_sums.argument());
         let arguments = [
             self.light.argument(),
+            self.extra_sums.argument(),
             sums,
             Arg::value(&count),
             Arg::value(optics),

@@ -11,6 +11,7 @@ pub struct Surface {
     pub cloudiness: f32,
     pub refraction: f32,
     pub foam: f32,
+    pub ripples: f32,
     pub smoothing: f32,
     pub rays: f32,
     pub floor_color: Vec3,
@@ -27,12 +28,13 @@ impl Default for Surface {
             cloudiness: 0.1,
             refraction: 1.333,
             foam: 1.0,
+            ripples: 0.0,
             smoothing: 1.0,
             rays: 0.0,
-            floor_color: Vec3::new(0.085, 0.08, 0.075),
+            floor_color: Vec3::new(0.022, 0.027, 0.036),
             tile: 0.0,
             tank_glass: 0.0,
-            tank_color: Vec3::new(0.3, 0.36, 0.38),
+            tank_color: Vec3::new(0.15, 0.22, 0.26),
         }
     }
 }
@@ -59,10 +61,12 @@ impl Describe for Surface {
         v.number(refraction, &mut self.refraction, 1.0..=3.0);
         let foam = key("foam", "", "Scales the foam of a model that makes it");
         v.number(foam, &mut self.foam, 0.0..=10.0);
+        let ripples = "The strength of the fine waves that moving liquid is shaded with; try 1";
+        v.number(key("ripples", "", ripples), &mut self.ripples, 0.0..=10.0);
         let smoothing = "Scales the height of the bumps that are smoothed out of a surface";
         v.number(key("surface_smoothing", "", smoothing), &mut self.smoothing, 0.0..=10.0);
         let rays = "Rays for a pixel: past 1 they go to edges only, and 0 suits the device";
-        v.number(key("surface_rays", "", rays), &mut self.rays, 0.0..=64.0);
+        v.number(key("surface_rays", "", rays), &mut self.rays, 0.0..=32.0);
         let floor = key("floor_color", "", "The colour of the tiled floor under a surface");
         v.vector(floor, &mut self.floor_color, FRACTION);
         let tile = key("tile", "m", "The scale of that floor's tiles; 0 suits `extent`");

@@ -115,7 +115,7 @@ fn heights(solids: &str, smoothing: f32, is_wet: impl Fn(Vec3) -> bool) -> Vec<(
     let (width, slice) = (grid.nodes.x, grid.nodes.x * grid.nodes.y);
     let height = |column: i32| {
         let excess =
-            |z: i32| (shares[(z * slice + column) as usize] & 0xffff) as f32 / 65535.0 - 0.36;
+            |z: i32| (shares[(z * slice + column) as usize] & 0xffff) as f32 / 65535.0 - 0.5;
         let top = (0..grid.nodes.z - 1).rfind(|&z| excess(z) > 0.0);
         let z = top.map_or(1.5, |z| z as f32 + excess(z) / (excess(z) - excess(z + 1)));
         let place = (vec3((column % width) as f32, (column / width) as f32, z) - 1.5) / grid.scale;
@@ -161,6 +161,9 @@ fn thicker_liquid_absorbs_more_and_the_picture_follows_the_flow() {
     let later = Picture::of(&mut engine, 60);
     assert_ne!(later.0, start.0);
     assert_eq!(later.0, Picture::of(&mut engine, 0).0, "the same particles give the same picture");
+
+    engine.edit(engine.scene().with(&["layers.0.look.ripples=10".into()]).unwrap()).unwrap();
+    assert_ne!(later.0, Picture::of(&mut engine, 0).0, "moving liquid ripples");
 }
 
 #[test]
@@ -234,28 +237,33 @@ fn glass_shows_the_liquid_in_it() {
         "camera.target=[0.5,0.5,0.5]",
         "layers.0.look.liquid_color=[0.001,0.1,1]",
     ];
+    let contents = [contents];
+    let mut engine = engine(source("", &set, &contents), "0");
     for (shape, material) in [(&*mesh, "glass"), (lathe, "glass"), (lathe, "matte")] {
         let cup = format!("[[solids]]\n{shape}\nposition = [0.5, 0.5, 0]\nmaterial = '{material}'");
-        let source = source(&cup, &set, std::slice::from_ref(&contents));
-        let source = source.edited(source.scene.clone()).unwrap();
-        let picture = Picture::of(&mut engine(source, "0"), 0);
+        engine.edit(source(&cup, &set, &contents).scene).unwrap();
+        let picture = Picture::of(&mut engine, 0);
         assert_eq!(picture.is_blue_at(0.5, 0.3), material == "glass", "{shape}");
         assert!(!picture.is_blue_at(0.5, 0.8) && !picture.is_blue_at(0.03, 0.3), "{shape}");
     }
 }
 
 #[test]
-fn a_lone_particle_is_spray_unless_a_solid_hides_it() {
+fn a_lone_particle_is_a_drop_unless_a_solid_hides_it() {
     let lid = "[[solids]]\nposition = [0.75, 0.5, 0.6]\nsize = [0.3, 0.3, 0.02]";
-    // The last is far above the tank.
-    let drops = vec![[0.25, 0.5, 0.5], [0.75, 0.5, 0.5], [0.25, 0.25, 1.9]];
-    let [with, without] = [drops, vec![[0.99; 3]]].map(|it| Picture::new(lid, &[], &[it]));
-    let added = |x: f32, y: f32| {
+    let drops = [[0.25, 0.5, 0.5], [0.75, 0.5, 0.5], [0.25, 0.25, 0.99]];
+    let milk = ["layers.0.look.cloudiness=1000"];
+    let [milky, clear] = [&milk[..], &[]].map(|set| Picture::new(lid, set, &[drops.to_vec()]));
+    let without = Picture::new(lid, &[], &[vec![[0.99; 3]]]);
+    let added = |with: &Picture, x: f32, y: f32| {
         let near = (0..25).map(|i| (x + (i % 5 - 2) as f32 / 64.0, y + (i / 5 - 2) as f32 / 64.0));
         near.map(|(x, y)| with.at(x, y).y - without.at(x, y).y).sum::<f32>()
     };
-    assert!(added(0.25, 0.5) > 0.3 && added(0.25, 0.25) > 0.3, "{}", added(0.25, 0.5));
-    assert_eq!(added(0.75, 0.5), 0.0);
+    for y in [0.5, 0.25] {
+        let (white, faint) = (added(&milky, 0.25, y), added(&clear, 0.25, y));
+        assert!(white > 0.3 && faint > 0.0 && faint < 0.3 * white, "{white} and {faint}");
+    }
+    assert_eq!(added(&milky, 0.75, 0.5), 0.0);
 }
 
 #[test]
