@@ -79,11 +79,6 @@ impl BenchContext {
         Ok(backends)
     }
 
-    /// Whether to take a measurement that is not essential. A quick run never does.
-    pub fn has_time(&self) -> bool {
-        !self.quick
-    }
-
     pub(super) fn sampling(&self) -> Sampling {
         Sampling::within(Duration::from_millis(if self.quick { 250 } else { 1000 }))
     }

@@ -20,7 +20,6 @@ pub const WARM_UP_STEPS: u32 = 101;
 const FRAME_MS: f64 = 1000.0 / 60.0;
 const COUNTS: &[u64] =
     &[20_000, 1_000_000, 4_000_000, 1 << 24, 50_000_000, 1 << 28, 500_000_000, 1_000_000_000];
-const QUICK_COUNTS: &[u64] = &[20_000, 1_000_000, 1 << 24, 1 << 28];
 /// The fewest particles at which capacity is tried.
 const FEWEST: u64 = 20_000;
 
@@ -124,12 +123,21 @@ pub fn frame_splat(bench: &mut BenchContext) -> Result<()> {
     ladder(bench, "frame-splat", Renderer::Splat)
 }
 
+/// They follow the kind of device, not its timings, so that each quick run has the same ones.
+fn quick_counts(bench: &BenchContext, renderer: Renderer) -> &'static [u64] {
+    match (bench.backend.is_gpu(), renderer) {
+        (false, _) => &[20_000],
+        (true, Renderer::Splat) if bench.is_large_gpu() => &[20_000, 1_000_000, 1 << 24, 1 << 28],
+        (true, _) => &[20_000, 1_000_000],
+    }
+}
+
 /// Ever more particles on each route, until frames are slow or memory is full.
 fn ladder(bench: &mut BenchContext, name: &str, renderer: Renderer) -> Result<()> {
     let backends = if bench.quick { vec![bench.backend.clone()] } else { bench.routes("")? };
     for backend in backends {
         let mut first_ms = None;
-        for &count in if bench.quick { QUICK_COUNTS } else { COUNTS } {
+        for &count in if bench.quick { quick_counts(bench, renderer) } else { COUNTS } {
             let scene = scene(count)?;
             if count > Engine::most_particles(&backend, &scene, renderer) {
                 bench.skip(&format!("{name} from {count} particles"), "they do not fit in memory");
@@ -139,7 +147,7 @@ fn ladder(bench: &mut BenchContext, name: &str, renderer: Renderer) -> Result<()
             let is_slow =
                 measurement.value > *first_ms.get_or_insert(measurement.value) + 1.2 * FRAME_MS;
             bench.record(measurement);
-            if is_slow || !bench.has_time() {
+            if is_slow && !bench.quick {
                 break;
             }
         }
@@ -192,6 +200,7 @@ fn capacity(
     // The two latest measurements, to draw a line through; and the lowest count that was too many.
     let (mut latest, mut too_many) =
         ([(0.0, 0.9 * best.value), (FEWEST as f64, best.value)], most as f64 + 1.0);
+    let precision = if bench.quick { 0.05 } else { 0.01 };
     for _ in 0..10 {
         let (held, [(count_a, ms_a), (count_b, ms_b)]) = (best.particles as f64, latest);
         let aimed = count_b + (0.995 * FRAME_MS - ms_b) * (count_b - count_a) / (ms_b - ms_a);
@@ -204,8 +213,7 @@ fn capacity(
         let wanted = wanted.min(most as f64);
         let count =
             if wanted > held && wanted < too_many { wanted } else { (held * too_many).sqrt() };
-        if best.value > 0.99 * FRAME_MS || too_many < 1.01 * held || (!bench.has_time() && !is_far)
-        {
+        if best.value > (1.0 - precision) * FRAME_MS || too_many < (1.0 + precision) * held {
             break;
         }
         let measurement = measure(count as u64)?;
