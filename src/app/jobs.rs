@@ -20,6 +20,8 @@ pub const WORTH_SHOWING: Duration = Duration::from_millis(80);
 pub enum Request {
     /// The name of a built-in scene, or a file.
     Open(PathBuf),
+    /// Start a scene that has been read, with as many particles as the device can draw at this size.
+    Fill(PathBuf, Box<Source>, (u32, u32)),
     /// Read the open scene file again.
     Reload(PathBuf, Overrides),
     /// Start a scene that has been read, after the old particles were dropped to make room.
@@ -41,6 +43,10 @@ pub enum Request {
 pub enum Done {
     /// A scene has started. It has a path unless it is the open one, started again.
     Opened(Option<PathBuf>, Run),
+    /// A scene was read, and may take more particles on this device.
+    Read(PathBuf, Source),
+    /// A job that had to run to its end was cancelled.
+    Cancelled,
     /// A scene was read, but could not start.
     NotStarted(Option<PathBuf>, Source, anyhow::Error),
     /// The old scene has started again, since the new one could not.
@@ -67,7 +73,7 @@ impl Request {
     /// What to call it, unless it is done unasked.
     pub fn label(&self) -> Option<String> {
         Some(match self {
-            Self::Open(path) => format!("Opening {}", file_name(path)),
+            Self::Open(path) | Self::Fill(path, ..) => format!("Opening {}", file_name(path)),
             Self::Reload(path, _) => format!("Reading {}", file_name(path)),
             Self::OpenAlone(..) => "Making room".into(),
             Self::Reset => "Starting again".into(),
@@ -95,12 +101,18 @@ impl Request {
         matches!(self, Self::SaveParticles(_) | Self::SaveScene(..) | Self::SavePicture(..))
     }
 
-    /// Whether the simulation must stand still meanwhile.
+    /// Whether the simulation must stand still meanwhile, to be read or to leave the device free.
     fn freezes(&self) -> bool {
-        use Request::{Count, Edit, MeasureEnergy, Reset, SaveParticles, Switch};
+        use Request::{Count, Edit, Fill, MeasureEnergy, Reset, SaveParticles, Switch};
         matches!(
             self,
-            Reset | Edit(..) | Count(_) | Switch(..) | SaveParticles(_) | MeasureEnergy(_)
+            Reset
+                | Fill(..)
+                | Edit(..)
+                | Count(_)
+                | Switch(..)
+                | SaveParticles(_)
+                | MeasureEnergy(_)
         )
     }
 
@@ -113,7 +125,15 @@ impl Request {
             |path: PathBuf, overrides| offload(move || Source::open_to_play(&path, &overrides));
         Ok(match self {
             Self::Open(path) => {
-                start(Some(path.clone()), read(path, Overrides::default()).await?).await
+                let source = read(path.clone(), Overrides::default()).await?;
+                match run.can_fill(&source) {
+                    true => Done::Read(path, source),
+                    false => start(Some(path), source).await,
+                }
+            }
+            Self::Fill(path, source, size) => {
+                let done = start(Some(path), run.fill(*source, size, &control).await).await;
+                control.check().map_or(Done::Cancelled, |()| done)
             }
             Self::Reload(path, overrides) => {
                 let (file, scene) = (path.clone(), read(path.clone(), overrides).await?.scene);
@@ -208,6 +228,8 @@ struct Running {
     /// Stopping it would leave nothing running.
     must_finish: bool,
     is_open: bool,
+    /// It draws frames, which must not be dropped halfway. So it is only asked to stop.
+    draws: bool,
     started: Instant,
     control: Control,
     task: Task<Result<Done>>,
@@ -239,7 +261,7 @@ impl Jobs {
             self.stop();
         }
         match request {
-            Request::OpenAlone(..) => self.waiting.push_front(request),
+            Request::OpenAlone(..) | Request::Fill(..) => self.waiting.push_front(request),
             _ => self.waiting.push_back(request),
         }
     }
@@ -285,7 +307,8 @@ impl Jobs {
             freezes: request.freezes(),
             is_save: request.is_save(),
             must_finish: matches!(request, Request::OpenAlone(..)),
-            is_open: matches!(request, Request::Open(_)),
+            is_open: matches!(request, Request::Open(_) | Request::Fill(..)),
+            draws: matches!(request, Request::Fill(..)),
             started: Instant::now(),
             task: Task::new(request.carry_out(run.clone(), control.clone()), move || {
                 waker(Wake::Job)
@@ -327,9 +350,11 @@ impl Jobs {
     }
 
     fn stop(&mut self) -> Option<String> {
-        let running = self.running.take_if(|it| !it.must_finish && it.done.is_none())?;
+        let running = self.running.as_mut().filter(|it| !it.must_finish && it.done.is_none())?;
         running.control.cancel();
-        running.label
+        let label = running.label.take();
+        self.running.take_if(|it| !it.draws);
+        label
     }
 
     /// Gives up the job that the user is waiting for, and returns its label.
@@ -345,9 +370,19 @@ impl Jobs {
 
     /// Gives up all but saving.
     pub fn keep_only_saves(&mut self) {
-        if let Some(running) = self.running.take_if(|it| !it.is_save) {
+        if let Some(running) = self.running.as_ref().filter(|it| !it.is_save) {
             running.control.cancel();
+            self.running.take_if(|it| !it.draws);
         }
         self.waiting.retain(Request::is_save);
+    }
+
+    /// Waits for a job that was only asked to stop. No frame may be under way.
+    pub fn finish_stopping(&mut self) {
+        if let Some(mut running) =
+            self.running.take_if(|it| it.draws).filter(|it| it.done.is_none())
+        {
+            running.task.run_until(Instant::now() + Duration::from_secs(10));
+        }
     }
 }

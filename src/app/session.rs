@@ -464,6 +464,10 @@ impl Session {
                 self.player.reset(run);
                 self.changed();
             }
+            Done::Read(path, source) => {
+                self.jobs.push(Request::Fill(path, Box::new(source), self.render_size));
+            }
+            Done::Cancelled => {}
             Done::NotStarted(path, source, error) => {
                 let Some(engine) = self.player.engine() else { return Err(error) };
                 if !engine.make_room(&error, &source) {
@@ -581,6 +585,7 @@ impl Session {
             ended = self.player.resume().map(drop);
             self.continue_job();
         }
+        self.jobs.finish_stopping();
         while self.jobs.has_save() && ended.is_ok() {
             if self.run_jobs() || self.jobs.is_running() {
                 self.jobs.run_until(Instant::now() + Duration::from_secs(1));

@@ -74,11 +74,13 @@ impl Viewer {
         let (options, note) = devices.recall(&launch.options, launch.named, &settings.picks);
         notes.extend(note);
         let mut render_size = scaled(screen.size(), preferences.render_scale);
-        let engine = match Engine::new(&screen.gl, source, &options, render_size) {
+        // A scripted run must do the same work every time.
+        let start = if launch.frames.is_some() { Engine::new } else { Engine::filled };
+        let engine = match start(&screen.gl, source, &options, render_size) {
             Err(error) if options != launch.options || render_size != screen.size() => {
                 (preferences.render_scale, render_size) = (100, screen.size());
                 let source = Source::open_to_play(&launch.scene, &launch.overrides)?;
-                let engine = Engine::new(&screen.gl, source, &launch.options, render_size)?;
+                let engine = start(&screen.gl, source, &launch.options, render_size)?;
                 notes.push(format!("Last time's settings do not work here: {error:#}"));
                 engine
             }

@@ -3,7 +3,6 @@
 //! Each makes a new [`Run`] beside the old one, which stays whole and can still be drawn. So a
 //! change that fails or is cancelled costs nothing.
 
-use super::capacity;
 use super::layer::{RunningLayer, StateSource};
 use super::memory;
 use super::simulation::{Simulation, input};
@@ -52,7 +51,6 @@ impl Run {
         options: &Options,
         control: &Control,
     ) -> Result<Self> {
-        let source = capacity::filled(backend, source, control).await;
         let simulation =
             Simulation::start(backend, source, Some(options.renderer), control).await?;
         Ok(Self { simulation, options: options.clone(), is_new: true })

@@ -74,13 +74,17 @@ impl Engine {
         options: &Options,
         size: (u32, u32),
     ) -> Result<Self> {
-        let gl = backend.gl()?.clone();
-        check_size(&gl, size)?;
+        check_size(backend.gl()?, size)?;
+        Self::running(block_on(Run::start(backend, source, options, &Control::default()))?, size)
+    }
+
+    pub(super) fn running(run: Run, size: (u32, u32)) -> Result<Self> {
+        let gl = run.simulation.backend.gl()?.clone();
         let mut engine = Self {
             display: Rc::new(Display::new(&gl)?.into()),
             compositor: Compositor::new(&gl)?,
             annotator: Annotator::default(),
-            run: block_on(Run::start(backend, source, options, &Control::default()))?,
+            run,
             drawers: Vec::new(),
             sky: None,
             filtering: None,

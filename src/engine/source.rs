@@ -92,8 +92,6 @@ pub struct Source {
     pub starts: Vec<Start>,
     /// The scene's steps and time at the start.
     pub moment: (u64, f64),
-    /// Whether counts rise towards `most_particles`, as they do in the window.
-    pub(super) fills_device: bool,
     /// Whether a series is played. Otherwise its first frame is the start.
     pub(super) plays_series: bool,
     pub(super) meshes: Meshes,
@@ -114,7 +112,6 @@ impl From<Scene> for Source {
             checkpoint: None,
             starts,
             moment: (0, 0.0),
-            fills_device: false,
             plays_series: false,
             meshes,
             file_notes,
@@ -156,12 +153,9 @@ impl Source {
         }
     }
 
-    /// Like [`Source::open`], with as many particles as the scene allows and the device can play.
+    /// Like [`Source::open`], but a series is played.
     pub fn open_to_play(name: &Path, overrides: &Overrides) -> Result<Self> {
-        Ok(Self {
-            fills_device: true,
-            ..Self::open(name, &Overrides { plays_series: true, ..overrides.clone() })?
-        })
+        Self::open(name, &Overrides { plays_series: true, ..overrides.clone() })
     }
 
     fn of_text(text: &str, folder: &Path, overrides: &Overrides) -> Result<Self> {

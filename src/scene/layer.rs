@@ -118,7 +118,7 @@ impl Layer {
         v.integer(particles.restarts(), &mut self.particles, 1..=count::MAX);
         let on_cpu = key("cpu_particles", "", "The count where there is no GPU; 0 means the same");
         v.integer(on_cpu, &mut self.cpu_particles, 0..=count::MAX);
-        let most = "The window raises the count up to this, as far as the device keeps 60 fps";
+        let most = "The window raises the count up to this, as far as a GPU keeps 60 fps";
         v.integer(key("most_particles", "", most), &mut self.most_particles, 0..=count::MAX);
         self.describe_defaults(v);
         let file = key("file", "", "A particle file to start from, relative to the scene file")
