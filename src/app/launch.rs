@@ -13,6 +13,8 @@ pub struct WindowOptions {
     pub named: Named,
     /// In pixels.
     pub size: Option<(u32, u32)>,
+    /// In percent.
+    pub render_scale: Option<u32>,
     /// Take one step a frame, quit after this many, and leave the remembered settings aside.
     pub frames: Option<u64>,
     pub screenshot: Option<PathBuf>,

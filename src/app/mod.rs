@@ -1,6 +1,7 @@
 //! The window: the winit loop, input and the clock.
 
 mod backup;
+mod benchmark;
 mod captions;
 mod capture;
 mod clock;
@@ -15,6 +16,7 @@ mod jobs;
 mod launch;
 mod meter;
 mod player;
+mod scale;
 mod schedule;
 mod screen;
 mod session;

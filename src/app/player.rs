@@ -442,17 +442,19 @@ impl Player {
         }
     }
 
-    /// Takes the timings of a frame that has been shown.
-    pub fn shown(&mut self, overlay_ms: f32) {
-        let Some((since, steps, parts)) = self.finished.take() else { return };
+    /// Takes the timings of a frame that has been shown. If the simulation ran in it, this gives
+    /// the milliseconds of the frame and of its kernels.
+    pub fn shown(&mut self, overlay_ms: f32) -> Option<(f64, f64)> {
+        let (since, steps, parts) = self.finished.take()?;
         let now = Instant::now();
         self.shown = (!self.paused).then_some(now);
         let frame_ms = 1000.0 * (now - since).as_secs_f64();
         let played_ms =
             1000.0 * f64::from(steps) * f64::from(self.scene.step()) / f64::from(self.scene.speed);
         self.clock.measured(steps, parts.kernel.into(), frame_ms);
-        let parts = [parts.acquire, parts.kernel, parts.release, parts.draw, overlay_ms];
-        self.meter.add(parts, frame_ms, played_ms);
+        let parts_ms = [parts.acquire, parts.kernel, parts.release, parts.draw, overlay_ms];
+        self.meter.add(parts_ms, frame_ms, played_ms);
+        Some((frame_ms, parts.kernel.into()))
     }
 
     /// Whether to add to the plot of energy, which is done when it is due and cheap.

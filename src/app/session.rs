@@ -2,6 +2,7 @@
 //! was running carries on.
 
 use super::backup::{self, Backup};
+use super::benchmark::Benchmark;
 use super::capture::{Encoders, Recorder, fresh_path};
 use super::devices::{self, Devices};
 use super::document::Document;
@@ -9,6 +10,7 @@ use super::input;
 use super::jobs::{Done, Jobs, Request, file_name};
 
 use super::player::Player;
+use super::scale::{AutoScale, scaled};
 use super::settings::{Picks, Store};
 use super::wake::{Waker, say};
 use crate::engine::{BlewUp, Engine, Overrides};
@@ -18,10 +20,10 @@ use crate::machine::Options;
 use crate::physics::Pointer;
 use crate::scene::Scene;
 use crate::ui::state::{JobState, MachineState};
-use crate::ui::{Command, Overlay};
+use crate::ui::{Command, Overlay, benchmark};
 use anyhow::{Result, bail, ensure};
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// A job that ends within this time shows in the very frame that asked for it.
@@ -40,8 +42,14 @@ pub struct Session {
 
     /// The columns that colour and size can be bound to.
     pub columns: Vec<String>,
-    /// The size at which to draw.
-    pub render_size: (u32, u32),
+    pub benchmark: Benchmark,
+    /// The size at which to draw, unless `scale` lowers it.
+    render_size: (u32, u32),
+    scale: AutoScale,
+    /// The last frame was given up as too slow, so pausing must not ask for a larger one.
+    has_cancelled_frame: bool,
+    /// Pictures to save once a frame has been drawn at the full size.
+    pictures_due: Vec<PathBuf>,
     devices: Devices,
     /// Those of the last switch that was asked for.
     options: Options,
@@ -73,7 +81,11 @@ impl Session {
             machine: devices.describe(&engine),
 
             columns: engine.column_names(),
+            benchmark: Benchmark::Closed,
             render_size: engine.size(),
+            scale: AutoScale::default(),
+            has_cancelled_frame: false,
+            pictures_due: Vec::new(),
             options: engine.run().options.clone(),
             player: Player::new(engine, is_unattended, waker.clone()),
             is_machine_stale: true,
@@ -138,6 +150,16 @@ impl Session {
                 self.switch(|_, options, picks| devices::pick_renderer(place, options, picks))
             }
             Command::MeasureEnergy => self.request(Request::MeasureEnergy(true)),
+            Command::Benchmark(benchmark::Request::Start) => {
+                player.abandon_frame();
+                self.benchmark = Benchmark::Waiting;
+            }
+            Command::Benchmark(benchmark::Request::Save) => self.attempt(|session| {
+                let path = session.benchmark.save()?;
+                session.tell(format!("Saved {}", path.display()));
+                Ok(())
+            }),
+            Command::Benchmark(benchmark::Request::Close) => self.benchmark = Benchmark::Closed,
             Command::Cancel => self.cancel(),
             Command::Screenshot => {
                 let path = fresh_path(dirs::picture_dir(), &self.document.name, "png");
@@ -201,6 +223,13 @@ impl Session {
         let request = match extension(path).as_str() {
             "mp4" | "webm" | "gif" => return self.record(path),
             "png" if Pattern::parse(path).is_some() => return self.record(path),
+            "png"
+                if self.player.display.borrow().size() != self.render_size
+                    && self.scale.percent() < 100 =>
+            {
+                self.pictures_due.push(path.into());
+                return Ok(());
+            }
             "png" => Request::SavePicture(path.into(), self.player.picture()?),
             "toml" => {
                 // An edit that waits for a step to end is saved as well.
@@ -260,7 +289,7 @@ impl Session {
                 self.player.select(None);
             } else if !self.undo_undrawn_edit("Cancelled: the edit is undone") {
                 self.player.set_paused(true);
-                self.player.stale = false;
+                (self.player.stale, self.has_cancelled_frame) = (false, true);
             }
         }
     }
@@ -327,6 +356,10 @@ impl Session {
     /// Does this frame's share of all the work. With no `pointer` the window cannot be seen, and
     /// only jobs go on. It says whether anything that the overlay shows has changed.
     pub fn update(&mut self, pointer: Option<Pointer>) -> Result<bool> {
+        if self.benchmark.is_running() {
+            self.player.interrupt();
+            return Ok(false);
+        }
         if self.is_frame_slow() && self.jobs.has_request_waiting() {
             self.player.abandon_frame();
             self.player.stale = true;
@@ -337,9 +370,19 @@ impl Session {
             self.jobs.push(Request::Reset);
         }
         let mut has_changed = self.run_jobs() || was_drawing;
+        if self.benchmark.needs_device() && self.jobs.is_empty() && self.player.drawing().is_none()
+        {
+            self.start_benchmark();
+            return Ok(true);
+        }
         // A frame that has just ended is shown before the next one begins.
         if let Some(pointer) = pointer.filter(|_| !was_drawing) {
             self.follow_size();
+            has_changed |= !self.pictures_due.is_empty();
+            let shown_size = self.player.display.borrow().size();
+            if self.player.engine().is_some_and(|engine| engine.size() == shown_size) {
+                self.save_due_pictures();
+            }
             // Frames are what carries a step on, paused or not.
             self.player.stale |=
                 self.player.is_mid_step && !self.jobs.is_empty() && !self.jobs.is_running();
@@ -402,8 +445,53 @@ impl Session {
         Ok(None)
     }
 
+    /// The score needs OpenCL, so beside the built-in engine it chooses a device for itself.
+    fn start_benchmark(&mut self) {
+        let Some(engine) = self.player.engine() else { return };
+        let device = engine.report().device_index.map(|index| index.to_string());
+        self.benchmark.start(&Options { device, ..engine.run().options.clone() });
+    }
+
+    pub fn set_render_size(&mut self, size: (u32, u32)) {
+        if std::mem::replace(&mut self.render_size, size) != size {
+            self.scale.restart();
+        }
+    }
+
+    /// The percentage of the render size to draw at. Recordings, pictures and a paused scene get all
+    /// of it, except that a new size would wipe the trails from a still picture.
+    pub fn auto_scale(&self) -> u32 {
+        let is_paused = self.player.is_paused() && !self.has_cancelled_frame;
+        let is_still = is_paused || !self.pictures_due.is_empty();
+        let needs_all =
+            self.player.recorder.is_some() || is_still && self.player.scene.look.trails == 0.0;
+        if needs_all { 100 } else { self.scale.percent() }
+    }
+
+    /// Takes the timings of a frame that has been shown.
+    pub fn shown(&mut self, overlay_ms: f32) {
+        let timings = self.player.shown(overlay_ms);
+        self.has_cancelled_frame &= self.player.is_paused();
+        // Other work slows the frames for a while, which is no reason to blur them.
+        let is_usual = self.jobs.is_empty() && self.player.recorder.is_none();
+        if self.is_unattended || !self.overlay.preferences.is_scale_automatic() {
+            self.scale = AutoScale::default();
+        } else if let Some((frame_ms, kernel_ms)) = timings.filter(|_| is_usual) {
+            self.scale.add(frame_ms, kernel_ms);
+        }
+    }
+
+    fn save_due_pictures(&mut self) {
+        for path in std::mem::take(&mut self.pictures_due) {
+            match self.player.picture() {
+                Ok(picture) => self.request(Request::SavePicture(path, picture)),
+                Err(error) => self.complain(&error),
+            }
+        }
+    }
+
     fn follow_size(&mut self) {
-        let size = self.render_size;
+        let size = scaled(self.render_size, self.auto_scale());
         let Some(engine) = self.player.engine().filter(|engine| engine.size() != size) else {
             return;
         };
@@ -542,6 +630,7 @@ impl Session {
 
     /// Takes in a change that the engine has adopted.
     fn changed(&mut self) {
+        self.scale.restart();
         if let Some(engine) = self.player.engine() {
             self.columns = engine.column_names();
         }
@@ -578,6 +667,8 @@ impl Session {
     /// Ends the frame that is under way, finishes what is being saved, and gives up other jobs.
     /// It fails if something was not saved, and the user has not dismissed that error.
     pub fn wind_down(&mut self) -> Result<()> {
+        self.benchmark = Benchmark::Closed;
+        self.save_due_pictures();
         self.jobs.keep_only_saves();
         self.player.abandon_frame();
         let mut ended = Ok(());

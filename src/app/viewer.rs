@@ -5,6 +5,7 @@ use super::document::Document;
 use super::faults;
 use super::jobs::WORTH_SHOWING;
 use super::launch::{Outcome, WindowOptions};
+use super::scale::scaled;
 use super::schedule::Schedule;
 use super::screen::Screen;
 use super::session::Session;
@@ -70,6 +71,10 @@ impl Viewer {
             vsync: launch.vsync && settings.preferences.vsync,
             ..settings.preferences
         };
+
+        if launch.render_scale.is_some() {
+            preferences.set_render_scale(launch.render_scale);
+        }
 
         let (options, note) = devices.recall(&launch.options, launch.named, &settings.picks);
         notes.extend(note);
@@ -168,10 +173,16 @@ impl Viewer {
             self.session.reload();
             self.schedule.draw_in(Duration::ZERO);
         }
+        if self.session.benchmark.poll(now) {
+            self.schedule.draw_in(Duration::ZERO);
+        }
         if self.schedule.take_due(now) {
             self.screen.window.request_redraw();
         }
-        self.schedule.next().into_iter().chain(self.reload_at).min()
+        [self.schedule.next(), self.reload_at, self.session.benchmark.next_poll()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Saves what is to be saved, and sums the run up.
@@ -245,15 +256,17 @@ impl Viewer {
             // Wayland then holds the next frame back for as long as the window cannot be seen.
             self.screen.window.pre_present_notify();
         }
-        let player = &mut self.session.player;
-        self.screen.present(&mut player.display.borrow_mut())?;
-        player.shown(self.screen.overlay_ms());
+        self.screen.present(&mut self.session.player.display.borrow_mut())?;
+        self.session.shown(self.screen.overlay_ms());
 
-        self.done |= self.launch.frames.is_some_and(|frames| player.meter.frames >= frames);
-        if self.session.is_waiting() || self.session.has_jobs() {
-            delay = delay.min(WORTH_SHOWING);
+        self.done |= self.launch.frames.is_some_and(|it| self.session.player.meter.frames >= it);
+        // While the benchmark runs, a frame is drawn only for input or for its progress.
+        if !self.session.benchmark.is_running() {
+            if self.session.is_waiting() || self.session.has_jobs() {
+                delay = delay.min(WORTH_SHOWING);
+            }
+            again |= !self.session.player.is_idle() && !self.session.is_waiting();
         }
-        again |= !self.session.player.is_idle() && !self.session.is_waiting();
         self.schedule.draw_in(if again { Duration::ZERO } else { delay });
         Ok(())
     }
@@ -268,6 +281,7 @@ impl Viewer {
     /// Gives the user's commands, and how long the overlay can do without a frame.
     fn lay_out(&mut self) -> (Vec<Command>, Duration) {
         let (job, is_edited) = (self.session.job_state(), self.session.is_edited());
+        let (auto_scale, benchmark) = (self.session.auto_scale(), self.session.benchmark.sheet());
         let Session { player, overlay, document, machine, columns, .. } = &mut self.session;
         let state = State {
             scene: &player.scene,
@@ -290,6 +304,8 @@ impl Viewer {
             columns,
             passes: player.meter.passes.clone(),
             job,
+            auto_scale,
+            benchmark,
         };
         let title = title(&state, player.timeline.frame_number());
         if title != self.title {
@@ -307,7 +323,7 @@ impl Viewer {
         if self.vsync.replace(vsync) != Some(vsync) {
             self.screen.set_vsync(vsync);
         }
-        self.session.render_size = scaled(self.screen.size(), render_scale);
+        self.session.set_render_size(scaled(self.screen.size(), render_scale));
     }
 
     /// What came from the command line is for this run only.
@@ -319,7 +335,12 @@ impl Viewer {
         } else {
             settings.preferences.vsync
         };
-        settings.preferences = Preferences { vsync, ..self.session.overlay.preferences };
+        let chosen = self.session.overlay.preferences;
+        let is_from_flag =
+            !chosen.auto_scale && self.launch.render_scale == Some(chosen.render_scale);
+        let Preferences { render_scale, auto_scale, .. } =
+            if is_from_flag { settings.preferences } else { chosen };
+        settings.preferences = Preferences { vsync, render_scale, auto_scale, ..chosen };
         settings.zoom = (100.0 * self.screen.context().zoom_factor()).round() as u32;
         if self.launch.size.is_none() && window.fullscreen().is_none() {
             settings.maximized = window.is_maximized();
@@ -329,10 +350,6 @@ impl Viewer {
             }
         }
     }
-}
-
-fn scaled((width, height): (u32, u32), percent: u32) -> (u32, u32) {
-    [width, height].map(|side| (side * percent / 100).max(1)).into()
 }
 
 /// `frame` is that of a series.

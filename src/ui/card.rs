@@ -8,7 +8,7 @@ use super::{
 };
 use crate::scene::count;
 use egui::{Align, Area, Button, Context, Id, Label, Margin, RichText, ScrollArea};
-use egui::{Slider, Ui, vec2};
+use egui::{Sides, Slider, Ui, vec2};
 
 const WIDTH: f32 = 264.0;
 const COUNT_WIDTH: f32 = 116.0;
@@ -84,7 +84,17 @@ fn title(ui: &mut Ui, state: &State, is_edited: bool) -> Option<Action> {
 fn status(ui: &mut Ui, state: &State) {
     let machine = state.machine;
     let device = machine.devices.get(machine.device).map_or("", |device| &device.name);
-    ui.add(Label::new(RichText::new(device).small().color(DIM)).truncate());
+    let name = Label::new(RichText::new(device).small().color(DIM)).truncate();
+    let lowered = |ui: &mut Ui| {
+        if state.auto_scale < 100 {
+            let text = RichText::new(format!("{}% scale", state.auto_scale)).small().color(ACCENT);
+            let help = "The scene is drawn with fewer pixels, to hold 30 frames a second. \
+                        To stop that, set the render scale in the Device tab.";
+            ui.label(text).on_hover_text(help);
+        }
+    };
+    let line = ui.text_style_height(&egui::TextStyle::Small);
+    Sides::new().height(line).shrink_left().truncate().show(ui, |ui| ui.add(name), lowered);
     ui.add_space(-3.0);
     ui.horizontal(|ui| {
         let path = format!("{} · {}", machine.routes.in_use, machine.renderers.in_use);

@@ -1,5 +1,6 @@
 //! What the overlay asks the application to do.
 
+use super::benchmark;
 use crate::scene::Scene;
 use glam::{Vec2, Vec3};
 use std::path::PathBuf;
@@ -38,6 +39,7 @@ pub enum Command {
     /// A place in `MachineState::renderers`.
     Renderer(usize),
     MeasureEnergy,
+    Benchmark(benchmark::Request),
     /// Stops the work in `State::job`.
     Cancel,
     Screenshot,

@@ -2,7 +2,7 @@
 
 use super::state::{Device, MachineState, Picker};
 use super::theme::{ACCENT, DIM, TEXT};
-use super::{Command, Preferences, widgets};
+use super::{Command, Preferences, benchmark, widgets};
 use egui::text::{LayoutJob, TextFormat};
 use egui::{Button, FontId, Label, RichText, Ui, vec2};
 
@@ -26,6 +26,10 @@ pub fn show(
     if ui.checkbox(&mut automatic, "Choose automatically").on_hover_text(help).changed() {
         out.push(Command::Device((!automatic).then_some(machine.device)));
     }
+    let help = "Measures this device for about a minute, and compares its score with other devices";
+    if ui.button("Benchmark").on_hover_text(help).clicked() {
+        out.push(Command::Benchmark(benchmark::Request::Start));
+    }
     for note in &machine.notes {
         ui.add(Label::new(RichText::new(note).small().color(ACCENT)).wrap());
     }
@@ -44,8 +48,9 @@ pub fn show(
     widgets::note(ui, &machine.gl_renderer);
     let help = "points draws a shared vertex buffer; splat has the kernel add up the light";
     out.extend(pick(ui, "renderer", help, &machine.renderers).map(Command::Renderer));
-    let help = "The size at which the scene is drawn, beside the window's; less is faster";
-    widgets::row(ui, "render scale", help, |ui| render_scale(ui, &mut preferences.render_scale));
+    let help = "The size at which the scene is drawn, as a share of the window's size. \
+                auto lowers it when that is needed to hold 30 frames a second";
+    widgets::row(ui, "render scale", help, |ui| render_scale(ui, preferences));
     let help = "Draws no faster than the display shows, which saves power";
     widgets::row(ui, "vsync", help, |ui| {
         ui.add(egui::Checkbox::without_text(&mut preferences.vsync))
@@ -72,10 +77,12 @@ fn pick(ui: &mut Ui, name: &str, help: &str, picker: &Picker) -> Option<usize> {
         .then_some(chosen)
 }
 
-fn render_scale(ui: &mut Ui, percent: &mut u32) {
-    let names = RENDER_SCALES.map(|scale| format!("{scale}%"));
-    let mut chosen = RENDER_SCALES.iter().position(|scale| scale == percent).unwrap_or(usize::MAX);
-    if widgets::choice(ui, &mut chosen, &names, &format!("{percent}%")) {
-        *percent = RENDER_SCALES[chosen];
+fn render_scale(ui: &mut Ui, preferences: &mut Preferences) {
+    let scales = Vec::from_iter([None].into_iter().chain(RENDER_SCALES.map(Some)));
+    let name = |scale: &Option<u32>| scale.map_or("auto".into(), |percent| format!("{percent}%"));
+    let scale = (!preferences.is_scale_automatic()).then_some(preferences.render_scale);
+    let mut chosen = scales.iter().position(|it| *it == scale).unwrap_or(usize::MAX);
+    if widgets::choice(ui, &mut chosen, &Vec::from_iter(scales.iter().map(name)), &name(&scale)) {
+        preferences.set_render_scale(scales[chosen]);
     }
 }

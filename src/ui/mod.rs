@@ -2,6 +2,7 @@
 
 mod axes;
 mod bar;
+pub mod benchmark;
 mod captions;
 mod card;
 mod command;
@@ -83,8 +84,10 @@ impl Overlay {
     pub fn show(&mut self, ui: &mut Ui, state: &State) -> Vec<Command> {
         let mut out = Vec::new();
         self.type_ahead.pace(ui, self.dialog.as_ref().is_none_or(files::Dialog::has_keyboard));
-        let keyboard_free =
-            !self.keyboard_taken && self.dialog.is_none() && self.question.is_none();
+        let keyboard_free = !self.keyboard_taken
+            && self.dialog.is_none()
+            && self.question.is_none()
+            && state.benchmark.is_none();
         let mut actions = keys::read(ui, keyboard_free, &mut out);
         let is_editing = self.is_editing();
         let Preferences { card_width, properties_width, .. } = self.preferences;
@@ -109,7 +112,9 @@ impl Overlay {
             actions.extend(bar::show(ui, self.tool, state));
             actions.extend(state.timeline.as_ref().and_then(|it| timeline::show(ui, it, &mut out)));
         }
-        if let Some(job) = &state.job {
+        if let Some(sheet) = &state.benchmark {
+            out.extend(benchmark::show(ui, sheet).map(Command::Benchmark));
+        } else if let Some(job) = &state.job {
             // The key is taken after the card has seen it, so that a half-typed number is dropped.
             let escape = ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape));
             actions.retain(|&action| action != Action::Back);

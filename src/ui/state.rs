@@ -1,5 +1,6 @@
 //! What the overlay is told.
 
+use super::benchmark::Sheet;
 use super::captions::Captions;
 use crate::physics::Facts;
 use crate::scene::Scene;
@@ -40,6 +41,9 @@ pub struct State<'a> {
     /// In the order in which they run.
     pub passes: Vec<PassTime>,
     pub job: Option<JobState>,
+    /// In percent. Under 100 while the render scale is lowered to keep the frame rate up.
+    pub auto_scale: u32,
+    pub benchmark: Option<Sheet>,
 }
 
 /// What a layer's file holds.
@@ -180,6 +184,8 @@ pub struct Preferences {
     pub panel: Panel,
     /// The size at which the scene is drawn, in percent of the window's.
     pub render_scale: u32,
+    /// Whether a render scale of 100 may be lowered, to keep the frame rate up.
+    pub auto_scale: bool,
     pub vsync: bool,
     /// In points, without their margins.
     pub card_width: u32,
@@ -188,6 +194,15 @@ pub struct Preferences {
 
 impl Preferences {
     pub const RENDER_SCALES: RangeInclusive<u32> = 25..=200;
+
+    pub fn is_scale_automatic(&self) -> bool {
+        self.auto_scale && self.render_scale == 100
+    }
+
+    /// Fixes the render scale, or with `None` leaves it to the window.
+    pub fn set_render_scale(&mut self, percent: Option<u32>) {
+        (self.render_scale, self.auto_scale) = (percent.unwrap_or(100), percent.is_none());
+    }
 }
 
 impl Default for Preferences {
@@ -195,6 +210,7 @@ impl Default for Preferences {
         Self {
             panel: Panel::default(),
             render_scale: 100,
+            auto_scale: true,
             vsync: true,
             card_width: 264,
             properties_width: 300,

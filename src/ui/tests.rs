@@ -29,6 +29,8 @@ struct FakeApp {
     timeline: Option<Timeline>,
     passes: Vec<PassTime>,
     job: Option<JobState>,
+    auto_scale: u32,
+    benchmark: Option<benchmark::Sheet>,
     is_edited: bool,
     commands: Vec<Command>,
 }
@@ -73,6 +75,8 @@ fn open(scene: &str, panel: Panel) -> Ui {
         timeline: None,
         passes: Vec::new(),
         job: None,
+        auto_scale: 100,
+        benchmark: None,
         is_edited: false,
         commands: Vec::new(),
     };
@@ -98,6 +102,8 @@ fn open(scene: &str, panel: Panel) -> Ui {
             timeline: app.timeline.clone(),
             passes: app.passes.clone(),
             job: app.job.clone(),
+            auto_scale: app.auto_scale,
+            benchmark: app.benchmark.clone(),
         };
         for command in app.overlay.show(ui, &state) {
             if let Command::Edit(scene) = &command {
@@ -281,6 +287,43 @@ fn the_device_panel_explains_and_switches() {
     assert_eq!(commands(&mut ui), expected);
     choose(&mut ui, "render scale", "75%");
     assert_eq!(ui.state().overlay.preferences.render_scale, 75);
+    for (scale, is_automatic) in [("100%", false), ("auto", true)] {
+        choose(&mut ui, "render scale", scale);
+        assert_eq!(ui.state().overlay.preferences.is_scale_automatic(), is_automatic);
+    }
+    ui.state_mut().auto_scale = 70;
+    ui.run();
+    ui.get_by_label("70% scale");
+}
+
+#[test]
+fn the_benchmark_is_started_cancelled_and_shown_among_other_devices() {
+    use benchmark::{RankedDevice, Request, Sheet};
+    let mut ui = open("fountain", Panel::Device);
+    click(&mut ui, "Benchmark");
+    assert_eq!(commands(&mut ui), [Command::Benchmark(Request::Start)]);
+
+    ui.state_mut().benchmark = Some(Sheet::Measuring { label: "Starting".into(), fraction: 0.0 });
+    ui.run();
+    click(&mut ui, "Cancel");
+    // Escape must not also quit, nor Space reach the scene.
+    [Key::Space, Key::Escape].into_iter().for_each(|key| ui.key_press(key));
+    assert_eq!(commands(&mut ui), [Request::Close; 2].map(Command::Benchmark));
+
+    let device = |name: &str, score: &str, is_this| RankedDevice {
+        name: name.into(),
+        score: score.into(),
+        share: 0.5,
+        is_this,
+    };
+    let devices = vec![device("Large GPU", "9,000", false), device("Small GPU", "700", true)];
+    let parts = vec![("memory", "80.0 GB/s".into())];
+    ui.state_mut().benchmark = Some(Sheet::Scored { score: "700".into(), parts, devices });
+    ui.run();
+    let rows = ["80.0 GB/s", "Large GPU", "This run: Small GPU"];
+    assert!(rows.map(|label| ui.get_by_label(label).rect().top()).is_sorted());
+    click(&mut ui, "Save result");
+    assert_eq!(commands(&mut ui), [Command::Benchmark(Request::Save)]);
 }
 
 #[test]

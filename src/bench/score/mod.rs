@@ -79,6 +79,11 @@ pub fn is_part(name: &str) -> bool {
     PARTS.iter().any(|part| part.name == name)
 }
 
+/// A part's name without the prefix that all have.
+pub fn title(name: &str) -> &str {
+    name.trim_start_matches("score-")
+}
+
 impl Part {
     /// Measures and records the part. `time` times one size, of at most `most` units of work.
     pub fn measure(
@@ -93,9 +98,8 @@ impl Part {
         Ok(())
     }
 
-    /// Its name without the prefix that all have.
     pub fn title(&self) -> &'static str {
-        self.name.trim_start_matches("score-")
+        title(self.name)
     }
 
     pub fn result<'a>(&self, run: &'a Run) -> Option<&'a Measurement> {
