@@ -51,6 +51,7 @@ pub fn quantity(value: f64, unit: &str) -> String {
     match (unit, unit.strip_prefix('G')) {
         ("ms", _) if value >= 1e3 => format!("{} s", figure(value / 1e3)),
         ("ms", _) if is_small => format!("{} µs", figure(value * 1e3)),
+        (_, Some(rest)) if is_small && value < 1e-3 => format!("{} k{rest}", figure(value * 1e6)),
         (_, Some(rest)) if is_small => format!("{} M{rest}", figure(value * 1e3)),
         _ => format!("{} {unit}", figure(value)),
     }
@@ -78,7 +79,7 @@ fn details(it: &Measurement) -> String {
     if let Some(problem) = &it.problem {
         return problem.clone();
     } else if let Some(&frame_ms) = it.details.get("frame ms").filter(|_| it.is_too_small()) {
-        return format!("too few to measure, {}", describe("frame ms", frame_ms));
+        return format!("too small to measure, {}", describe("frame ms", frame_ms));
     }
     let shown = SHOWN.iter().filter_map(|&name| Some(describe(name, *it.details.get(name)?)));
     let mut details: Vec<_> = shown.collect();

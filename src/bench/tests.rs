@@ -97,6 +97,7 @@ fn values_take_the_unit_that_reads_best() {
         (2300.0, "ms", "2.30 s"),
         (3019.7, "GB/s", "3020 GB/s"),
         (0.0021, "G interactions/s", "2.10 M interactions/s"),
+        (0.000_752, "G particle steps/s", "752 k particle steps/s"),
     ];
     for (value, unit, expected) in cases {
         assert_eq!(table::quantity(value, unit), expected);
@@ -109,7 +110,7 @@ fn a_capacity_too_small_to_measure_says_so_within_the_width() {
     let mut run = run(vec![none.detail("frame ms", 98.0)]);
     run.machine.device = "very long ".repeat(30);
     let text = table::text(&table::results(&run)) + &table::text(&[table::machine(&run)]);
-    assert!(text.contains("under 20k particles  too few to measure, frame 98.0 ms"), "{text}");
+    assert!(text.contains("under 20k particles  too small to measure, frame 98.0 ms"), "{text}");
     assert!(text.lines().all(|line| line.chars().count() <= WIDTH), "{text}");
 }
 

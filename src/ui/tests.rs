@@ -287,10 +287,12 @@ fn the_device_panel_explains_and_switches() {
     assert_eq!(commands(&mut ui), expected);
     choose(&mut ui, "render scale", "75%");
     assert_eq!(ui.state().overlay.preferences.render_scale, 75);
-    for (scale, is_automatic) in [("100%", false), ("auto", true)] {
-        choose(&mut ui, "render scale", scale);
-        assert_eq!(ui.state().overlay.preferences.is_scale_automatic(), is_automatic);
-    }
+    choose(&mut ui, "render scale", "100%");
+    assert!(!ui.state().overlay.preferences.is_scale_automatic());
+    ui.get_by_role_and_label(Role::ComboBox, "render scale").click();
+    ui.run_steps(3);
+    click(&mut ui, "auto");
+    assert!(ui.state().overlay.preferences.is_scale_automatic());
     ui.state_mut().auto_scale = 70;
     ui.run();
     ui.get_by_label("70% scale");

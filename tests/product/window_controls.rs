@@ -133,6 +133,42 @@ fn the_overlay_switches_device_keeping_the_particles_and_that_is_remembered() {
 }
 
 #[test]
+fn the_benchmark_stops_when_cancelled_and_its_crash_leaves_the_window_running() {
+    let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
+    remember(&sandbox, "panel = \"device\"");
+    let mut window = xvfb.open(program(&sandbox, "-n 3000 --render-scale 50"));
+    rewind(&mut window);
+    let benchmark = |window: &Window| {
+        let children = format!("/proc/{0}/task/{0}/children", window.process.0.id());
+        let is_score = |pid: &&str| {
+            fs::read_to_string(format!("/proc/{pid}/cmdline"))
+                .is_ok_and(|it| it.contains("bench\0score"))
+        };
+        fs::read_to_string(children).unwrap().split_whitespace().find(is_score).map(String::from)
+    };
+    let start = |window: &mut Window| {
+        window.mouse("mousemove 66 285");
+        xvfb.xdotool("click 1");
+        window.until("the benchmark to start", benchmark)
+    };
+    start(&mut window);
+    window.keys("Escape");
+    window.until("the benchmark to stop", |window| benchmark(window).is_none().then_some(()));
+    window.idle();
+
+    let kill = format!("kill -KILL {}", start(&mut window));
+    Command::new("sh").args(["-c", &kill]).status().unwrap();
+    window.says("No score: the benchmark failed");
+    window.keys("Escape");
+    window.idle();
+    window.keys("s");
+    window.says("fountain-001.png");
+    assert_eq!(sandbox.picture("fountain-001.png").dimensions(), (450, 200));
+    window.quit().ok();
+    assert!(!fs::read_to_string(sandbox.path(SETTINGS)).unwrap().contains("render_scale = 50"));
+}
+
+#[test]
 fn the_picture_follows_the_window_and_the_render_scale() {
     let (sandbox, xvfb) = (Sandbox::new(), Xvfb::start());
     remember(&sandbox, "size = [400, 300]\nrender_scale = 50");

@@ -18,8 +18,8 @@ use std::ops::RangeInclusive;
 pub const NAME: &str = "score";
 /// Raise this whenever a part's work, sizes or reference rate change.
 pub const VERSION: u32 = 1;
-pub const NEEDS_OPENCL: &str =
-    "it needs an OpenCL device; install your GPU's driver, or PoCL for a processor";
+pub const NEEDS_OPENCL: &str = "it needs an OpenCL device, not the built-in engine; choose one \
+    with --device, or install your GPU's driver, or PoCL for a processor";
 /// What a part earns at its reference rate.
 const REFERENCE_POINTS: f64 = 1000.0;
 
@@ -94,7 +94,7 @@ impl Part {
     ) -> Result<()> {
         let rate = ladder::rate(self, most, bench.quick, |trial| time(bench, trial))?;
         let points = self.points(rate.value);
-        bench.record(rate.detail("points", points));
+        bench.record(if rate.valid { rate.detail("points", points) } else { rate });
         Ok(())
     }
 

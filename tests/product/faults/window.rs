@@ -145,6 +145,23 @@ fn a_scene_that_does_not_fit_is_refused_and_the_running_one_carries_on() {
     assert_eq!(bench.ended(window).json()["particles"], 400);
 }
 
+/// How far the count rises depends on the machine, so only its bounds are checked.
+#[test]
+fn trying_larger_counts_on_a_gpu_leaks_nothing_and_a_scripted_run_tries_none() {
+    let (xvfb, bench) = (Xvfb::start(), Bench::new("gl-sharing,gpu"));
+    let scene = "version = 2\nparticles = 400\nmost_particles = 800\n";
+    write(&bench.sandbox, "scene.toml", scene);
+    let (run, scripted) = bench.run_on(&xvfb, "scene.toml --size 64x48 --frames 1 --json");
+    assert_eq!(run.json()["particles"], 400);
+
+    let window = bench.open(&xvfb, "scene.toml --size 400x300 --render-scale 25 --json");
+    let shared = |process: &Process| process.count("clCreateFromGLBuffer");
+    assert!(shared(&bench.so_far(&window)) > shared(scripted.main()), "there was no trial");
+    window.keys("ctrl+q");
+    let particles = bench.ended(window).json()["particles"].as_u64().unwrap();
+    assert!((400..=800).contains(&particles), "{particles}");
+}
+
 /// The open files and the resident memory, in bytes, of a process.
 fn resources(window: &Window) -> (usize, u64) {
     let folder = format!("/proc/{}", window.process.0.id());
