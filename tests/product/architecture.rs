@@ -12,7 +12,8 @@ const LEVELS: &[&[&str]] = &[
     &["models", "styles"],
     &["catalog"],
     &["engine", "ui"],
-    &["app", "bench", "verify"],
+    &["bench", "verify"],
+    &["app"],
     &["cli"],
 ];
 
