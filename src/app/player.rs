@@ -15,8 +15,8 @@ use crate::engine::{Engine, Frame, Run, Timings};
 use crate::jobs::{Cancelled, Control, Task};
 use crate::physics::{Facts, Pointer};
 use crate::render::Display;
-use crate::scene::Scene;
 use crate::scene::schema::widen;
+use crate::scene::{Camera, Scene};
 use crate::ui::Captions;
 use crate::ui::state::{LayerData, PassTime};
 use anyhow::Result;
@@ -64,6 +64,10 @@ pub struct Player {
     pub timeline: Timeline,
     /// The picture must be drawn again, even if no step is due.
     pub stale: bool,
+    /// The user has moved the camera off its tracks.
+    pub is_camera_free: bool,
+    /// The simulated time for which the tracks last placed the camera.
+    camera_time: f64,
     paused: bool,
     blown_up: bool,
     /// Each frame takes exactly one step.
@@ -99,6 +103,8 @@ impl Player {
             energy: Energy::default(),
             recorder: None,
             stale: true,
+            is_camera_free: false,
+            camera_time: 0.0,
             paused: false,
             blown_up: false,
             lockstep,
@@ -143,8 +149,14 @@ impl Player {
     pub fn seek(&mut self, time: f64) {
         if self.timeline.seek(time) {
             self.set_paused(true);
-            self.stale = true;
+            (self.stale, self.is_camera_free) = (true, false);
         }
+    }
+
+    /// Moves the camera. If its tracks would put it elsewhere, it is free of them from now on.
+    pub fn place_camera(&mut self, camera: Camera) {
+        (self.scene.camera, self.stale) = (camera, true);
+        self.is_camera_free = self.scene.camera_at(self.camera_time) != camera;
     }
 
     /// Goes a step forward or back, or a frame where a series plays.
@@ -163,6 +175,7 @@ impl Player {
         if self.paused && self.timeline.end(self.playhead()) == End::Stops {
             self.timeline.seek(f64::NEG_INFINITY);
         }
+        self.is_camera_free &= !self.paused;
         self.set_paused(!self.paused);
     }
 
@@ -176,6 +189,8 @@ impl Player {
     fn follow_timeline(&mut self) {
         match self.timeline.end(self.time) {
             _ if self.paused || self.timeline.goal.is_some() => {}
+            // A run of so many frames shows what `render` does.
+            End::Loops if self.lockstep && self.timeline.frame_number().is_none() => {}
             End::Loops => _ = self.timeline.seek(f64::NEG_INFINITY),
             End::Stops => self.set_paused(true),
             End::NotReached => {}
@@ -274,7 +289,7 @@ impl Player {
     /// Plays a new scene.
     pub fn open(&mut self, run: Run) {
         self.scene.camera = run.simulation.scene().camera;
-        self.timeline = Timeline::default();
+        (self.timeline, self.is_camera_free) = (Timeline::default(), false);
         self.adopt(run);
         self.select(None);
         self.restart_measuring();
@@ -341,7 +356,16 @@ impl Player {
         let steps = if is_frozen { 0 } else { self.clock.due().min(self.most_steps()) };
         let between = if steps == self.clock.due() { self.clock.between() } else { 0.0 };
         let budget = Duration::from_secs_f64(self.clock.budget_ms() / 1000.0);
+        // While the simulation catches up with the playhead, the camera is there already.
+        let ahead = if self.paused { self.clock.due() } else { steps };
+        let past = if self.paused { self.clock.between() } else { between };
+        let due = self.time + (f64::from(ahead) + f64::from(past)) * widen(self.scene.step());
+        self.camera_time = self.timeline.goal.unwrap_or(due);
+        if !self.is_camera_free {
+            self.scene.camera = self.scene.camera_at(self.camera_time);
+        }
         let frame = Frame {
+            camera: Some(self.scene.camera),
             steps,
             between,
             pointer,
@@ -394,6 +418,9 @@ impl Player {
             own.take_counts_of(running);
         }
         self.engine = Some(engine);
+        if !self.scene.tracks.is_empty() || self.timeline.frame_number().is_some() {
+            self.read_data();
+        }
         self.read_clock();
         self.clock.finished(steps);
         match outcome {
@@ -427,8 +454,12 @@ impl Player {
         self.clock.most_steps().min(of_series)
     }
 
+    fn speed(&self) -> f64 {
+        self.scene.at(self.time).speed.into()
+    }
+
     fn wind(&mut self, now: Instant) {
-        let rate = f64::from(self.scene.speed) / f64::from(self.scene.step());
+        let rate = self.speed() / f64::from(self.scene.step());
         let elapsed = self.began.replace(now).map_or(0.0, |then| (now - then).as_secs_f64());
         match &self.recorder {
             _ if self.lockstep => self.clock.owe(1.0),
@@ -449,8 +480,7 @@ impl Player {
         let now = Instant::now();
         self.shown = (!self.paused).then_some(now);
         let frame_ms = 1000.0 * (now - since).as_secs_f64();
-        let played_ms =
-            1000.0 * f64::from(steps) * f64::from(self.scene.step()) / f64::from(self.scene.speed);
+        let played_ms = 1000.0 * f64::from(steps) * f64::from(self.scene.step()) / self.speed();
         self.clock.measured(steps, parts.kernel.into(), frame_ms);
         let parts_ms = [parts.acquire, parts.kernel, parts.release, parts.draw, overlay_ms];
         self.meter.add(parts_ms, frame_ms, played_ms);

@@ -20,7 +20,7 @@ use crate::machine::Options;
 use crate::physics::Pointer;
 use crate::scene::Scene;
 use crate::ui::state::{JobState, MachineState};
-use crate::ui::{Command, Overlay, benchmark};
+use crate::ui::{Command, Move, Overlay, benchmark};
 use anyhow::{Result, bail, ensure};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -132,8 +132,10 @@ impl Session {
                 self.request(Request::Reset);
             }
             Command::Camera(change) => {
-                input::move_camera(&mut player.scene.camera, change, self.document.home);
-                player.stale = true;
+                let mut camera = player.scene.camera;
+                input::move_camera(&mut camera, change, self.document.home);
+                player.place_camera(camera);
+                player.is_camera_free &= change != Move::Home;
             }
             Command::UseTool(tool) => *pointer = input::pointer(tool, &player.scene),
             Command::Edit(scene) => self.edit(*scene, None),
@@ -208,7 +210,7 @@ impl Session {
 
     fn edit(&mut self, scene: Scene, news: Option<String>) {
         if scene.camera != self.player.scene.camera {
-            (self.player.scene.camera, self.player.stale) = (scene.camera, true);
+            self.player.place_camera(scene.camera);
         }
         self.request(Request::Edit(Box::new(scene), news));
     }

@@ -1,11 +1,11 @@
-//! The stretch of time that a series covers, and moving about in it.
+//! The stretch of time that a series or the tracks cover, and moving about in it.
 
 use crate::engine::{SeriesPosition, Simulation};
 use crate::ui::state;
 
 #[derive(Default)]
 pub struct Timeline {
-    /// In simulated seconds. A scene with no series has none.
+    /// In simulated seconds. A scene with no series and no tracks has none.
     span: Option<[f64; 2]>,
     series: Option<SeriesPosition>,
     /// Any moment can be shown at once, without the steps that lead to it.
@@ -27,7 +27,9 @@ pub enum End {
 impl Timeline {
     pub fn read(&mut self, simulation: &Simulation) {
         (self.series, self.can_jump) = (simulation.series(), simulation.can_jump());
-        self.span = self.series.as_ref().map(|series| [simulation.start_time(), series.length()]);
+        let (start, tracks_end) = (simulation.start_time(), simulation.scene().tracks_end());
+        let ends = self.series.iter().map(SeriesPosition::length).chain(tracks_end);
+        self.span = ends.filter(|&end| end > start).reduce(f64::max).map(|end| [start, end]);
     }
 
     pub fn toggle_loop(&mut self) {
@@ -55,8 +57,9 @@ impl Timeline {
 
     pub fn end(&self, time: f64) -> End {
         match self.span {
-            Some([_, end]) if time >= end - 1e-9 && self.plays_once => End::Stops,
-            Some([_, end]) if time >= end - 1e-9 => End::Loops,
+            Some([_, end]) if time >= end - 1e-9 && !self.plays_once => End::Loops,
+            // A simulation runs on after its last keyframe.
+            Some([_, end]) if time >= end - 1e-9 && self.series.is_some() => End::Stops,
             _ => End::NotReached,
         }
     }
@@ -68,7 +71,11 @@ impl Timeline {
 
     /// What the overlay shows, with its handle at `time`.
     pub fn state(&self, time: f64) -> Option<state::Timeline> {
-        let (span, series) = (self.span?, self.series.as_ref()?);
+        let (span, is_looping) = (self.span?, !self.plays_once);
+        let Some(series) = &self.series else {
+            let label = format!("{time:.2} s");
+            return Some(state::Timeline { span, time, label, is_faulty: false, is_looping });
+        };
         let mut label = format!("frame {} of {}", series.frame + 1, series.count);
         if series.problem.is_some() {
             label += " cannot be shown";
@@ -76,7 +83,7 @@ impl Timeline {
             label.extend(series.step.map(|step| format!(" · step {step}")));
             label.extend(series.time.map(|time| format!(" · time {:?}", time as f32)));
         }
-        let (is_faulty, is_looping) = (series.problem.is_some(), !self.plays_once);
+        let is_faulty = series.problem.is_some();
         Some(state::Timeline { span, time, label, is_faulty, is_looping })
     }
 

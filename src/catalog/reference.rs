@@ -63,6 +63,14 @@ impl Visitor for Page {
         self.row(key, value, &format!("{}, or a column's name", usual.join(", ")));
     }
 
+    fn numbers(&mut self, key: Key, _: &mut Vec<f64>) {
+        self.row(key, "", "a list of numbers");
+    }
+
+    fn values(&mut self, key: Key, _: &mut Vec<toml::Value>) {
+        self.row(key, "", "a list");
+    }
+
     fn flag(&mut self, key: Key, value: &mut bool) {
         self.row(key, value, "true, false");
     }

@@ -1,5 +1,6 @@
 mod editing;
 mod rewriting;
+mod tracks;
 
 use super::{blank, builtin, parse};
 use crate::models::{emitter::settings::Emitters, flow::settings::Flow};

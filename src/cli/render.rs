@@ -1,6 +1,7 @@
 //! `sparkfield render`.
 
 mod parts;
+mod timing;
 
 use super::args::{DeviceArgs, PictureArgs, SceneArgs};
 use super::interrupt::Interrupt;
@@ -10,13 +11,12 @@ use crate::engine::{BadOverride, Engine, Frame, Overrides, Source};
 use crate::formats::{self, names, video::Sink};
 use crate::jobs::Cancelled;
 use crate::render::Canvas;
-use crate::scene::Scene;
-use crate::scene::schema::widen;
 use crate::stats::Summary;
 use anyhow::{Error, Result, anyhow, ensure};
 use ocl_share::Gl;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
+use timing::Timing;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -25,7 +25,7 @@ pub struct Args {
     output: PathBuf,
 
     /// The last frame: a .png gets it alone, and anything else gets all from --start
-    /// [default: 120, or the end of a series]
+    /// [default: 120, or the end of a series or of the tracks]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
 
@@ -64,56 +64,15 @@ fn period(text: &str) -> Result<f64, &'static str> {
     period.ok_or("give the seconds for one turn, such as 12")
 }
 
-/// What each frame shows. It depends on the frame's number alone, so parts rendered apart join up.
-struct Timeline {
-    first_step: u64,
-    steps_per_frame: f64,
-    first_yaw: f32,
-    turns_per_frame: f64,
-}
-
-impl Timeline {
-    fn new(engine: &Engine, fps: f64, turntable: Option<f64>) -> Self {
-        let scene = engine.scene();
-        Self {
-            first_step: engine.steps(),
-            steps_per_frame: widen(scene.speed) / (fps * widen(scene.step())),
-            first_yaw: scene.camera.yaw,
-            turns_per_frame: turntable.map_or(0.0, |seconds| 1.0 / (seconds * fps)),
-        }
-    }
-
-    /// The steps taken by this frame, and the fraction of a step by which it is past them.
-    fn moment(&self, frame: u32) -> (u64, f32) {
-        // To a millionth of a step, so that 2.9999999 counts as 3.
-        let steps = (f64::from(frame) * self.steps_per_frame * 1e6).round() / 1e6;
-        (self.first_step.saturating_add(steps as u64), steps.fract() as f32)
-    }
-
-    /// How many earlier frames leave trails or ribbons in a frame, and so must be drawn before it.
-    fn frames_remembered(&self, scene: &Scene) -> u32 {
-        let memory =
-            scene.layers.iter().map(|it| it.look.own_settings().memory()).fold(0.0, f32::max);
-        let frames = widen(memory) / (self.steps_per_frame * widen(scene.step()));
-        // A ribbon has up to 64 samples, and takes at most one from each frame.
-        let for_ribbons = if memory > 0.0 { (frames + 64.0) as u32 } else { 0 };
-        for_ribbons.saturating_add(scene.look.trail_frames())
-    }
-
-    fn yaw(&self, frame: u32) -> f32 {
-        self.first_yaw + 360.0 * (f64::from(frame) * self.turns_per_frame).fract() as f32
-    }
-}
-
 pub fn run(args: &Args) -> Result<()> {
     let size = args.picture.size.unwrap_or((1280, 720));
     let fps =
         args.fps.unwrap_or(if formats::extension(&args.output) == "gif" { 50.0 } else { 60.0 });
     let overrides = Overrides { plays_series: true, ..args.scene.overrides(args.picture.filter) };
     let source = Source::open(&args.scene.scene, &overrides)?;
-    let whole =
-        |seconds: f64| (seconds / widen(source.scene.speed) * fps - 1e-6).ceil().max(1.0) as u32;
-    let (start, last) = (args.start, args.frames.or(source.duration().map(whole)).unwrap_or(120));
+    let timing = Timing::new(&source.scene, source.moment.1, fps, args.frames);
+    let whole = source.duration().map(|seconds| timing.frame_after(seconds));
+    let (start, last) = (args.start, args.frames.or(whole).unwrap_or(120));
     ensure!(
         start <= last,
         BadOverride(format!(
@@ -135,14 +94,19 @@ pub fn run(args: &Args) -> Result<()> {
     let mut engine = Engine::new(&gl, source, &args.device.options(), size)?;
     say_notes(&engine.report().notes);
     let canvas = Canvas::new(&gl, size)?;
-    let timeline = Timeline::new(&engine, fps, args.turntable);
+    let (first_step, dt) = (engine.steps(), engine.scene().step());
+    let moment = |frame| {
+        let (steps, between) = timing.steps_by(frame, dt);
+        (first_step.saturating_add(steps), between)
+    };
+    let turns_per_frame = args.turntable.map_or(0.0, |seconds| 1.0 / (seconds * fps));
 
     let first_kept = if sink.takes_every_frame() { start } else { last };
     // Frames that nobody sees are stepped through, unless their times are wanted.
     let first_timed = if args.json { start } else { first_kept };
-    let warm_up = timeline.frames_remembered(engine.scene());
+    let warm_up = timing.frames_remembered(engine.scene());
     let first_drawn = first_timed.saturating_sub(warm_up).max(start.min(1));
-    let (before, _) = timeline.moment(first_drawn.saturating_sub(1));
+    let (before, _) = moment(first_drawn.saturating_sub(1));
     Stepper::new(&interrupt, before - engine.steps()).reach(engine.simulation(), before)?;
 
     let mut milliseconds = Vec::new();
@@ -151,14 +115,13 @@ pub fn run(args: &Args) -> Result<()> {
         let bar = progress::bar(u64::from(last - first_drawn) + 1, "frames");
         for number in first_drawn..=last {
             let started = Instant::now();
-            let (steps, between) = timeline.moment(number);
-            engine.camera_mut().yaw = timeline.yaw(number);
-            draw(&mut engine, &canvas, steps, between, &interrupt)?;
+            let turn = 360.0 * (f64::from(number) * turns_per_frame).fract() as f32;
+            draw(&mut engine, &canvas, moment(number), turn, &interrupt)?;
             let elapsed = started.elapsed().as_secs_f64() * 1e3;
             milliseconds.extend((number >= first_timed).then_some(elapsed));
             if number >= first_kept {
                 let mut picture = canvas.read()?;
-                crate::app::captions(&engine).draw(&mut picture, engine.scene());
+                crate::app::captions(&engine).draw(&mut picture, engine.shown_scene());
                 sink.push(number.into(), &picture)?;
             }
             next = number.saturating_add(1);
@@ -218,12 +181,13 @@ fn keep_part(args: &Args, sink: Sink, next: u32, error: Error) -> Error {
     anyhow!("{saved} in {}{}", path.display(), advice.unwrap_or_default())
 }
 
-/// Steps until `steps` have been taken, and draws. It fails with [`Cancelled`] if interrupted.
+/// Steps until `steps` have been taken, and draws with the camera turned by so many degrees. It
+/// fails with [`Cancelled`] if interrupted.
 fn draw(
     engine: &mut Engine,
     canvas: &Canvas,
-    steps: u64,
-    between: f32,
+    (steps, between): (u64, f32),
+    turn: f32,
     interrupt: &Interrupt,
 ) -> Result<()> {
     // A frame's own steps cannot be interrupted, so it gets only the last of a great many.
@@ -233,7 +197,11 @@ fn draw(
         Stepper::unseen(interrupt).reach(engine.simulation(), steps - 1)?;
     }
     interrupt.control().check()?;
-    let frame = Frame { between, ..Frame::of_steps((steps - engine.steps()) as u32) };
+    let time = engine.run().simulation.time_at(steps.max(engine.steps()), between);
+    let mut camera = engine.scene().camera_at(time);
+    camera.yaw += turn;
+    let frame =
+        Frame { between, camera: Some(camera), ..Frame::of_steps((steps - engine.steps()) as u32) };
     engine.frame_onto(canvas, &frame)?;
     let problem = engine.run().simulation.series().and_then(|series| series.problem);
     problem.map_or(Ok(()), |problem| Err(anyhow!("the series' {problem}")))

@@ -102,8 +102,10 @@ impl Run {
             let input = input(backend, &setup, old.renderer, layer.has_own_colors());
             layer.can_keep_vertices(&setup, input) && layer.rules.setup.moves_like(&setup)
         };
-        carries_on
-            && !(old.scene().moves_like(&scene) && old.layers.iter().zip(&scene.layers).all(keeps))
+        let is_animated = |index| scene.animates_layer(index) || old.scene().animates_layer(index);
+        let is_alike =
+            || old.scene().moves_like(&scene) && old.layers.iter().zip(&scene.layers).all(keeps);
+        carries_on && ((0..scene.layers.len()).any(is_animated) || !is_alike())
     }
 
     /// An edited scene, keeping the particles where that makes sense.
@@ -151,7 +153,7 @@ impl Run {
         if old.layers.is_empty() {
             return Ok(None);
         }
-        let setups = source.setups()?;
+        let setups = source.setups_at(old.time());
         let inputs = self.inputs(backend, &setups, options);
         memory::check(backend, &setups, &inputs)?;
         let mut layers = Vec::new();

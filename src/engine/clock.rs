@@ -1,6 +1,7 @@
 //! Counting steps and simulated time, for a scene and for each of its layers.
 
 use crate::physics::{Pointer, Step};
+use crate::scene::Camera;
 use crate::scene::schema::widen;
 use std::time::Instant;
 
@@ -12,6 +13,8 @@ pub struct Frame {
     /// The fraction of a step by which the frame is past the last one.
     pub between: f32,
     pub pointer: Pointer,
+    /// Where to draw from, in place of where the scene and its tracks put the camera.
+    pub camera: Option<Camera>,
     /// Steps that are not done by then are left. A later frame resumes one that is cut short.
     pub deadline: Option<Instant>,
     /// Draw only. Not even a step that is under way goes on.
@@ -56,6 +59,11 @@ impl Clock {
 
     pub fn time(&self) -> f64 {
         self.since.1 + self.elapsed(self.steps)
+    }
+
+    /// The time at a fraction of a step past the step number `step`, whichever step it is at now.
+    pub fn time_at(&self, step: u64, between: f32) -> f64 {
+        self.since.1 + self.elapsed(step) + f64::from(between) * self.exact_dt
     }
 
     fn elapsed(&self, steps: u64) -> f64 {

@@ -55,6 +55,8 @@ pub struct Engine {
     pub(super) shown_time: f64,
     /// That of the last frame.
     shown_camera: Option<Camera>,
+    /// What the frame shows: the source with the values that its tracks have at that time.
+    shown: Source,
     costs: Costs,
     pub(super) host_bytes: u64,
     pub(super) gl: Gl,
@@ -81,6 +83,7 @@ impl Engine {
     pub(super) fn running(run: Run, size: (u32, u32)) -> Result<Self> {
         let gl = run.simulation.backend.gl()?.clone();
         let mut engine = Self {
+            shown: run.source(),
             display: Rc::new(Display::new(&gl)?.into()),
             compositor: Compositor::new(&gl)?,
             annotator: Annotator::default(),
@@ -113,6 +116,11 @@ impl Engine {
         self.run.simulation.scene()
     }
 
+    /// The scene as the last frame showed it, with its tracks applied.
+    pub fn shown_scene(&self) -> &Scene {
+        &self.shown.scene
+    }
+
     pub fn camera_mut(&mut self) -> &mut Camera {
         &mut self.run.simulation.source.scene.camera
     }
@@ -142,7 +150,7 @@ impl Engine {
         if run.is_new {
             self.display.borrow_mut().forget_trails();
         }
-        self.run = run;
+        (self.shown, self.run) = (run.source(), run);
         self.match_drawers();
     }
 
@@ -205,22 +213,20 @@ impl Engine {
         let crossed = async || backend.share_if_any().await.map_or(0, |share| share.host_bytes());
         let (crossed_before, target) = (crossed().await, self.run.simulation.target(frame));
         self.shown_time = self.run.simulation.time_at(target, frame.between);
-        if !frame.is_frozen && self.run.simulation.follow_series(self.shown_time, control).await? {
-            self.match_drawers();
-        }
+        self.follow_time(frame, target, control).await?;
         self.costs = self.prepare_sky(&backend).await?;
         let mut stages: Vec<_> = self.drawers.iter().map(|(_, drawer)| drawer.stage()).collect();
-        stages.extend(self.scene().shows_solids().then_some(Stage::Opaque));
+        stages.extend(self.shown.scene.shows_solids().then_some(Stage::Opaque));
         let mut textures = Textures::new(&self.gl, self.textures.take(), self.size, &stages)?;
         self.timers.begin_frame();
         self.draw_layers(frame, target, textures.targets(), control).await?;
 
         // Earlier frames no longer line up with this one. Styles draw those trails anew if they can.
-        let camera = self.scene().camera;
+        let camera = self.shown.scene.camera;
         if self.shown_camera.replace(camera) != Some(camera) {
             self.display.borrow_mut().forget_trails();
         }
-        let (look, color) = (&self.run.simulation.source.scene.look, textures.color.clone());
+        let (look, color) = (&self.shown.scene.look, textures.color.clone());
         let accept =
             |pass: crate::render::pass::Pass| self.display.borrow_mut().accept(pass, color, look);
         let shown_before = self.timers.time(&self.gl, "bloom", accept)?;
@@ -234,6 +240,27 @@ impl Engine {
         self.run.simulation.end_frame(target).await
     }
 
+    /// Brings the series and the tracks to the time that the frame shows.
+    async fn follow_time(&mut self, frame: &Frame, target: u64, control: &Control) -> Result<()> {
+        let time = self.shown_time;
+        if !frame.is_frozen {
+            let simulation = &mut self.run.simulation;
+            let has_new_frame = simulation.follow_series(time, control).await?;
+            if simulation.follow_tracks((frame, target), time, control).await? || has_new_frame {
+                self.match_drawers();
+            }
+        }
+        let mut scene = self.scene().at(time).into_owned();
+        scene.camera = frame.camera.unwrap_or(scene.camera);
+        // A layer cannot follow its tracks in the middle of a step.
+        for (shown, running) in scene.layers.iter_mut().zip(&self.run.simulation.layers) {
+            shown.look.clone_from(&running.layer().look);
+        }
+        self.shown = self.run.source();
+        self.shown.scene = scene;
+        Ok(())
+    }
+
     /// Takes the layers in the order of their stages. Each is stepped just before it is drawn, so
     /// that a kernel that does both knows what hides its light.
     async fn draw_layers(
@@ -245,7 +272,7 @@ impl Engine {
     ) -> Result<()> {
         let mut order = Vec::from_iter(0..self.drawers.len());
         order.sort_by_key(|&index| self.drawers[index].1.stage());
-        let (backend, scene) = (self.run.simulation.backend.clone(), self.scene().clone());
+        let (backend, scene) = (self.run.simulation.backend.clone(), self.shown.scene.clone());
         let (mut reached, mut views, running) = (None, Vec::new(), scene.running());
         for index in order {
             let (layer, stage) = (&scene.layers[index], self.drawers[index].1.stage());
@@ -254,7 +281,7 @@ impl Engine {
             view.is_occluded = stage == Stage::Additive && targets.occlusion.is_some();
             if stage == Stage::Refractive {
                 self.drawers[index].1.set_scenery(Scenery {
-                    solids: self.run.simulation.source.standing_solids(self.shown_time),
+                    solids: self.shown.standing_solids(self.shown_time),
                     time: self.shown_time,
                     draws_solids: reached < Some(stage),
                     follows_layers: reached.is_some(),
@@ -309,11 +336,12 @@ impl Engine {
         steps: Frame,
         frame: &LayerFrame<'_>,
     ) -> Result<Costs> {
-        let (layer, drawer) = (&mut self.run.simulation.layers[index], &mut self.drawers[index].1);
+        let (simulation, drawer) = (&mut self.run.simulation, &mut self.drawers[index].1);
         let image = drawer.prepare(frame).await?;
         frame.backend.take_kernel_time();
-        let stepping = layer.step(steps, Some(Drawing { view: frame.view, image })).await?;
-        let rasterizing = match &*layer.store {
+        let drawing = Some(Drawing { view: frame.view, image });
+        let stepping = simulation.step_layer(index, steps, drawing, frame.control).await?;
+        let rasterizing = match &*simulation.layers[index].store {
             Store::Device(store) => {
                 let buffers = Vec::from_iter(&store.private);
                 drawer.rasterize(frame, Buffers::Device(store.vertices(&buffers))).await?
@@ -332,7 +360,7 @@ impl Engine {
         stage: Stage,
         targets: Targets<'_>,
     ) -> Result<()> {
-        let Simulation { backend, source, .. } = &self.run.simulation;
+        let (backend, source) = (&self.run.simulation.backend, &self.shown);
         let scene = &source.scene;
         let is_traced = self.drawers.iter().any(|(_, drawer)| drawer.stage() == Stage::Refractive);
         if reached.is_none() {
@@ -365,7 +393,7 @@ impl Engine {
 
     /// Makes or frees the sky, as the scene asks.
     async fn prepare_sky(&mut self, backend: &Backend) -> Result<Costs> {
-        let seed = (self.scene().look.sky > 0.0).then_some(self.scene().layers[0].seed as u32);
+        let seed = (self.shown.scene.look.sky > 0.0).then_some(self.scene().layers[0].seed as u32);
         self.sky.take_if(|sky| Some(sky.seed) != seed);
         let (None, Some(seed)) = (&self.sky, seed) else { return Ok(Costs::default()) };
         let made = Sky::new(backend, seed).await;
@@ -376,7 +404,7 @@ impl Engine {
 
     /// Runs the scene's filter over the finished frame, if it has one.
     async fn filter(&mut self, backend: &Backend) -> Result<Costs> {
-        let (filter, size) = (self.scene().look.filter, self.size);
+        let (filter, size) = (self.shown.scene.look.filter, self.size);
         self.filtering.take_if(|it| (it.filter, it.size) != (filter, size));
         if filter == Filter::None {
             return self.display.borrow_mut().show_filtered(None).map(|()| Costs::default());

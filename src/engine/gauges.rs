@@ -10,7 +10,7 @@ impl Simulation {
     /// none of their models can say. No step may be under way.
     pub async fn read_gauges(&self) -> Result<Vec<(String, f64)>> {
         self.ensure_settled()?;
-        let gauges = &self.scene().gauges;
+        let gauges = &self.scene().at(self.time()).gauges.clone();
         let mut sums = vec![None; gauges.len()];
         for layer in &self.layers {
             let is_own = |&index: &usize| acts_on(&gauges[index].layers, &layer.layer().name);

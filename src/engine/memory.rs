@@ -38,7 +38,8 @@ pub fn vertices_per_buffer(backend: &Backend, is_shared: bool) -> usize {
 
 /// How a device stores a stream that has no vertices. Numbers are always computed in full.
 pub fn storage(layer: &Layer, stream: &dyn Stream, input: Input) -> Storage {
-    stream.storage(input == Input::Splat && layer.count() >= PACKED_FROM)
+    // The packing follows from the settings, so a track would have it redone in every step.
+    stream.storage(input == Input::Splat && layer.count() >= PACKED_FROM && !layer.is_animated.0)
 }
 
 /// The memory that each particle takes where it is computed.

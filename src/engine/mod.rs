@@ -32,6 +32,7 @@ mod source;
 mod step;
 #[cfg(test)]
 mod tests;
+mod tracks;
 
 pub use change::{Run, needs_room};
 pub use clock::Frame;

@@ -120,7 +120,7 @@ fn drawn_position(vertex: &Vertex, projection: &Projection) -> Vec3 {
 impl Engine {
     /// How a frame that has been drawn showed a layer.
     fn view_of(&self, layer: usize, frame: &Frame) -> View {
-        let (simulation, scene) = (&self.run.simulation, self.scene());
+        let (simulation, scene) = (&self.run.simulation, self.shown_scene());
         let between = simulation.frame_of(layer, frame, simulation.steps()).between;
         View::new(&scene.layers[layer], &scene.camera, self.size(), between)
     }
@@ -179,7 +179,7 @@ impl Engine {
         control: &Control,
     ) -> Result<Search> {
         let (running, drawer) = (&self.run.simulation.layers[index], &self.drawers[index].1);
-        let (scene, view) = (self.scene(), &self.view_of(index, frame));
+        let (scene, view) = (self.shown_scene(), &self.view_of(index, frame));
         let targets = self.textures.as_ref().context("nothing has been drawn")?.targets();
         let (backend, layer) = (&running.backend, running.layer());
         let drawn =

@@ -72,11 +72,13 @@ impl Source {
         Ok(())
     }
 
-    /// The simulated seconds that it takes to play the longest series, if there is one.
+    /// The simulated seconds that it takes to play the longest series and all the tracks, if it
+    /// has any.
     pub fn duration(&self) -> Option<f64> {
         let lengths =
             (0..self.starts.len()).filter_map(|layer| Some(self.playing(layer)?.2.length()));
-        lengths.reduce(f64::max)
+        let of_tracks = self.scene.tracks_end().map(|end| end - self.moment.1);
+        lengths.chain(of_tracks.filter(|&length| length > 0.0)).reduce(f64::max)
     }
 
     fn playing(&self, layer: usize) -> Option<(&Arc<DataFile>, &Playing, SeriesPosition)> {
@@ -176,7 +178,7 @@ impl Simulation {
         source.scene.layers[index].set_count(file.particles.len() as u64);
         let has_colors = !file.particles.color.is_empty();
         source.starts[index] = Start::File(file);
-        let mut setups = source.setups()?;
+        let mut setups = source.setups_at(self.time());
         let mut inputs = Vec::from_iter(self.layers.iter().map(|layer| layer.input));
         inputs[index] = input(&self.backend, &setups[index], self.renderer, has_colors);
         memory::check(&self.backend, &setups, &inputs)?;

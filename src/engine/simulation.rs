@@ -114,9 +114,8 @@ impl Simulation {
     }
 
     /// The time of a frame that is a fraction of a step past the scene's step number `step`.
-    pub(super) fn time_at(&self, step: u64, between: f32) -> f64 {
-        self.time()
-            + ((step - self.steps()) as f64 + f64::from(between)) * f64::from(self.scene().step())
+    pub fn time_at(&self, step: u64, between: f32) -> f64 {
+        self.clock.time_at(step, between)
     }
 
     /// The steps that one layer has taken.
@@ -166,7 +165,7 @@ impl Simulation {
         self.backend.take_kernel_time();
         for index in 0..self.layers.len() {
             let own = self.frame_of(index, frame, target);
-            costs = costs + self.layers[index].step(own, None).await?;
+            costs = costs + self.step_layer(index, own, None, &Control::default()).await?;
         }
         self.backend.finish().await?;
         costs.kernel += self.backend.take_kernel_time();

@@ -396,11 +396,22 @@ impl Source {
         Ok(self)
     }
 
-    /// What each layer's model is built from.
+    /// What each layer's model is built from at the start.
     pub(super) fn setups(&self) -> Result<Vec<Setup>> {
+        Ok(self.setups_at(self.moment.1))
+    }
+
+    /// The same with the values that the tracks have at a simulated time.
+    pub(super) fn setups_at(&self, time: f64) -> Vec<Setup> {
         let grid_of = |file: &str| Some(self.meshes.get(file)?.grid.clone());
-        let scene = self.scene.running();
-        Ok((0..scene.layers.len()).map(|index| Setup::new(&scene, index, grid_of)).collect())
+        let animated = self.scene.at(time);
+        let scene = animated.running();
+        let setup = |index| {
+            let mut setup = Setup::new(&scene, index, grid_of);
+            setup.layer.is_animated.0 = self.scene.animates_layer(index);
+            setup
+        };
+        (0..scene.layers.len()).map(setup).collect()
     }
 
     /// The same with its solids standing where they are at a simulated time, to be drawn.

@@ -4,6 +4,7 @@ use super::force::MAX_FORCES;
 use super::gauge::{MAX_GAUGES, repeated_name};
 use super::schema::{Describe, List, POSITIVE, Visitor, key};
 use super::solid::MAX_SOLIDS;
+use super::track::MAX_TRACKS;
 use super::{Layer, Look, Scene, SceneLook, VERSION};
 
 const MAX_LAYERS: usize = 16;
@@ -58,6 +59,12 @@ impl Scene {
         v.table(key("camera", "", "Where the scene is seen from"), &mut self.camera);
     }
 
+    /// The timeline edits these, so they are not among the editor's objects.
+    fn describe_tracks(&mut self, v: &mut dyn Visitor) {
+        let tracks = key("tracks", "", "Keyframes for the camera or for any live value");
+        v.list(tracks, &mut self.tracks, 0..=MAX_TRACKS);
+    }
+
     /// A solid, a force or a gauge that lists a layer which the scene does not have.
     fn unknown_layer(&self) -> Option<(&'static str, String)> {
         let solids = self.solids.iter().map(|solid| ("solids", &solid.layers));
@@ -80,6 +87,7 @@ impl Scene {
 impl Describe for Scene {
     fn describe(&mut self, v: &mut dyn Visitor) {
         self.describe_as(if self.is_flat() { Form::Flat } else { Form::Layers }, v);
+        self.describe_tracks(v);
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {
@@ -106,6 +114,7 @@ pub struct WithLayers<'a>(pub &'a mut Scene);
 impl Describe for WithLayers<'_> {
     fn describe(&mut self, v: &mut dyn Visitor) {
         self.0.describe_as(Form::LayersWithDefaults, v);
+        self.0.describe_tracks(v);
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {

@@ -18,6 +18,8 @@ pub struct Layer {
     pub most_particles: u64,
     /// In a series, whose count changes: the one that sizes and brightness are worked out for.
     pub usual_count: Remembered<Option<usize>>,
+    /// Tracks change its settings while it runs.
+    pub is_animated: Remembered<bool>,
     pub seed: u64,
     /// The longest step. Use [`Layer::step`] for the one that is taken.
     pub dt: f32,
@@ -36,6 +38,7 @@ impl Layer {
             cpu_particles: 0,
             most_particles: 0,
             usual_count: Remembered::default(),
+            is_animated: Remembered::default(),
             seed: 1,
             dt: 0.01,
             file: String::new(),

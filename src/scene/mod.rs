@@ -1,5 +1,6 @@
 //! Plain data: what to simulate and how it looks. It names no model and no style.
 
+mod animation;
 pub mod camera;
 mod catalog;
 mod compare;
@@ -9,6 +10,7 @@ pub mod force;
 pub mod gauge;
 mod hidden;
 pub mod hiding;
+pub mod key_path;
 mod keys;
 mod layer;
 pub mod lighting;
@@ -29,6 +31,8 @@ pub mod schema;
 mod settings;
 pub mod solid;
 mod suggest;
+pub mod track;
+mod track_keys;
 mod write;
 
 pub use camera::Camera;
@@ -67,6 +71,7 @@ pub struct Scene {
     pub solids: Vec<solid::Solid>,
     pub forces: Vec<force::Force>,
     pub gauges: Vec<gauge::Gauge>,
+    pub tracks: Vec<track::Track>,
     pub look: SceneLook,
     pub camera: Camera,
     /// See [`Scene::running`].
@@ -84,6 +89,7 @@ impl Scene {
             solids: Vec::new(),
             forces: Vec::new(),
             gauges: Vec::new(),
+            tracks: Vec::new(),
             look: SceneLook::default(),
             camera: Camera::default(),
             hidden: Default::default(),

@@ -167,6 +167,7 @@ impl Scene {
 
     /// Appends an object with default values to a list, if that has room.
     pub fn add(&mut self, owner: &Address, name: &str) -> Option<Address> {
+        let targets = self.track_targets();
         let index = self.with_list((owner, name), |list, lengths| {
             let index = list.count();
             (index < *lengths.end()).then(|| list.grow()).map(|()| index)
@@ -174,6 +175,7 @@ impl Scene {
         if self.layers.len() > 1 && self.layers[0].name.is_empty() {
             self.layers[0].name = "layer-1".into();
         }
+        self.retarget_tracks(targets, Some);
         Some(owner.child(name, index))
     }
 
@@ -220,7 +222,7 @@ impl Scene {
     /// Says whether the object's list can do without it.
     pub fn remove(&mut self, address: &Address) -> bool {
         let Some((owner, list, index)) = address.split() else { return false };
-        let name = self.name_of(address);
+        let (name, targets) = (self.name_of(address), self.track_targets());
         let removed = self.with_list((&owner, list), |list, lengths| {
             (list.count() > index.max(*lengths.start())).then(|| list.delete(index))
         });
@@ -229,6 +231,7 @@ impl Scene {
         }
         let hidden = std::mem::take(&mut self.hidden).into_iter();
         self.hidden = hidden.filter_map(|it| it.after_removing(address)).collect();
+        self.retarget_tracks(targets, |it| it.after_removing(address));
         self.follow_name(address, &name, "");
         true
     }
@@ -269,6 +272,9 @@ impl Scene {
     /// Changes an object's name wherever others go by it. With no new name they let go of it.
     pub fn follow_name(&mut self, address: &Address, old: &str, new: &str) {
         let Some((owner, list, _)) = address.split() else { return };
+        if address.is_layer() && !new.is_empty() {
+            self.rename_layer_in_tracks(old, new);
+        }
         let rename = |name: &mut String| {
             if is_same_name(name, old) {
                 *name = new.into();

@@ -77,7 +77,7 @@ fn read(
     } else {
         Reader::fill(&mut scene, table, Vec::new(), (catalog, text))
     };
-    match problem {
+    match problem.or_else(|| scene.track_problem()) {
         None if scene.hidden.is_empty() => Ok(scene),
         None => {
             match (Scene { hidden: Default::default(), ..scene.running().into_owned() }).check() {
@@ -94,6 +94,27 @@ fn read(
 /// Gives `target` those of the values that it has keys for.
 pub fn assign(catalog: &'static Catalog, target: &mut dyn Describe, values: &Table) {
     Reader::fill(target, values, Vec::new(), (catalog, ""));
+}
+
+/// Gives one key of a table a value. An error says what is wrong with the name or the value.
+pub fn assign_key(
+    catalog: &'static Catalog,
+    target: &mut dyn Describe,
+    name: &str,
+    value: &Value,
+) -> Result<(), String> {
+    let table = &Table::from_iter([(name.to_owned(), value.clone())]);
+    let (path, known) = Default::default();
+    let mut reader = Reader { table, path, catalog, text: "", known, problem: None };
+    target.describe(&mut reader);
+    match reader.problem {
+        Some((_, problem)) => Err(format!("it {problem}")),
+        None if reader.known.contains(&name) => Ok(()),
+        None => {
+            let advice = suggest::for_unknown_key(catalog, name, &reader.known);
+            Err(format!("there is no such key; {advice}"))
+        }
+    }
 }
 
 /// A key beside `layers` that can only belong to one of them.
@@ -153,7 +174,7 @@ fn span_of(text: &str, path: &[String]) -> Option<Range<usize>> {
 }
 
 /// The path of a key, and what is wrong with it.
-type Problem = (Vec<String>, String);
+pub type Problem = (Vec<String>, String);
 
 struct Reader<'a> {
     table: &'a Table,
@@ -224,7 +245,7 @@ fn expected(what: &str, value: &Value) -> String {
     format!("must be {what}, not {found}")
 }
 
-fn real(value: &Value) -> Option<f64> {
+pub fn real(value: &Value) -> Option<f64> {
     value.as_float().or(value.as_integer().map(|whole| whole as f64))
 }
 
@@ -341,6 +362,24 @@ impl Visitor for Reader<'_> {
             stops => Ok(palette::custom(&stops)),
         });
         *value = found.unwrap_or(*value);
+    }
+
+    fn numbers(&mut self, key: Key, value: &mut Vec<f64>) {
+        let found = self.take(key, |found| {
+            let number = |item| real(item).filter(|&it| ANY.contains(&(it as f32)));
+            let numbers = found.as_array().and_then(|items| items.iter().map(number).collect());
+            numbers.ok_or_else(|| expected("a list of finite numbers, such as [0, 5]", found))
+        });
+        if let Some(numbers) = found {
+            *value = numbers;
+        }
+    }
+
+    fn values(&mut self, key: Key, value: &mut Vec<Value>) {
+        let list = |it: &'_ Value| it.as_array().cloned().ok_or_else(|| expected("a list", it));
+        if let Some(values) = self.take(key, list) {
+            *value = values;
+        }
     }
 
     fn flag(&mut self, key: Key, value: &mut bool) {

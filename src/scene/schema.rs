@@ -150,6 +150,10 @@ pub trait Visitor {
         self.colors(key, &mut stops);
         *value = if stops.is_empty() { 0 } else { palette::custom(&stops) };
     }
+    /// A list of numbers. Only files and the manual have a use for it.
+    fn numbers(&mut self, _key: Key, _value: &mut Vec<f64>) {}
+    /// The same for a list of values of any type.
+    fn values(&mut self, _key: Key, _value: &mut Vec<toml::Value>) {}
     fn flag(&mut self, key: Key, value: &mut bool);
     fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]);
     fn text(&mut self, key: Key, value: &mut String);

@@ -68,6 +68,14 @@ impl Visitor for Writer {
         }
     }
 
+    fn numbers(&mut self, key: Key, value: &mut Vec<f64>) {
+        self.put(key, value.clone());
+    }
+
+    fn values(&mut self, key: Key, value: &mut Vec<Value>) {
+        self.put(key, value.clone());
+    }
+
     fn flag(&mut self, key: Key, value: &mut bool) {
         self.put(key, *value);
     }

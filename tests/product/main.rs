@@ -22,6 +22,7 @@ mod pictures;
 mod released;
 mod released_api;
 mod render;
+mod shots;
 mod simulate;
 mod solids;
 mod sprites;

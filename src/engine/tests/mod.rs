@@ -5,6 +5,7 @@ mod orbits;
 mod orthographic;
 mod saving;
 mod solids;
+mod tracks;
 
 use super::{BlewUp, Engine, Frame, Source};
 use crate::catalog::builtin;
