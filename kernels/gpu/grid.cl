@@ -24,6 +24,16 @@ uint id_of(float4 position) {
     return as_uint(position.w) - FIRST_TAG;
 }
 
+// A position whose x is 1e30 marks a spare place in the arrays. The sort leaves it out.
+bool is_spare(float4 position) {
+    return position.x == 1e30f;
+}
+
+// How many particles have been sorted: the start of the cell after the last.
+uint grid_total(Grid grid, global const uint *starts) {
+    return starts[min(grid.cells.z, (1u << grid.fold_bits) + 1u) * grid.cells.x * grid.cells.y];
+}
+
 // A position in units of cells. Whatever is outside the grid, NaN too, lands in a border cell.
 float3 grid_place(Grid grid, float3 position) {
     float3 place = (position - grid.low.xyz) * grid.scale.xyz;

@@ -13,7 +13,7 @@
 kernel void grid_count(uint first, uint end, Grid grid, global const float4 *positions,
                        global uint *counts, global uint2 *tickets) {
     uint i = first + get_global_id(0);
-    if (i >= end) return;
+    if (i >= end || is_spare(positions[i])) return;
     uint3 at = convert_uint3(grid_place(grid, positions[i].xyz));
     uint cell = grid_row_start(grid, at.y, at.z) + at.x;
     tickets[i] = (uint2)(cell, atomic_inc(&counts[cell]));
@@ -24,7 +24,7 @@ kernel void grid_scatter(uint first, uint end, global const float4 *positions,
                          global const uint2 *tickets, global const uint *starts,
                          global float *tags) {
     uint i = first + get_global_id(0);
-    if (i >= end) return;
+    if (i >= end || is_spare(positions[i])) return;
     uint2 ticket = tickets[i];
     tags[starts[ticket.x] + ticket.y] = positions[i].w;
 }
@@ -36,7 +36,7 @@ kernel void grid_gather(uint first, uint end, Grid grid, global const float4 *po
                         global float4 *sorted_positions, global float4 *sorted_velocities,
                         global uint *origins, global uint *fault) {
     uint i = first + get_global_id(0);
-    if (i >= end) return;
+    if (i >= end || is_spare(positions[i])) return;
     float4 position = positions[i];
     uint2 ticket = tickets[i];
     uint start = starts[ticket.x], stop = starts[ticket.x + 1u];

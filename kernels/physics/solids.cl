@@ -161,6 +161,12 @@ float3 solid_velocity(constant Solid *solid, float3 position) {
     return solid->velocity.xyz + cross(solid->spin.xyz, position - solid->position_bounce.xyz);
 }
 
+// How far a particle may surely go in a step without meeting the solid, given its distance now.
+float leeway(constant Solid *solid, float3 position, float distance, float dt) {
+    if (!SOLIDS_MOVE) return 0.8f * distance;
+    return 0.8f * distance - (length(solid_velocity(solid, position)) + solid->spin.w * fabs(distance)) * dt;
+}
+
 // A vector, turned as the solid turns in a time (Rodrigues' formula).
 float3 turned_with(constant Solid *solid, float3 vector, float time) {
     if (!SOLIDS_MOVE || solid->spin.w == 0.0f) return vector;

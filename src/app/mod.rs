@@ -9,6 +9,7 @@ mod devices;
 mod document;
 mod energy;
 mod faults;
+mod gauges;
 mod hidden;
 mod input;
 mod inspector;

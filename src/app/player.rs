@@ -7,6 +7,7 @@ use super::captions::captions;
 use super::capture::Recorder;
 use super::clock::Clock;
 use super::energy::Energy;
+use super::gauges::{Gauges, Reading};
 use super::inspector::Inspector;
 use super::meter::Meter;
 use super::timeline::{End, Timeline};
@@ -28,7 +29,7 @@ use std::time::{Duration, Instant};
 const PATIENCE: Duration = Duration::from_millis(50);
 
 struct FrameTask {
-    task: Task<(Box<Engine>, Inspector, Result<()>)>,
+    task: Task<(Box<Engine>, Inspector, Result<Option<Reading>>)>,
     control: Control,
     started: Instant,
     /// The simulation's time runs in this frame.
@@ -56,6 +57,7 @@ pub struct Player {
     pub facts: Facts,
     pub meter: Meter,
     pub energy: Energy,
+    pub gauges: Gauges,
     pub recorder: Option<Recorder>,
     pub captions: Captions,
     /// One for each layer.
@@ -101,6 +103,7 @@ impl Player {
             task: None,
             meter: Meter::default(),
             energy: Energy::default(),
+            gauges: Gauges::default(),
             recorder: None,
             stale: true,
             is_camera_free: false,
@@ -290,6 +293,7 @@ impl Player {
     pub fn open(&mut self, run: Run) {
         self.scene.camera = run.simulation.scene().camera;
         (self.timeline, self.is_camera_free) = (Timeline::default(), false);
+        self.gauges = Gauges::default();
         self.adopt(run);
         self.select(None);
         self.restart_measuring();
@@ -327,6 +331,7 @@ impl Player {
             self.can_be_saved = engine.run().simulation.can_be_saved();
             self.facts = engine.run().simulation.facts(None);
             self.timeline.read(&engine.run().simulation);
+            self.gauges.follow(&engine.scene().gauges, self.time);
         }
     }
 
@@ -380,11 +385,16 @@ impl Player {
         let (control, waker) = (Control::default(), self.waker.clone());
         let (own_control, mut inspector, is_paused) =
             (control.clone(), self.inspector.clone(), self.paused);
+        let reads_gauges = reads && self.gauges.is_due();
         let draw = async move {
             let mut outcome = engine.draw_frame(&frame, &own_control).await;
             if reads && outcome.is_ok() && (picks || !has_click) {
                 outcome = inspector.update(&engine, &frame, is_paused, &own_control).await;
             }
+            let outcome = match outcome {
+                Ok(()) if reads_gauges => Reading::of(&engine.run().simulation).await,
+                outcome => outcome.map(|()| None),
+            };
             (engine, inspector, outcome)
         };
         let task = Task::new(draw, move || waker(Wake::Frame));
@@ -425,7 +435,7 @@ impl Player {
         self.clock.finished(steps);
         match outcome {
             Err(error) if error.is::<Cancelled>() => return Ok(true),
-            outcome => outcome?,
+            outcome => outcome?.into_iter().for_each(|reading| self.gauges.add(reading)),
         }
         self.drawn = self.engine.as_ref().map(|engine| engine.scene().clone());
         if frame.is_playing {

@@ -290,6 +290,7 @@ impl Viewer {
             machine,
             plots: &player.meter.plots,
             energy: player.conserves_energy().then_some(&player.energy.drift),
+            gauges: &player.gauges.plots,
             facts: &player.facts,
             steps: player.steps,
             time: player.time,

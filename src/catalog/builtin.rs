@@ -21,6 +21,7 @@ pub const ALL: &[(&str, &str)] = scenes![
     "cluster",
     "dam-break",
     "grains",
+    "hourglass",
     "flock",
     "campfire",
     "solar-system",

@@ -55,6 +55,7 @@ pub struct Solid {
     pub color: Vec3,
     pub tint: Vec3,
     pub visible: bool,
+    pub collides: bool,
     /// The layers that it acts on. Empty means all.
     pub layers: Vec<String>,
 }
@@ -79,6 +80,7 @@ impl Default for Solid {
             color: Vec3::new(0.09, 0.1, 0.12),
             tint: Vec3::new(0.72, 0.92, 0.86),
             visible: true,
+            collides: true,
             layers: Vec::new(),
         }
     }
@@ -193,6 +195,9 @@ impl Describe for Solid {
             v.vector(tint, &mut self.tint, FRACTION);
         }
         v.flag(key("visible", "", "Whether it is drawn").labelled("Drawn"), &mut self.visible);
+        let collides =
+            key("collides", "", "Whether it stops particles; if not, it is only scenery");
+        v.flag(collides, &mut self.collides);
         v.names(
             key("layers", "", "The layers that it stops; all, if empty").labelled("Acts on"),
             &mut self.layers,

@@ -1,6 +1,7 @@
-//! Live plots: the parts of a frame, its passes, the drift in energy, and the solver's facts.
+//! Live plots: the parts of a frame, its passes, the drift in energy, the gauges, and the
+//! solver's facts.
 
-use super::state::{Drift, PassTime, Plots, Series};
+use super::state::{Drift, GaugePlot, PassTime, Plots, Series};
 use super::theme::{ACCENT, BRIGHT, DIM, HAIRLINE, TEXT};
 use super::{Command, State, widgets};
 use crate::physics::{Fact, Facts};
@@ -37,6 +38,9 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
     }
     if let Some(drift) = state.energy {
         energy(ui, drift, out);
+    }
+    for (plot, &color) in state.gauges.iter().zip(COLORS.iter().cycle()) {
+        gauge(ui, plot, color);
     }
     facts(ui, state.facts);
     ui.add_space(5.0);
@@ -109,8 +113,42 @@ fn energy(ui: &mut Ui, drift: &Drift, out: &mut Vec<Command>) {
     let bounds = PlotBounds::from_min_max([start, -limit], [end, limit]);
     let (size, points) = (vec2(ui.available_width(), 52.0), drift.samples.iter().copied());
     let rect = area_plot(ui, "energy drift", size, bounds, points, COLORS[2]);
-    let (scale, font) = (format!("±{}%", percent(limit)), egui::FontId::proportional(10.5));
-    ui.painter().text(rect.left_top(), egui::Align2::LEFT_TOP, scale, font, DIM);
+    scale_label(ui, rect, format!("±{}%", percent(limit)));
+}
+
+fn gauge(ui: &mut Ui, GaugePlot { name, unit, samples }: &GaugePlot, color: Color32) {
+    let Some((&[start, _], &[now, latest])) = samples.first().zip(samples.last()) else { return };
+    let with_unit = |value: f64| format!("{} {unit}", widgets::figures(value, 3));
+    ui.add_space(6.0);
+    ui.horizontal(|ui| {
+        let help = "A gauge of the scene. It measures water, fluid and grains.";
+        widgets::cell(ui, 0.5 * ui.available_width(), Align::Min, |ui| {
+            ui.add(Label::new(RichText::new(name).color(color)).truncate()).on_hover_text(help)
+        });
+        widgets::cell(ui, ui.available_width(), Align::Max, |ui| match latest.is_nan() {
+            true => ui.label(RichText::new("nothing to measure").color(DIM)),
+            false => ui.label(RichText::new(with_unit(latest)).monospace().color(BRIGHT)),
+        });
+    });
+    if latest.is_nan() {
+        return;
+    }
+    let values = samples.iter().map(|&[_, value]| value);
+    let (least, most) = (values.clone().fold(0.0, f64::min), values.fold(0.0, f64::max));
+    // The room at the top is for the label.
+    let top = if most > least { most + 0.4 * (most - least) } else { 1.0 };
+    let end = if now > start { now } else { start + 1.0 };
+    let bounds = PlotBounds::from_min_max([start, least], [end, top]);
+    let size = vec2(ui.available_width(), 52.0);
+    let rect =
+        area_plot(ui, &format!("gauge {name}"), size, bounds, samples.iter().copied(), color);
+    let span = widgets::figures(now - start, 2);
+    scale_label(ui, rect, format!("at most {} in the last {span} s", with_unit(most)));
+}
+
+fn scale_label(ui: &Ui, plot: Rect, text: String) {
+    let font = egui::FontId::proportional(10.5);
+    ui.painter().text(plot.left_top(), egui::Align2::LEFT_TOP, text, font, DIM);
 }
 
 /// A line in a plot with no axes, shaded down or up to zero. It takes no input.

@@ -21,6 +21,7 @@ pub struct State<'a> {
     pub plots: &'a Plots,
     /// Given for models that conserve energy.
     pub energy: Option<&'a Drift>,
+    pub gauges: &'a [GaugePlot],
     /// What the solver says about itself.
     pub facts: &'a Facts,
     pub steps: u64,
@@ -155,6 +156,15 @@ pub struct Series {
 impl Series {
     /// The most frames in a plot.
     pub const LEN: usize = 160;
+}
+
+/// What a gauge has read lately.
+#[derive(Clone, Debug, Default)]
+pub struct GaugePlot {
+    pub name: String,
+    pub unit: &'static str,
+    /// The simulated time and the reading, which is NaN if no layer can be measured.
+    pub samples: Vec<[f64; 2]>,
 }
 
 /// How far the total energy has strayed.

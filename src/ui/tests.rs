@@ -4,7 +4,8 @@ mod edits;
 
 use super::keys::BINDINGS;
 use super::state::{
-    Device, Drift, JobState, LayerData, MachineState, PassTime, Picker, Plots, Selection, Timeline,
+    Device, Drift, GaugePlot, JobState, LayerData, MachineState, PassTime, Picker, Plots,
+    Selection, Timeline,
 };
 use super::*;
 use crate::catalog::{builtin, parse};
@@ -22,6 +23,7 @@ struct FakeApp {
     machine: MachineState,
     plots: Plots,
     energy: Option<Drift>,
+    gauges: Vec<GaugePlot>,
     facts: Facts,
     captions: Captions,
     data: Vec<LayerData>,
@@ -68,6 +70,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
         machine: machine(),
         plots: Plots::default(),
         energy: None,
+        gauges: Vec::new(),
         facts: Facts::default(),
         captions: Captions::default(),
         data: vec![LayerData::default()],
@@ -89,6 +92,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
             machine: &app.machine,
             plots: &app.plots,
             energy: app.energy.as_ref(),
+            gauges: &app.gauges,
             facts: &app.facts,
             steps: 0,
             time: 0.0,
@@ -339,15 +343,21 @@ fn the_plots_list_the_solvers_facts() {
 }
 
 #[test]
-fn the_plots_give_figures_and_the_energy_drift() {
+fn the_plots_give_figures_the_energy_drift_and_the_gauges() {
     let mut ui = open("fountain", Panel::Plots);
     assert!(ui.query_by_label("energy drift").is_none());
     let app = ui.state_mut();
     (app.plots.parts[1].median, app.plots.parts[1].p99, app.plots.frame.median) =
         (0.257, 12.34, 8.0);
     app.energy = Some(Drift { samples: vec![[0.0, 0.0], [1.0, -2.5e-5]], on_request: true });
+    let gauge = |name: &str, value| GaugePlot {
+        name: name.into(),
+        unit: "m",
+        samples: vec![[0.0, 0.0], [1.0, value]],
+    };
+    app.gauges = vec![gauge("depth", 0.4321), gauge("dry", f64::NAN)];
     ui.run();
-    for label in ["0.26", "12.3", "125 fps", "-0.0025%"] {
+    for label in ["0.26", "12.3", "125 fps", "-0.0025%", "depth", "0.432 m", "nothing to measure"] {
         ui.get_by_label(label);
     }
     click(&mut ui, "Measure");

@@ -32,6 +32,7 @@ const SCENES: &[(&str, &str)] = &[
     ("rain", "-n 20k --frames 20"),
     ("rockets", "-n 20k --frames 35 --fps 10"),
     ("grains", "-n 700 --frames 40"),
+    ("hourglass", "-n 3k --frames 12"),
     ("flock", "-n 2k --frames 12"),
     ("campfire", "--frames 150 --set look.smoke_grid=32"),
     ("solar-system", "-n 300 --frames 60 --fps 15"),

@@ -8,6 +8,19 @@ use std::fs;
 use test_driver::Driver;
 
 const PICTURE: &str = "--size 24x16 --frames 2 -o out.png --set look.sky=0 --set look.smoke_grid=8";
+/// A tank with a tap, a drain, a solid and a gauge. It ends in the model's table.
+const TAP: &str = "
+    version = 2
+    particles = 67
+    solids = [{ shape = 'lathe', position = [0.5, 0.5, 0.1], spin = [0, 0, 90] }]
+    gauges = [{ position = [0.5, 0.5, 0] }]
+    [model]
+    tank_low = [0, 0, 0]
+    tank_high = [1, 1, 1]
+    reserve = 0.05
+    shapes = [{}]
+    taps = [{}]
+    drains = [{ position = [0.2, 0.5, 0.5] }]";
 
 /// Oclgrind as the only OpenCL driver, with its findings going to `findings` in the sandbox.
 fn oclgrind(sandbox: &Sandbox, switches: &str) -> Driver {
@@ -126,6 +139,11 @@ fn no_kernel_has_a_finding() {
     write(&grinder.sandbox, "solids.toml", crate::solids::EVERY_KIND);
     for renderer in ["points", "splat"] {
         grinder.run(&format!("render solids.toml -n 67 --renderer {renderer} {PICTURE}"));
+    }
+    for kind in ["fluid", "grains"] {
+        write(&grinder.sandbox, "tap.toml", &format!("{TAP}\nkind = '{kind}'"));
+        grinder.run("simulate tap.toml --steps 3 --log log.csv");
+        grinder.run(&format!("render tap.toml --fps 1000 --set look.color_by=index {PICTURE}"));
     }
     let channels = "--set look.color_by=index --set look.size_by=speed --set look.hide_by=index --set look.hide_range=[2,5]";
     grinder.run(&format!("render flock -n 67 {channels} {PICTURE}"));

@@ -18,7 +18,7 @@ fn passes_everything(device: &str) -> Value {
         assert_eq!(check["passed"], true);
     }
     let suites = "fountain lorenz curl forces figure-eight kepler plummer solar-system grid dam-break tank \
-                  collision friction pile flock reruns";
+                  collision friction rolling pile beverloo flock reruns";
     for suite in suites.split(' ') {
         assert!(names(&report["checks"]).iter().any(|name| name.starts_with(suite)), "no {suite}");
     }

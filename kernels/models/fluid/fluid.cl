@@ -4,11 +4,11 @@
 
 // `Fluid` in src/models/fluid/params.rs has this layout.
 typedef struct {
-    float4 gravity;   // m/s^2
-    float spacing;    // m
-    float stiffness;  // the speed of sound squared, m^2/s^2
-    float viscosity;  // kinematic, m^2/s
-    float wall_drag;  // the stress on a wall over density times speed squared
+    float4 gravity_speed_limit;  // m/s^2, and m/s
+    float spacing;               // m
+    float stiffness;             // the speed of sound squared, m^2/s^2
+    float viscosity;             // kinematic, m^2/s
+    float wall_drag;             // the stress on a wall over density times speed squared
 } Fluid;
 
 // The sum of `weight` over a cubic lattice at rest, and the share of it that one side holds.
@@ -50,13 +50,47 @@ float4 tank_density(Grid grid, Fluid fluid, float3 position) {
     return (float4)(gradient, 1.0f - open.x * open.y * open.z);
 }
 
+// What the tank and the solids together are to a particle.
+typedef struct {
+    float density;       // that they add
+    float3 gradient;     // of that density, 1/m
+    float3 velocity;     // their mean, weighted by the density that each adds
+    float least_leeway;  // among the solids
+} Walls;
+
+// Each solid counts as a flat wall at its nearest point.
+Walls walls_at(Grid grid, Fluid fluid, constant Solid *solids, global const float *grids,
+               float3 position, float dt) {
+    float4 tank = tank_density(grid, fluid, position);
+    Walls walls = {tank.w, tank.xyz, (float3)(0.0f), MAXFLOAT};
+#if SOLIDS
+    float weights = tank.w;
+    KEEP_ROLLED
+    for (int i = 0; i < SOLIDS; i++) {
+        Surface surface = solid_surface(solids + i, grids, position);
+        walls.least_leeway = fmin(walls.least_leeway, leeway(solids + i, position, surface.distance, dt));
+        if (!(surface.distance < fluid.spacing)) continue;
+        float3 fall;
+        float added = wall_density((float3)(fmax(surface.distance, 0.0f) / fluid.spacing), &fall).x;
+        float open = 1.0f - walls.density;
+        walls.gradient = walls.gradient * (1.0f - added) - surface.normal * (open * fall.x / fluid.spacing);
+        walls.density += open * added;
+        walls.velocity += solid_velocity(solids + i, position) * added;
+        weights += added;
+    }
+    if (weights > 0.0f) walls.velocity /= weights;
+#endif
+    return walls;
+}
+
 // Leaves each particle's density in the w of its velocity.
 kernel void fluid_density(uint first, uint end, Grid grid, Fluid fluid,
                           global const uint *restrict starts,
                           global const float4 *restrict positions,
-                          global float *restrict velocities) {
+                          global float *restrict velocities, float dt, float time,
+                          constant Forces *forces, constant Solid *solids, global const float *grids) {
     uint i = first + get_global_id(0);
-    if (i >= end) return;
+    if (i >= end || (POOL && i >= grid_total(grid, starts))) return;
     float3 position = positions[i].xyz;
     float3 place = grid_place(grid, position);
     float per_reach = 1.0f / grid.reach;
@@ -70,7 +104,7 @@ kernel void fluid_density(uint first, uint end, Grid grid, Fluid fluid,
             sum += weight(q < 1.0f ? q : 1.0f);
         }
     }
-    velocities[4 * (size_t)i + 3] = sum / LATTICE_SUM + tank_density(grid, fluid, position).w;
+    velocities[4 * (size_t)i + 3] = sum / LATTICE_SUM + walls_at(grid, fluid, solids, grids, position, dt).density;
 }
 
 // Pressure, viscosity and the outer forces, then a step of semi-implicit Euler.
@@ -79,9 +113,14 @@ kernel void fluid_move(uint first, uint end, Grid grid, Fluid fluid,
                        global const float4 *restrict positions,
                        global const float4 *restrict velocities,
                        global float4 *restrict next_positions,
-                       global float4 *restrict next_velocities, Pointer pointer, float dt) {
+                       global float4 *restrict next_velocities, Pointer pointer, float dt, float time,
+                       constant Forces *forces, constant Solid *solids, global const float *grids) {
     uint i = first + get_global_id(0);
     if (i >= end) return;
+    if (POOL && i >= grid_total(grid, starts)) {
+        make_spare(next_positions + i, next_velocities + i);
+        return;
+    }
     float3 position = positions[i].xyz, velocity = velocities[i].xyz;
     float density = velocities[i].w;
     float3 place = grid_place(grid, position);
@@ -104,15 +143,20 @@ kernel void fluid_move(uint first, uint end, Grid grid, Fluid fluid,
         }
     }
 
-    float4 tank = tank_density(grid, fluid, position);
+    Walls walls = walls_at(grid, fluid, solids, grids, position, dt);
     float3 acceleration = push * (20.0f / (LATTICE_SUM * reach_squared))
-                        - tank.xyz * (fluid.stiffness * squeeze)
-                        + fluid.gravity.xyz + pointer_force(pointer, position);
+                        - walls.gradient * (fluid.stiffness * squeeze)
+                        + fluid.gravity_speed_limit.xyz + pointer_force(pointer, position);
+#if FORCES
+    acceleration += scene_acceleration(forces, position, velocity, time, dt);
+#endif
     velocity += acceleration * dt;
     // The layer that touches a wall takes its quadratic drag, implicitly so as never to reverse.
-    float touch = fmin(tank.w / SIDE_SHARE, 1.0f);
+    float touch = fmin(walls.density / SIDE_SHARE, 1.0f);
+    if (SOLIDS_MOVE) velocity -= walls.velocity;
     velocity /= 1.0f + fluid.wall_drag * touch * sqrt(dot(velocity, velocity)) * dt / fluid.spacing;
-    position += velocity * dt;
+    if (SOLIDS_MOVE) velocity += walls.velocity;
+    fly(solids, grids, walls.least_leeway, WALL_GAP * fluid.spacing, fluid.gravity_speed_limit.w, dt, &position, &velocity);
 
     float3 gap = fmin(0.5f * (grid.high.xyz - grid.low.xyz), WALL_GAP * fluid.spacing);
     confine(grid.low.xyz + gap, grid.high.xyz - gap, &position, &velocity);

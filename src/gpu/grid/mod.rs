@@ -16,8 +16,18 @@ pub const SORT_PASSES: usize = 3;
 
 /// Builds kernels that search a grid. The files follow `kernels/gpu/grid.cl`.
 pub fn program(gpu: &Gpu, files: &[Source], defines: &[(&str, usize)]) -> Result<Program> {
-    let own = [("FIRST_TAG", FIRST_TAG as usize), ("CROWD_LIMIT", CROWD_LIMIT as usize)];
-    gpu.program(&[&sources!("gpu/grid"), files].concat(), &[&own, defines].concat())
+    program_with(gpu, files, defines, "")
+}
+
+/// Like [`program`], with more text after the files.
+pub fn program_with(
+    gpu: &Gpu,
+    files: &[Source],
+    defines: &[(&str, usize)],
+    ending: &str,
+) -> Result<Program> {
+    let own = [("FIRST_TAG", layout::FIRST_TAG as usize), ("CROWD_LIMIT", CROWD_LIMIT as usize)];
+    gpu.program_with(&[&sources!("gpu/grid"), files].concat(), &[&own, defines].concat(), ending)
 }
 
 /// Positions that are [`tagged`], and velocities, whose fourth lane is the caller's to use.

@@ -19,10 +19,10 @@ pub const MODEL: Model = Model {
     motion: Motion::Solver(SolverKind {
         start: |Setup { layer, .. }| Ok(start::birds(layer, layer.model.require()?)),
         on_device: |gpu, setup, start| {
-            Ok(Box::new(grid::solver::OnGrid::<params::Flock>::new(gpu, &setup.layer, start)?))
+            Ok(Box::new(grid::solver::OnGrid::<params::Flock>::new(gpu, setup, start)?))
         },
         on_cpu: Some(|setup, start| {
-            Ok(Box::new(grid::cpu::OnGrid::<params::Flock>::new(&setup.layer, start)?))
+            Ok(Box::new(grid::cpu::OnGrid::<params::Flock>::new(setup, start)?))
         }),
     }),
 };

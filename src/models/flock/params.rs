@@ -75,22 +75,14 @@ impl GridModel for Flock {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::layout::{check, layout};
-    use crate::gpu::sources;
+    use crate::gpu::layout::layout;
+    use crate::physics::grid::device::check_layout;
 
     #[test]
     fn the_parameters_have_the_kernels_layout() {
-        let layouts = [layout!(Flock = "Flock" {
+        check_layout::<Flock>(layout!(Flock = "Flock" {
             hawk, phases, separation, alignment, cohesion, company, speed, range, homing,
             gusts, fear, unused,
-        })];
-        let files = sources!(
-            "gpu/grid",
-            "gpu/vertex",
-            "physics/pointer",
-            "physics/grid",
-            "models/flock/flock"
-        );
-        check(&files, &[("FIRST_TAG", 0), ("CROWD_LIMIT", 1), ("SLOTS", 0)], &layouts).unwrap();
+        }));
     }
 }

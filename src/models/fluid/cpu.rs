@@ -1,22 +1,25 @@
 //! The CPU reference for `kernels/models/fluid/fluid.cl`.
 
-use super::params::Fluid;
+use super::params::{Fluid, compression};
 use crate::gpu::grid::GridLayout;
 use crate::physics::Step;
-use crate::physics::grid::cpu::{BATCH, Bodies, Cells, Grid, Reference, confine};
+use crate::physics::grid::cpu::{BATCH, Bodies, Cells, Grid, Reference, confine, fly};
 use crate::physics::pointer;
+use crate::physics::surroundings::{Solids, Surroundings};
 use glam::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 use rayon::prelude::*;
 use std::ops::Range;
 
 const LATTICE_SUM: f32 = 2.474601;
 const SIDE_SHARE: f32 = 0.123637;
-const MOST_COMPRESSION: f32 = 0.25;
 const WALL_GAP: f32 = 0.25;
 
-#[inline]
-fn compression(density: f32) -> f32 {
-    (density - 1.0).clamp(0.0, MOST_COMPRESSION)
+/// What the tank and the solids together are to a particle.
+struct Walls {
+    density: f32,
+    gradient: Vec3,
+    velocity: Vec3,
+    least_leeway: f32,
 }
 
 /// The density that a wall adds, and how fast that falls with the distance.
@@ -41,7 +44,33 @@ impl Fluid {
         )
     }
 
-    fn density(&self, cells: &Cells, positions: &[Vec4], me: Vec4) -> f32 {
+    #[inline]
+    fn walls_at(&self, layout: &GridLayout, solids: &Solids, position: Vec3, dt: f32) -> Walls {
+        let (density, gradient) = self.tank_density(layout, position);
+        let mut walls = Walls { density, gradient, velocity: Vec3::ZERO, least_leeway: f32::MAX };
+        let mut weights = density;
+        for solid in solids.iter() {
+            let surface = solid.surface(position);
+            walls.least_leeway =
+                walls.least_leeway.min(solid.leeway(position, surface.distance, dt));
+            if surface.distance < self.spacing {
+                let (added, fall) =
+                    wall_density(Vec3::splat(surface.distance.max(0.0) / self.spacing));
+                let (added, open) = (added.x, 1.0 - walls.density);
+                walls.gradient = walls.gradient * (1.0 - added)
+                    - surface.normal * (open * fall.x / self.spacing);
+                walls.density += open * added;
+                walls.velocity += solid.velocity(position) * added;
+                weights += added;
+            }
+        }
+        if weights > 0.0 {
+            walls.velocity /= weights;
+        }
+        walls
+    }
+
+    fn density(&self, cells: &Cells, solids: &Solids, positions: &[Vec4], me: Vec4) -> f32 {
         let (per_reach, mut sum) = (1.0 / cells.layout.reach, 0.0);
         cells.search(me.truncate(), |run| {
             for &other in &positions[run] {
@@ -50,10 +79,17 @@ impl Fluid {
                 sum += (rest * rest) * (rest * rest) * (1.0 + 4.0 * q);
             }
         });
-        sum / LATTICE_SUM + self.tank_density(&cells.layout, me.truncate()).0
+        sum / LATTICE_SUM + self.walls_at(&cells.layout, solids, me.truncate(), 0.0).density
     }
 
-    fn moved(&self, cells: &Cells, sorted: &Bodies, index: usize, step: &Step) -> (Vec4, Vec4) {
+    fn moved(
+        &self,
+        cells: &Cells,
+        sorted: &Bodies,
+        around: &Surroundings,
+        index: usize,
+        step: &Step,
+    ) -> (Vec4, Vec4) {
         let (me, motion, layout) =
             (sorted.positions[index], sorted.velocities[index], &cells.layout);
         let (reach_squared, per_reach) = (layout.reach * layout.reach, 1.0 / layout.reach);
@@ -76,19 +112,25 @@ impl Fluid {
             }
         });
 
-        let (tank, gradient) = self.tank_density(layout, position);
-        let acceleration = Vec3::from(push) * (20.0 / (LATTICE_SUM * reach_squared))
-            - gradient * (self.stiffness * squeeze)
-            + self.gravity.truncate()
+        let walls = self.walls_at(layout, &around.solids, position, step.dt);
+        let mut acceleration = Vec3::from(push) * (20.0 / (LATTICE_SUM * reach_squared))
+            - walls.gradient * (self.stiffness * squeeze)
+            + self.gravity
             + pointer::force(&step.pointer, position);
-        let mut velocity = motion.truncate() + acceleration * step.dt;
-        let touch = (tank / SIDE_SHARE).min(1.0);
+        if around.has_forces() {
+            acceleration +=
+                around.forces.acceleration(position, motion.truncate(), step.time as f32, step.dt);
+        }
+        let mut velocity = motion.truncate() + acceleration * step.dt - walls.velocity;
+        let touch = (walls.density / SIDE_SHARE).min(1.0);
         velocity /= 1.0 + self.wall_drag * touch * velocity.length() * step.dt / self.spacing;
+        let limits = (walls.least_leeway, WALL_GAP * self.spacing, self.speed_limit);
+        let (position, velocity) =
+            fly(&around.solids, limits, step.dt, position, velocity + walls.velocity);
 
         let (low, high) = (layout.low.truncate(), layout.high.truncate());
         let gap = (0.5 * (high - low)).min(Vec3::splat(WALL_GAP * self.spacing));
-        let (position, velocity) =
-            confine(low + gap, high - gap, position + velocity * step.dt, velocity);
+        let (position, velocity) = confine(low + gap, high - gap, position, velocity);
         (position.extend(me.w), velocity.extend(motion.w))
     }
 }
@@ -97,14 +139,14 @@ impl Reference for Fluid {
     const PASSES: usize = 2;
 
     fn pass(&self, pass: usize, slice: Range<usize>, grid: &mut Grid, step: &Step) {
-        let Grid { cells, sorted, state, .. } = grid;
+        let Grid { cells, sorted, state, surroundings, .. } = grid;
         if pass == 0 {
             let bodies = (&sorted.positions[slice.clone()], &mut sorted.velocities[slice]);
             bodies.into_par_iter().with_min_len(BATCH).for_each(|(&position, velocity)| {
-                velocity.w = self.density(cells, &sorted.positions, position);
+                velocity.w = self.density(cells, &surroundings.solids, &sorted.positions, position);
             });
         } else {
-            state.renew(slice, |index| self.moved(cells, sorted, index, step));
+            state.renew(slice, |index| self.moved(cells, sorted, surroundings, index, step));
         }
     }
 }

@@ -10,6 +10,7 @@ use ocl_share::Arg;
 impl Kernels for Fluid {
     const SOURCE: [Source; 1] = sources!("models/fluid/fluid");
     const PASSES: &[&str] = &["fluid_density", "fluid_move"];
+    const TAKES_SURROUNDINGS: bool = true;
 
     fn arguments<'a>(&'a self, pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {
         let Grid { cells, state, .. } = grid;
@@ -18,8 +19,9 @@ impl Kernels for Fluid {
         arguments.extend(cells.sorted.arguments());
         if pass == 1 {
             arguments.extend(state.arguments());
-            arguments.extend([Arg::value(&step.pointer), Arg::value(&step.dt)]);
+            arguments.push(Arg::value(&step.pointer));
         }
+        arguments.push(Arg::value(&step.dt));
         arguments
     }
 }

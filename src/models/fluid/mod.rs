@@ -10,19 +10,19 @@ mod start;
 
 use crate::bench::Case;
 use crate::physics::grid;
-use crate::physics::{Model, Motion, Setup, SolverKind};
+use crate::physics::{Model, Motion, SolverKind};
 use crate::verify::Suite;
 
 pub const MODEL: Model = Model {
     name: "fluid",
     settings: || Box::new(settings::Fluid::default()),
     motion: Motion::Solver(SolverKind {
-        start: |Setup { layer, .. }| Ok(start::water(layer, layer.model.require()?)),
+        start: |setup| start::water(setup, setup.layer.model.require()?),
         on_device: |gpu, setup, start| {
-            Ok(Box::new(grid::solver::OnGrid::<params::Fluid>::new(gpu, &setup.layer, start)?))
+            Ok(Box::new(grid::solver::OnGrid::<params::Fluid>::new(gpu, setup, start)?))
         },
         on_cpu: Some(|setup, start| {
-            Ok(Box::new(grid::cpu::OnGrid::<params::Fluid>::new(&setup.layer, start)?))
+            Ok(Box::new(grid::cpu::OnGrid::<params::Fluid>::new(setup, start)?))
         }),
     }),
 };

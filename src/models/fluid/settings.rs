@@ -1,8 +1,9 @@
 //! Water in a tank.
 
+use crate::physics::grid::material::SpeedLimit;
 use crate::physics::tank::Tank;
 use crate::scene::schema::{Describe, Visitor, key};
-use crate::scene::{Layer, Settings};
+use crate::scene::{Layer, Settings, StartRegion};
 
 /// The most spacings that sound may travel in a step.
 const COURANT: f32 = 1.0;
@@ -15,6 +16,8 @@ pub struct Fluid {
     pub sound_speed: f32,
     pub viscosity: f32,
     pub wall_drag: f32,
+    pub density: f32,
+    pub speed_limit: SpeedLimit,
 }
 
 impl Default for Fluid {
@@ -24,6 +27,8 @@ impl Default for Fluid {
             sound_speed: 55.0,
             viscosity: 1e-6,
             wall_drag: 0.15,
+            density: 1000.0,
+            speed_limit: SpeedLimit::Sound,
         }
     }
 }
@@ -55,6 +60,10 @@ impl Describe for Fluid {
         let drag =
             key("wall_drag", "", "The walls' coefficient of quadratic drag; at 0 water slips");
         v.number(drag, &mut self.wall_drag, 0.0..=10.0);
+        let density =
+            key("density", "kg/m³", "At rest. It scales the pressures, and not the motion");
+        v.number(density, &mut self.density, 1e-6..=1e9);
+        self.speed_limit.describe(v);
         self.tank.describe(v);
     }
 
@@ -75,6 +84,18 @@ impl Settings for Fluid {
 
     fn tank(&self) -> Option<[glam::Vec3; 2]> {
         Some([self.tank.low, self.tank.high])
+    }
+
+    fn start_region(&mut self) -> Option<&mut dyn StartRegion> {
+        Some(&mut self.tank)
+    }
+
+    fn feels_surroundings(&self) -> bool {
+        true
+    }
+
+    fn defaults_of_version_1(&self) -> &'static [(&'static str, &'static str)] {
+        &[SpeedLimit::OF_VERSION_1]
     }
 
     fn bytes_per_particle(&self) -> u64 {

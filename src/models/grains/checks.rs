@@ -1,10 +1,13 @@
-//! Grains: bounces, sliding, and a pile that comes to rest.
+//! Grains: bounces, sliding, rolling, a pile that comes to rest, and the flow through a hole.
 
-use crate::catalog::builtin;
+use super::energy::Energy;
+use super::settings::FILL;
+use crate::catalog::{builtin, parse};
 use crate::particles::Particles;
 use crate::verify::{Check, VerifyContext};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use glam::Vec3;
+use std::f64::consts::PI;
 
 const GRAVITY: f64 = 9.8;
 const RADIUS: f32 = 0.02;
@@ -60,31 +63,131 @@ pub fn friction(context: &VerifyContext) -> Result<Vec<Check>> {
     ])
 }
 
-/// The built-in scene, watched for a second once it has had time to settle.
-pub fn pile(context: &VerifyContext) -> Result<Vec<Check>> {
-    let mut scene = builtin::scene("grains", &[])?;
-    scene.set_count(if context.is_gpu() { 30_000 } else { 1500 });
-    let mut run = context.start(&scene)?;
-    let mut energies = Vec::new();
-    // The heap rings like a spring, and trades height for squeeze, which is not counted here.
-    // One of finer grains rings for longer.
-    let settled = if context.is_gpu() { 32 } else { 12 };
-    for quarter in settled..=settled + 4 {
-        run.advance_to(0.25 * f64::from(quarter))?;
-        let grains = run.read()?;
-        let speeds = grains.velocity.iter().map(|&v| f64::from(Vec3::from(v).length_squared()));
-        let heights = grains.position.iter().map(|position| f64::from(position[2]));
-        energies.push((0.5 * speeds.sum::<f64>(), GRAVITY * heights.sum::<f64>()));
-    }
-    let (kinetic, potential) = energies[0];
-    let gains = energies.iter().map(|now| ((now.0 + now.1) / (kinetic + potential) - 1.0).max(0.0));
+/// A grain that is free to spin, on a floor that is tilted less, then more, than its rolling
+/// friction can hold. A solid sphere that rolls gets 5/7 of the pull that is left.
+pub fn rolling(context: &VerifyContext) -> Result<Vec<Check>> {
+    let start = Particles { position: vec![[0.0, 0.0, RADIUS]], ..Particles::default() };
+    let roll = |pull: f64, resistance: f64, from: f64| -> Result<f64> {
+        let gravity = format!("model.gravity=[{}, 0, {}]", pull * GRAVITY, -GRAVITY);
+        let resistance = format!("model.rolling_friction={resistance}");
+        let keys = [&SIZED[..], &["model.rotation=free", &resistance, &gravity]].concat();
+        let mut run = context.start_from(&builtin::scene("grains", &keys)?, &start)?;
+        run.advance_to(from)?;
+        let (then, speed) = (run.time(), run.read()?.velocity[0][0]);
+        run.advance_to(from + 0.4)?;
+        Ok(f64::from(run.read()?.velocity[0][0] - speed) / ((run.time() - then) * GRAVITY))
+    };
+    // A grain slips until it has sunk in far enough to grip. One that is held then rocks for a while.
+    let (free, held, resisted) =
+        (roll(0.35, 0.0, 0.2)?, roll(0.18, 0.2, 1.0)?, roll(0.35, 0.2, 0.2)?);
     Ok(vec![
-        Check::worst("gain of energy once settled", 0.0, gains, 1e-4),
-        Check::worst(
-            "kinetic / potential energy",
+        Check::near("acceleration / g, rolling freely", 0.35 * 5.0 / 7.0, free, 0.002),
+        Check::near("acceleration / g, held", 0.0, held, 1e-5),
+        Check::near("acceleration / g, resisted", 0.15 * 5.0 / 7.0, resisted, 0.002),
+    ])
+}
+
+/// The built-in scene, with locked grains and with free ones, watched as it settles.
+pub fn pile(context: &VerifyContext) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for rotation in ["locked", "free"] {
+        let mut scene = builtin::scene("grains", &[&format!("model.rotation={rotation}")])?;
+        scene.set_count(if context.is_gpu() { 30_000 } else { 1500 });
+        let energy = if rotation == "free" { Energy::of::<true> } else { Energy::of::<false> };
+        let (mut run, mut energies) = (context.start(&scene)?, Vec::new());
+        for tenth in 20..=40 {
+            run.advance_to(0.1 * f64::from(tenth))?;
+            energies.push(energy(&scene.layers[0], &run.read()?)?);
+        }
+        let mut least = f64::INFINITY;
+        let gains = energies.iter().map(|energy| {
+            least = least.min(energy.total());
+            energy.total() / least - 1.0
+        });
+        let stirring = energies[10..].iter().map(|it| it.kinetic / it.gravitational);
+        checks.push(Check::worst(format!("{rotation}, gain of energy"), 0.0, gains, 1e-5));
+        checks.push(Check::worst(
+            format!("{rotation}, kinetic / potential energy"),
             0.0,
-            energies.iter().map(|it| it.0 / it.1),
+            stirring,
             1e-3,
-        ),
+        ));
+    }
+    Ok(checks)
+}
+
+/// A flat-bottomed silo, with the model's default grains. Lengths are in their diameters.
+struct Silo {
+    hole: f64,
+    width: f64,
+    /// That of the grains, once they have settled.
+    depth: f64,
+}
+
+impl Silo {
+    /// The diameter of a grain, in metres.
+    const GRAIN: f64 = 0.01;
+    /// About how many grains settle in a cube of one diameter. It only sizes the silo's load.
+    const PER_VOLUME: f64 = 0.6 * 6.0 / PI;
+
+    /// The flow of the heap's volume while `sample` grains run out, in units of √(g d⁵).
+    fn flow(&self, context: &VerifyContext, sample: usize) -> Result<f64> {
+        let d = Self::GRAIN;
+        let count = (self.depth * self.width.powi(2) * Self::PER_VOLUME).round();
+        let height = count / FILL.powi(3) / self.width.powi(2) * d;
+        let (side, half, rim) = (self.width * d, 0.5 * self.width * d, 0.5 * (self.hole + 0.1) * d);
+        let text = format!(
+            "version = 2
+             particles = {count}
+             solids = [{{ shape = 'lathe', profile = [[{rim}, 0], [{side}, 0]], thickness = {}, friction = 0.5 }}]
+             [model]
+             kind = 'grains'
+             sound_speed = {}
+             tank_low = [-{half}, -{half}, -{side}]
+             tank_high = [{half}, {half}, {}]
+             shapes = [{{ position = [0, 0, {}], size = [{side}, {side}, {height}] }}]
+             drains = [{{ position = [0, 0, -{side}], size = [1, 1, {}] }}]",
+            0.1 * d,
+            6.0 * (GRAVITY * side).sqrt(),
+            1.3 * height,
+            0.5 * height + d,
+            2.0 * (side - 2.0 * d),
+        );
+        let (mut run, unit) = (context.start(&parse(&text, &[])?)?, (d / GRAVITY).sqrt());
+        let mut left_at = |time: f64| -> Result<Particles> {
+            run.advance_to(time * unit)?;
+            Ok(run.read()?.without_waiting())
+        };
+        // The grains start loose, and get twice the time of their fall to settle.
+        let start = 2.0 * self.depth.sqrt();
+        let before = left_at(start)?;
+        // The law is in terms of the heap's own density. Its depth is twice the grains' mean height.
+        let heights = before.position.iter().map(|it| f64::from(it[2]) / d).filter(|&z| z > 0.0);
+        let (held, sum) = heights.fold((0.0, 0.0), |(held, sum), z| (held + 1.0, sum + z));
+        let volume_each = self.width.powi(2) * (2.0 * sum / held) / held;
+        for elapsed in (1..50).map(|pairs| 2.0 * f64::from(pairs)) {
+            let gone = before.len() - left_at(start + elapsed)?.len();
+            if gone >= sample {
+                return Ok(gone as f64 * volume_each / elapsed);
+            }
+        }
+        bail!("the grains jammed in a hole of {} diameters", self.hole)
+    }
+}
+
+/// Beverloo's law (1961): grains leave a hole of diameter D at C √g (D − 1.5 d)^2.5, whatever
+/// their depth, with C near 0.6. It holds in a silo that is well over twice as wide as the hole.
+pub fn beverloo(context: &VerifyContext) -> Result<Vec<Check>> {
+    let (small, large, sample) = if context.is_gpu() { (8.0, 16.0, 4000) } else { (5.5, 8.0, 500) };
+    let flow = |hole: f64, depth: f64| {
+        Silo { hole, width: 2.4 * hole, depth: depth * hole }.flow(context, sample)
+    };
+    let (narrow, shallow, deep) = (flow(small, 2.5)?, flow(large, 1.6)?, flow(large, 3.0)?);
+    let (wide, open) = (0.5 * (deep + shallow), [small - 1.5, large - 1.5]);
+    Ok(vec![
+        // A liquid would flow 1.4 times as fast.
+        Check::near("flow when deep / flow when shallow", 1.0, deep / shallow, 0.1),
+        Check::near("exponent", 2.5, (wide / narrow).ln() / (open[1] / open[0]).ln(), 0.25),
+        Check::near("coefficient", 0.6, wide / open[1].powf(2.5), 0.1),
     ])
 }

@@ -7,9 +7,11 @@ use crate::physics::grid::device::Grid;
 use crate::physics::grid::solver::Kernels;
 use ocl_share::Arg;
 
-impl Kernels for Grains {
+impl<const SPINS: bool> Kernels for Grains<SPINS> {
     const SOURCE: [Source; 1] = sources!("models/grains/grains");
+    const DEFINES: &[(&str, usize)] = &[("SPINS", SPINS as usize)];
     const PASSES: &[&str] = &["grains_move"];
+    const TAKES_SURROUNDINGS: bool = true;
 
     fn arguments<'a>(&'a self, _pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {
         let Grid { count, cells, state, memory, .. } = grid;

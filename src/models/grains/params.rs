@@ -1,41 +1,93 @@
 //! The grains' constants.
 
 use super::settings;
+use crate::physics::grid::material::Material;
 use crate::physics::grid::params::{GridModel, Space};
 use crate::scene::Layer;
 use bytemuck::{Pod, Zeroable};
-use glam::Vec4;
+use glam::{Vec2, Vec3, Vec4};
+use std::f64::consts::PI;
+
+pub const SHEAR_SHARE: f32 = 2.0 / 7.0;
+pub const ROLL_SHARE: f32 = 0.1;
+pub const SPIN_GAIN: f32 = 2.5;
+pub const MAX_CONTACTS: usize = 12;
+/// The share of a heap that gauges and pressures take to be grains: that of poured spheres.
+const PACKING: f32 = 0.6;
+/// The least distance between two particles of a jet, in the jet's spacings.
+const JET_GAP: f32 = 0.87;
 
 /// `kernels/models/grains/grains.cl` has the same layout, and the meanings.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Grains {
-    pub gravity: Vec4,
+#[derive(Clone, Copy, Debug)]
+pub struct Grains<const SPINS: bool> {
+    pub gravity: Vec3,
+    pub speed_limit: f32,
     pub stiffness: f32,
     pub damping: f32,
     pub friction: f32,
-    unused: f32,
+    pub rolling_friction: f32,
 }
 
-impl GridModel for Grains {
-    /// No more than twelve equal spheres can touch another.
-    const SLOTS: usize = 12;
+// SAFETY: it is `repr(C)` and holds only `f32`s, so it has no padding, and any bits are valid.
+// The derive cannot tell that of a generic type.
+unsafe impl<const SPINS: bool> Zeroable for Grains<SPINS> {}
+// SAFETY: as above.
+unsafe impl<const SPINS: bool> Pod for Grains<SPINS> {}
+
+impl<const SPINS: bool> Grains<SPINS> {
+    /// Where a contact's slots begin in a grain's memory.
+    pub const fn slot_of(contact: usize) -> usize {
+        SPINS as usize + contact * (1 + SPINS as usize)
+    }
+
+    /// The contacts in a grain's memory: each one's shear with its partner, and its roll.
+    #[inline]
+    pub fn contacts(memory: &[Vec4]) -> impl Iterator<Item = (Vec4, Vec4)> {
+        let slots = (0..MAX_CONTACTS).map(Self::slot_of).take_while(|&slot| memory[slot].w != 0.0);
+        slots.map(|slot| (memory[slot], if SPINS { memory[slot + 1] } else { Vec4::ZERO }))
+    }
+}
+
+impl<const SPINS: bool> GridModel for Grains<SPINS> {
+    const SLOTS: usize = Self::slot_of(MAX_CONTACTS) + 1;
     const FRESH: f32 = 0.0;
 
     fn new(layer: &Layer, count: usize) -> Option<(Self, Space)> {
-        let grains = layer.model.get::<settings::Grains>()?;
+        let grains = layer.model.get::<settings::Grains>().filter(|it| it.spins() == SPINS)?;
         let (tank, frequency) = (&grains.tank, grains.frequency(count));
         let ratio = damping_ratio(grains.restitution, frequency * layer.step());
         let constants = Self {
-            gravity: tank.gravity.extend(0.0),
+            gravity: tank.gravity,
+            speed_limit: grains.speed_limit.speed(grains.sound_speed),
             stiffness: frequency * frequency,
             damping: 2.0 * ratio * frequency,
             friction: grains.friction,
-            unused: 0.0,
+            rolling_friction: grains.rolling_friction,
         };
         let (reach, keys) =
             (grains.diameter(count), "model.tank_low, model.tank_high and model.radius");
         Some((constants, Space { low: tank.low, high: tank.high, reach, split: 1, keys }))
+    }
+
+    fn material(layer: &Layer, count: usize) -> Option<Material> {
+        let grains = layer.model.get::<settings::Grains>()?;
+        let diameter = grains.diameter(count);
+        Some(Material {
+            tank: grains.tank.clone(),
+            radius: 0.5 * diameter,
+            volume: PI / 6.0 * f64::from(diameter).powi(3) / f64::from(PACKING),
+            density: grains.density,
+            speed_limit: grains.speed_limit.speed(grains.sound_speed),
+            jet_spacing: diameter / JET_GAP,
+            room: Vec2::new(0.5, 1.0) * diameter,
+        })
+    }
+
+    /// The pressure is the virial of the grain's contacts, over its share of the heap.
+    fn density_and_pressure(&self, material: &Material, extra: &[f32]) -> (f32, f32) {
+        let load = extra[1..].chunks(4).find(|slot| slot[3] == 0.0).map_or(0.0, |last| last[0]);
+        (material.density, PACKING * material.density * load * material.radius / 3.0)
     }
 }
 
@@ -70,21 +122,14 @@ fn damping_ratio(restitution: f32, turn: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::layout::{check, layout};
-    use crate::gpu::sources;
+    use crate::gpu::layout::layout;
+    use crate::physics::grid::device::check_layout;
 
     #[test]
     fn the_parameters_have_the_kernels_layout() {
-        let layouts = [layout!(Grains = "Grains" {
-            gravity, stiffness, damping, friction, unused,
-        })];
-        let files = sources!(
-            "gpu/grid",
-            "gpu/vertex",
-            "physics/pointer",
-            "physics/grid",
-            "models/grains/grains"
+        type Spinning = Grains<true>;
+        check_layout::<Spinning>(
+            layout!(Spinning = "Grains" { gravity + speed_limit, stiffness, damping, friction, rolling_friction }),
         );
-        check(&files, &[("FIRST_TAG", 0), ("CROWD_LIMIT", 1), ("SLOTS", 1)], &layouts).unwrap();
     }
 }

@@ -1,10 +1,12 @@
 //! The state that grains start from.
 
-use super::settings::Grains;
+use super::settings::{FILL, Grains};
 use crate::particles::Particles;
-use crate::physics::tank::lattice_place;
+use crate::physics::Setup;
+use crate::physics::tank::{Placement, lattice_place};
 use crate::random::Random;
 use crate::scene::Layer;
+use anyhow::Result;
 use glam::Vec3;
 
 /// The colours of the block's strata from the bottom, in sRGB. Neighbours are alike, so that
@@ -20,8 +22,35 @@ const STRATA: [[u8; 3]; 8] = [
     [140, 40, 66],
 ];
 
+/// No grain touches another, or a solid.
+pub fn grains(setup: &Setup, grains: &Grains) -> Result<Particles> {
+    let (layer, solids) = (&setup.layer, &setup.surroundings.solids);
+    let (count, diameter) = (layer.count(), grains.diameter(layer.count()));
+    if grains.tank.is_plain_block() {
+        let block = block(layer, grains);
+        if block.position.iter().all(|&position| solids.distance(position.into()) > 0.0) {
+            return Ok(block);
+        }
+    }
+    let radius = 0.5 * diameter / grains.tank.spacing(count) as f32;
+    let placement = Placement { clearance: radius, jitter: 1.0 - FILL as f32, stretches: false };
+    let mut particles = grains.tank.fill(setup, placement)?;
+    // The ids run from the bottom up, and on through the reserve.
+    let color =
+        |id| color(id as f32 / count as f32, &mut Random::new(layer.seed as u32, id as u32, 1));
+    particles.color = (0..count).map(color).collect();
+    Ok(particles)
+}
+
+/// A grain's colour, by its place in the strata from 0 up to 1.
+fn color(place: f32, random: &mut Random) -> [u8; 3] {
+    let stratum = STRATA[((place * STRATA.len() as f32) as usize).min(STRATA.len() - 1)];
+    let color = Vec3::from(stratum.map(f32::from)) * (0.82 + 0.18 * random.unit());
+    color.to_array().map(|channel| channel as u8)
+}
+
 /// The block, at rest, with no grain touching another.
-pub fn grains(layer: &Layer, grains: &Grains) -> Particles {
+fn block(layer: &Layer, grains: &Grains) -> Particles {
     let (tank, count) = (&grains.tank, layer.count());
     let (lattice, pitch) = (tank.lattice(count), grains.pitch(count).as_vec3());
     let slack = pitch - grains.diameter(count);
@@ -36,9 +65,7 @@ pub fn grains(layer: &Layer, grains: &Grains) -> Particles {
         particles.position.push(position.clamp(tank.low, tank.high).into());
         // Strata thin out towards the top, since that is what covers the heap.
         let height = place.z / lattice[2] as f32;
-        let stratum = STRATA[(0.5 * (height + height.powi(4)) * STRATA.len() as f32) as usize];
-        let color = Vec3::from(stratum.map(f32::from)) * (0.82 + 0.18 * random.unit());
-        particles.color.push(color.to_array().map(|channel| channel as u8));
+        particles.color.push(color(0.5 * (height + height.powi(4)), &mut random));
     }
     particles
 }

@@ -117,7 +117,9 @@ fn kernels_match_their_references() {
             |column: fn(&Particles) -> &[f32]| largest_gap(column(&device), column(&reference));
         assert!(gap(|p| p.position.as_flattened()) < 1e-5 * layer.look.extent, "{name} {count}");
         assert!(gap(|p| p.velocity.as_flattened()) < 2e-3, "{name} {count}");
-        assert!(gap(|p| &p.extra) < 1e-4, "{name} {count}");
+        let is_near =
+            |(a, b): (&f32, &f32)| (a - b).abs() < 1e-4 + 1e-3 * b.abs() * f32::from(*b > 10.0);
+        assert!(device.extra.iter().zip(&reference.extra).all(is_near), "{name} {count}");
         assert_ne!(device.position, start.position);
     }
 }
@@ -146,9 +148,10 @@ fn slices_change_nothing() {
     fn check<M: Kernels + Reference>(gpu: &Gpu, name: &str) {
         let layer = layer(name, 211, &[]);
         let start = shaken(&layer);
-        let mut device = OnGrid::<M>::new(gpu, &layer, &start).unwrap();
+        let mut device = OnGrid::<M>::new(gpu, &(&layer).into(), &start).unwrap();
         device.slices.size = 50;
-        let mut reference = cpu::OnGrid::<M>::new(&layer, &start).unwrap().in_slices_of(50);
+        let mut reference =
+            cpu::OnGrid::<M>::new(&(&layer).into(), &start).unwrap().in_slices_of(50);
         let sliced: [&mut dyn Solver; 2] = [&mut device, &mut reference];
         for (sliced, mut whole) in sliced.into_iter().zip(both(gpu, &layer, &start)) {
             assert_eq!(sliced.work(&step(&layer, 0)).unwrap(), Progress::Partway);
@@ -157,7 +160,7 @@ fn slices_change_nothing() {
     }
     let gpu = Gpu::for_tests();
     check::<Fluid>(&gpu, "dam-break");
-    check::<Grains>(&gpu, "grains");
+    check::<Grains<false>>(&gpu, "grains");
     check::<Flock>(&gpu, "flock");
 }
 

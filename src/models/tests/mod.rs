@@ -2,6 +2,7 @@
 
 mod grid;
 mod streams;
+mod tanks;
 
 use crate::catalog;
 use crate::gpu::Gpu;

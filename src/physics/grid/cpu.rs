@@ -1,12 +1,16 @@
 //! The CPU reference for the neighbour grid, and the solver that its models share on the CPU.
 
+use super::material::{self, Material};
 use super::params::{self as grid, GridModel, Slices};
 use crate::gpu::grid::{CROWD_LIMIT, GridLayout, id_of};
-use crate::particles::{Particles, Vertex};
-use crate::physics::{self, CpuSolver, Progress, Setup, Solver, Step};
-use crate::scene::Layer;
+use crate::particles::{Particles, Vertex, WAITING};
+use crate::physics::surroundings::{Solids, Surroundings};
+use crate::physics::tank::{Births, Drains};
+use crate::physics::{self, CpuSolver, Facts, Progress, Setup, Solver, Step};
+use crate::ranges::overlap;
+use crate::scene::gauge::Gauge;
 use anyhow::Result;
-use glam::{Vec3, Vec4};
+use glam::{Vec3, Vec3A, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -68,6 +72,8 @@ pub struct Grid {
     pub origins: Vec<u32>,
     /// What the particles of `state` remember, one after another, and room for what they will.
     pub memory: [Vec<Vec4>; 2],
+    /// With the solids as they are in the step that is under way.
+    pub surroundings: Surroundings,
     /// Where each id is.
     places: Vec<u32>,
     /// The cell of each id.
@@ -87,6 +93,7 @@ impl Grid {
             state,
             origins: vec![0; count],
             memory: Default::default(),
+            surroundings: Surroundings::default(),
             places: (0..count as u32).collect(),
             homes: vec![0; count],
             overcrowded: false,
@@ -94,12 +101,15 @@ impl Grid {
     }
 
     /// A counting sort. Cells fill from their ends, highest id first, so each is ordered by id.
+    /// The particles that wait for a tap go to the spare cell at the end of the table.
     fn sort(&mut self) {
         let Self { cells: Cells { layout, starts }, state, sorted, origins, places, homes, .. } =
             self;
+        let pool = starts.len() as u32 - 1;
         (&mut *homes, &*places).into_par_iter().with_min_len(16 * BATCH).for_each(
             |(home, &place)| {
-                *home = layout.cell(state.positions[place as usize].truncate());
+                let position = state.positions[place as usize];
+                *home = if is_waiting(position) { pool } else { layout.cell(position.truncate()) };
             },
         );
         starts.fill(0);
@@ -117,13 +127,71 @@ impl Grid {
             origins[*start as usize] = std::mem::replace(place, *start);
         }
         let crowd = |&home: &u32| starts[(home + layout.cells.w) as usize] - starts[home as usize];
-        self.overcrowded |= homes.iter().any(|home| crowd(home) > CROWD_LIMIT);
+        self.overcrowded |= homes.iter().any(|home| *home != pool && crowd(home) > CROWD_LIMIT);
         let moves = (&mut sorted.positions, &mut sorted.velocities, &*origins).into_par_iter();
         moves.with_min_len(16 * BATCH).for_each(|(position, velocity, &origin)| {
             (*position, *velocity) =
                 (state.positions[origin as usize], state.velocities[origin as usize]);
         });
     }
+
+    /// How many of the sorted particles are in the scene. They come first.
+    fn present(&self) -> usize {
+        self.cells.starts[self.cells.starts.len() - 1] as usize
+    }
+
+    /// The end of a step, as in `kernels/physics/pool.cl`.
+    fn pour_and_drain<T: GridModel>(&mut self, material: &Material, step: &Step) {
+        let (present, Self { cells, state, sorted, memory, surroundings, .. }) =
+            (self.present(), self);
+        state.positions[present..].copy_from_slice(&sorted.positions[present..]);
+        state.velocities[present..].fill(Vec4::ZERO);
+        let (births, room) =
+            (Births::new(&material.tank.taps, step, material.jet_spacing), material.room);
+        for (index, place) in (0..births.count()).zip(present..state.positions.len()) {
+            let (position, velocity) = births.birth(index);
+            let to_walls = (position - material.tank.low).min(material.tank.high - position);
+            let mut is_blocked = to_walls.min_element() < room.x
+                || surroundings.solids.distance_after(position, step.dt) < room.x;
+            cells.search(position, |run| {
+                is_blocked |=
+                    state.positions[run].iter().any(|it| it.xyz().distance(position) < room.y);
+            });
+            if !is_blocked {
+                state.positions[place] = position.extend(state.positions[place].w);
+                state.velocities[place] = velocity.extend(T::FRESH);
+                memory[0][place * T::SLOTS..][..T::SLOTS].fill(Vec4::ZERO);
+            }
+        }
+        if !material.tank.drains.is_empty() {
+            let drains = Drains::new(&material.tank.drains);
+            for (position, velocity) in state.positions.iter_mut().zip(&mut state.velocities) {
+                if drains.contain(position.xyz()) {
+                    (*position, *velocity) = (Vec3::from(WAITING).extend(position.w), Vec4::ZERO);
+                }
+            }
+        }
+    }
+
+    /// The particles that have these ids.
+    fn read<T: GridModel>(&self, ids: impl ExactSizeIterator<Item = usize>) -> Particles {
+        let (Self { state, memory, places, .. }, mut particles) = (self, Particles::default());
+        grid::reserve::<T>(&mut particles, ids.len());
+        for place in ids.map(|id| places[id] as usize) {
+            if is_waiting(state.positions[place]) {
+                grid::push_waiting::<T>(&mut particles);
+            } else {
+                let memory = &memory[0][place * T::SLOTS..][..T::SLOTS];
+                grid::push(&mut particles, state.positions[place], state.velocities[place], memory);
+            }
+        }
+        particles
+    }
+}
+
+#[inline]
+fn is_waiting(position: Vec4) -> bool {
+    position.x == WAITING[0]
 }
 
 impl Bodies {
@@ -135,6 +203,30 @@ impl Bodies {
             (*position, *velocity) = next(index);
         });
     }
+}
+
+#[inline]
+pub fn at_most(vector: Vec3A, limit: f32) -> Vec3A {
+    let length_squared = vector.length_squared();
+    if length_squared > limit * limit { vector * (limit / length_squared.sqrt()) } else { vector }
+}
+
+/// Moves a particle for a step, as `fly` in `kernels/physics/grid.cl` does.
+#[inline]
+pub fn fly(
+    solids: &Solids,
+    (least_leeway, core, speed_limit): (f32, f32, f32),
+    dt: f32,
+    position: Vec3,
+    velocity: Vec3,
+) -> (Vec3, Vec3) {
+    let limited = |velocity: Vec3| Vec3::from(at_most(velocity.into(), speed_limit));
+    let velocity = limited(velocity);
+    if !solids.is_empty() && velocity.length() * dt + core > least_leeway {
+        let (position, velocity) = solids.move_among(position, velocity, core, dt);
+        return (position, limited(velocity));
+    }
+    (position + velocity * dt, velocity)
 }
 
 /// Stops a particle at a box, taking away its speed into the wall. NaN passes through, to be seen.
@@ -174,6 +266,8 @@ pub trait Reference: GridModel {
 
 pub struct OnGrid<T> {
     reference: T,
+    material: Option<Material>,
+    was_limited: bool,
     grid: Grid,
     slices: Slices,
     is_sorted: bool,
@@ -184,9 +278,11 @@ pub struct OnGrid<T> {
 }
 
 impl<T: Reference> OnGrid<T> {
-    pub fn new(layer: &Layer, particles: &Particles) -> Result<Self> {
+    pub fn new(Setup { layer, surroundings }: &Setup, particles: &Particles) -> Result<Self> {
+        surroundings.check_without_opencl()?;
         let (reference, layout) = grid::admit::<T>(layer, particles)?;
         let (mut grid, ids) = (Grid::new(layout, particles), 0..particles.len());
+        grid.surroundings = surroundings.clone();
         grid.state.velocities = ids.clone().map(|id| grid::velocity::<T>(particles, id)).collect();
         grid.memory = [(); 2].map(|()| bytemuck::zeroed_vec(ids.len() * T::SLOTS));
         grid.memory[0].par_chunks_mut(T::SLOTS.max(1)).enumerate().for_each(|(id, memory)| {
@@ -196,6 +292,8 @@ impl<T: Reference> OnGrid<T> {
         });
         Ok(Self {
             reference,
+            material: T::material(layer, ids.len()),
+            was_limited: false,
             grid,
             slices: Slices::new(ids.len(), T::PASSES, SLICE * rayon::current_num_threads()),
             is_sorted: false,
@@ -217,14 +315,17 @@ impl<T: Reference> Solver for OnGrid<T> {
         loop {
             if self.is_sorted {
                 let (pass, slice) = self.slices.advance();
+                let slice = overlap(&slice, &(0..self.grid.present()));
                 self.reference.pass(pass, slice, &mut self.grid, step);
                 if self.slices.is_between_steps() {
                     self.grid.memory.swap(0, 1);
+                    self.material.iter().for_each(|it| self.grid.pour_and_drain::<T>(it, step));
                     self.is_sorted = false;
                     return Ok(Progress::Done);
                 }
             } else {
                 self.grid.sort();
+                self.grid.surroundings.solids = self.grid.surroundings.solids.during(step);
                 self.is_sorted = true;
             }
             if self.slices.pauses() {
@@ -233,24 +334,39 @@ impl<T: Reference> Solver for OnGrid<T> {
         }
     }
 
-    fn update_settings(&mut self, Setup { layer, .. }: &Setup) -> Result<bool> {
+    fn update_settings(&mut self, Setup { layer, surroundings }: &Setup) -> Result<bool> {
+        surroundings.check_without_opencl()?;
         let layout = &self.grid.cells.layout;
         let Some(reference) = grid::updated(layer, self.tints.len(), layout) else {
             return Ok(false);
         };
         (self.reference, self.top_speed) = (reference, grid::top_speed(layout, layer));
+        (self.material, self.was_limited) = (T::material(layer, self.tints.len()), false);
+        self.grid.surroundings = surroundings.clone();
         Ok(true)
     }
 
     fn read(&mut self, range: Range<usize>) -> Result<Particles> {
-        let Grid { state, memory, places, .. } = &self.grid;
-        let mut particles = Particles::default();
-        grid::reserve::<T>(&mut particles, range.len());
-        for place in places[range].iter().map(|&place| place as usize) {
-            let memory = &memory[0][place * T::SLOTS..][..T::SLOTS];
-            grid::push(&mut particles, state.positions[place], state.velocities[place], memory);
-        }
+        let mut particles = self.grid.read::<T>(range);
+        self.material.iter().for_each(|it| it.add_attributes(&self.reference, &mut particles));
         Ok(particles)
+    }
+
+    fn read_gauges(&mut self, gauges: &[Gauge]) -> Result<Option<Vec<f64>>> {
+        let Some(material) = &self.material else { return Ok(None) };
+        let read = |gauge| {
+            let ((axis, radius), positions) =
+                (material.column(gauge), self.grid.state.positions.iter());
+            let within = positions.filter(|it| it.xy().distance_squared(axis) < radius * radius);
+            let mut ids: Vec<_> = within.map(|&position| id_of(position)).collect();
+            ids.sort_unstable();
+            material.reading(&self.reference, gauge, &self.grid.read::<T>(ids.into_iter()))
+        };
+        Ok(Some(gauges.iter().map(read).collect()))
+    }
+
+    fn facts(&self) -> Facts {
+        material::facts(self.was_limited)
     }
 
     fn publish_in_order(&mut self, in_order: bool) {
@@ -259,7 +375,10 @@ impl<T: Reference> Solver for OnGrid<T> {
 
     fn is_sound(&mut self) -> Result<bool> {
         let Bodies { positions, velocities } = &self.grid.state;
-        let top = self.top_speed * self.top_speed;
+        let (top, limited) =
+            (self.top_speed * self.top_speed, material::limited_speed(self.material.as_ref()));
+        self.was_limited |=
+            velocities.iter().any(|it| it.xyz().length_squared() > limited * limited);
         Ok(!self.grid.overcrowded
             && positions.iter().all(|position| position.is_finite())
             && velocities.iter().all(|velocity| velocity.truncate().length_squared() <= top))
@@ -272,6 +391,10 @@ impl<T: Reference> CpuSolver for OnGrid<T> {
         vertices.par_iter_mut().enumerate().with_min_len(16 * BATCH).for_each(|(index, vertex)| {
             let place = if self.is_in_order { self.grid.places[index] as usize } else { index };
             let (position, velocity) = (positions[place], velocities[place]);
+            if is_waiting(position) {
+                *vertex = Vertex { level: -1.0, tint: [255, 255, 255, 0], ..Vertex::default() };
+                return;
+            }
             *vertex = Vertex {
                 position: position.truncate().into(),
                 level: ((velocity.w - low) / (high - low)).clamp(0.0, 1.0),

@@ -4,6 +4,8 @@ use super::params;
 use crate::gpu::grid::{self, Bodies, GridLayout, NeighbourGrid};
 use crate::gpu::{Gpu, Source, sources};
 use crate::particles::{CHUNK, Particles};
+use crate::physics::surroundings::{self, Surroundings, SurroundingsBuffers};
+use crate::physics::{scene_code, tank};
 use anyhow::Result;
 use bytemuck::Pod;
 use glam::Vec4;
@@ -20,12 +22,37 @@ pub struct Grid {
     pub cells: NeighbourGrid,
     /// What the particles of `state` remember, and room for what they will.
     pub memory: [Buffer<u8>; 2],
+    pub surroundings: SurroundingsBuffers,
 }
 
-/// Builds `kernels/physics/grid.cl` with a model's kernels.
-pub fn program(gpu: &Gpu, model: &[Source], slots: usize) -> Result<Program> {
-    let files = [&sources!("gpu/vertex", "physics/pointer", "physics/grid"), model].concat();
-    grid::program(gpu, &files, &[("SLOTS", slots)])
+/// The files that come between `kernels/gpu/grid.cl` and a model's own.
+pub fn shared_sources() -> Vec<Source> {
+    let first = sources!("gpu/vertex", "physics/pointer");
+    [&first[..], &surroundings::SOURCES, &tank::SOURCES, &sources!("physics/grid")].concat()
+}
+
+/// Builds a model's kernels, with all that the grid's models share.
+pub fn program(
+    gpu: &Gpu,
+    model: &[Source],
+    defines: &[(&str, usize)],
+    around: &Surroundings,
+    has_pool: bool,
+) -> Result<Program> {
+    let pool = if has_pool { &sources!("physics/pool")[..] } else { &[] };
+    let files = [&shared_sources(), pool, model].concat();
+    let defines = [defines, &around.defines(), &[("POOL", has_pool.into())]].concat();
+    grid::program_with(gpu, &files, &defines, &around.code())
+        .map_err(|error| scene_code::explain(&around.functions, error))
+}
+
+/// Checks the layout of a model's constants.
+#[cfg(test)]
+pub fn check_layout<M: super::solver::Kernels>(layout: crate::gpu::layout::Layout) {
+    let files = [&sources!("gpu/grid")[..], &shared_sources(), &M::SOURCE].concat();
+    let own = [("FIRST_TAG", 0), ("CROWD_LIMIT", 1), ("SLOTS", M::SLOTS), ("POOL", 0)];
+    let defines = [&own[..], M::DEFINES, &Surroundings::default().defines()].concat();
+    crate::gpu::layout::check(&files, &defines, &[layout]).unwrap();
 }
 
 impl Grid {
@@ -35,6 +62,7 @@ impl Grid {
         layout: GridLayout,
         particles: &Particles,
         slots: usize,
+        surroundings: &Surroundings,
     ) -> Result<Self> {
         let count = particles.len();
         let grid = Self {
@@ -43,6 +71,7 @@ impl Grid {
             state: Bodies::zeroed(gpu, count)?,
             cells: NeighbourGrid::new(gpu, layout, count, slots > 0)?,
             memory: [gpu.buffer::<Vec4>(slots * count)?, gpu.buffer::<Vec4>(slots * count)?],
+            surroundings: surroundings.upload(gpu)?,
         };
         grid.fill(grid.state.positions.bytes(), 0, |id| params::position(particles, id))?;
         Ok(grid)

@@ -2,5 +2,7 @@
 
 pub mod cpu;
 pub mod device;
+pub mod material;
 pub mod params;
+mod pool;
 pub mod solver;

@@ -1,7 +1,8 @@
 //! What the grid asks of a model, and the form in which the grid's models keep their particles.
 
+use super::material::Material;
 use crate::gpu::grid::{CROWD_LIMIT, GridLayout, tagged};
-use crate::particles::Particles;
+use crate::particles::{Particles, WAITING};
 use crate::scene::Layer;
 use anyhow::{Context, Result, bail, ensure};
 use bytemuck::Pod;
@@ -19,6 +20,16 @@ pub trait GridModel: Pod + Send + Sync {
 
     /// `None` if the scene has another model.
     fn new(layer: &Layer, count: usize) -> Option<(Self, Space)>;
+
+    /// `None` if the particles are in no tank.
+    fn material(_layer: &Layer, _count: usize) -> Option<Material> {
+        None
+    }
+
+    /// In kg/m³ and Pa, for a model that has a material, from a particle's `extra` values.
+    fn density_and_pressure(&self, material: &Material, _extra: &[f32]) -> (f32, f32) {
+        (material.density, 0.0)
+    }
 }
 
 /// Where a model's particles are, and how they search it.
@@ -50,8 +61,8 @@ pub fn admit<R: GridModel>(layer: &Layer, particles: &Particles) -> Result<(R, G
     ensure!(!particles.is_empty(), "there are no particles to simulate");
     let (rules, space) = R::new(layer, particles.len()).context("the scene has another model")?;
     let layout = space.layout(particles.len());
-    let points =
-        || particles.position.iter().map(|&point| Vec3::from(point)).filter(|p| p.is_finite());
+    let present = || particles.position.iter().filter(|&&point| point != WAITING);
+    let points = || present().map(|&point| Vec3::from(point)).filter(|p| p.is_finite());
     let (low, high) =
         points().fold((space.low, space.high), |(low, high), p| (low.min(p), high.max(p)));
     if (low, high) != (space.low, space.high) {
@@ -90,9 +101,9 @@ pub fn position(particles: &Particles, id: usize) -> Vec4 {
 /// A particle's `extra` values, if it has been in this model before: its crowding, then its memory.
 #[inline]
 fn saved<R: GridModel>(particles: &Particles, id: usize) -> Option<&[f32]> {
-    let width = 1 + 4 * R::SLOTS;
-    (particles.extra.len() == width * particles.len())
-        .then(|| &particles.extra[id * width..][..width])
+    let (width, own) = (particles.extra_width(), 1 + 4 * R::SLOTS);
+    // Checkpoints of version 1 lack a grain's last slot, which no step reads.
+    (width == own || width + 4 == own).then(|| &particles.extra[id * width..][..width])
 }
 
 /// A particle's velocity and crowding.
@@ -105,7 +116,8 @@ pub fn velocity<R: GridModel>(particles: &Particles, id: usize) -> Vec4 {
 /// One slot of what a particle remembers.
 #[inline]
 pub fn memory<R: GridModel>(particles: &Particles, id: usize, slot: usize) -> Vec4 {
-    saved::<R>(particles, id).map_or(Vec4::ZERO, |extra| Vec4::from_slice(&extra[1 + 4 * slot..]))
+    let values = saved::<R>(particles, id).and_then(|extra| extra.get(1 + 4 * slot..5 + 4 * slot));
+    values.map_or(Vec4::ZERO, Vec4::from_slice)
 }
 
 /// Makes room for `count` more particles.
@@ -121,6 +133,13 @@ pub fn push(particles: &mut Particles, position: Vec4, velocity: Vec4, memory: &
     particles.velocity.push(velocity.truncate().into());
     particles.extra.push(velocity.w);
     particles.extra.extend_from_slice(bytemuck::cast_slice(memory));
+}
+
+/// Appends a particle that waits in the pool.
+pub fn push_waiting<R: GridModel>(particles: &mut Particles) {
+    particles.position.push(WAITING);
+    particles.velocity.push([0.0; 3]);
+    particles.extra.extend(std::iter::repeat_n(0.0, 1 + 4 * R::SLOTS));
 }
 
 /// How far a step has come. A step is some passes over all the particles, each cut into slices.

@@ -51,7 +51,7 @@ impl Surroundings {
     ) -> Self {
         let acts = |layers: &[String]| acts_on(layers, layer);
         let mut placed = Solids::default();
-        for solid in solids.iter().filter(|solid| acts(&solid.layers)) {
+        for solid in solids.iter().filter(|solid| solid.collides && acts(&solid.layers)) {
             match solid.mesh_file().map(&grid_of) {
                 // The scene is only being sized up, and its files have not been read.
                 Some(None) => {}

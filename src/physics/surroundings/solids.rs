@@ -164,6 +164,14 @@ impl Solids {
         self.iter().map(|solid| solid.surface(position).distance).fold(f32::INFINITY, f32::min)
     }
 
+    /// The same, some time into the step.
+    pub fn distance_after(&self, position: Vec3, elapsed: f32) -> f32 {
+        let to = |solid: &Placed| {
+            solid.surface(solid.relative(position, Vec3::ZERO, elapsed).0).distance
+        };
+        self.iter().map(to).fold(f32::INFINITY, f32::min)
+    }
+
     #[cfg(test)]
     pub fn nearest_surface(&self, position: Vec3) -> Surface {
         let surfaces = self.placed.iter().map(|solid| solid.surface(position));
@@ -264,6 +272,25 @@ impl Placed {
         it.velocity.truncate() + it.spin.cross(position - it.position)
     }
 
+    /// In radians a second.
+    pub fn spin(&self) -> Vec3 {
+        self.parameters.spin
+    }
+
+    pub fn friction(&self) -> f32 {
+        self.parameters.friction
+    }
+
+    pub fn is_convex(&self) -> bool {
+        !matches!(self.solid.shape, Shape::Mesh | Shape::Lathe)
+    }
+
+    /// How far a particle may surely go in a step without meeting it, given its distance now.
+    pub fn leeway(&self, position: Vec3, distance: f32, dt: f32) -> f32 {
+        0.8 * distance
+            - (self.velocity(position).length() + self.parameters.spin_rate * distance.abs()) * dt
+    }
+
     fn turned(&self, vector: Vec3, time: f32) -> Vec3 {
         let SolidParameters { spin, spin_rate, .. } = self.parameters;
         if spin_rate == 0.0 {
@@ -328,7 +355,7 @@ impl Placed {
             return None;
         }
         let (mut closing, mut room) = (-v.dot(surface.normal), (gap - 0.5 * skin).max(0.25 * skin));
-        if matches!(self.solid.shape, Shape::Mesh | Shape::Lathe) {
+        if !self.is_convex() {
             if speed > 0.0 {
                 let path = self.traced_path(p, v / speed, radius, gap, wanted);
                 time = if path < wanted { path / speed } else { time };

@@ -26,7 +26,8 @@ pub struct Placement {
     /// The side of the cube within which each particle is moved off the lattice at random.
     pub jitter: f32,
     /// Whether the lattice may be stretched a little, so that whole rows fit between the shapes'
-    /// sides. Each particle keeps its volume.
+    /// sides. Each particle keeps its volume. Otherwise each level of it is shifted sideways at
+    /// random, so that no particle stands right on another.
     pub stretches: bool,
 }
 
@@ -113,6 +114,13 @@ impl Tank {
             (point - self.low).min(self.high - point).min_element() >= clearance
                 && setup.surroundings.solids.distance(point) > clearance
         };
+        let shift = |level: i64| match placement.stretches {
+            true => DVec3::ZERO,
+            false => Random::new(setup.layer.seed as u32, level as u32, 2)
+                .in_cube()
+                .with_z(0.0)
+                .as_dvec3(),
+        };
         let owner = |point: Vec3| shapes.iter().position(|shape| shape.region.contains(point));
 
         let mut sites = Vec::new();
@@ -122,9 +130,10 @@ impl Tank {
                 (last - first + 1.0).element_product() <= MOST_SITES * count.max(1000) as f64,
                 "nearly all of a starting shape is within solids; make the shape smaller"
             );
-            let (first, last) = (first.ceil().as_i64vec3(), last.floor().as_i64vec3());
+            let (first, last) = (first.round().as_i64vec3(), last.round().as_i64vec3());
             let column = |x: i64, y: i64| {
-                let point = |z| (origin + I64Vec3::new(x, y, z).as_dvec3() * pitch).as_vec3();
+                let point =
+                    |z| (origin + (I64Vec3::new(x, y, z).as_dvec3() + shift(z)) * pitch).as_vec3();
                 let mut random = Random::new(setup.layer.seed as u32, x as u32, y as u32);
                 let mut site = |z: i64, above: i64| {
                     let rank = (above as i32, random.unit().to_bits());
@@ -138,7 +147,7 @@ impl Tank {
                     let gaps = [z - 1, z].map(|z| setup.surroundings.solids.distance(point(z)));
                     owner(point(z)).is_none()
                         && is_clear(point(z))
-                        && gaps[0] + gaps[1] >= pitch.z as f32
+                        && gaps[0] + gaps[1] >= point(z).distance(point(z - 1))
                 };
                 let added = (top + 1..=top + 2 + own.len() as i64 / 4).take_while(is_open);
                 own.iter().copied().chain(added).map(|z| site(z, z - top)).collect()
