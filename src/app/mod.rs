@@ -23,6 +23,7 @@ mod screen;
 mod session;
 mod settings;
 mod timeline;
+mod tour;
 mod viewer;
 mod wake;
 mod watch;

@@ -12,6 +12,7 @@ use super::jobs::{Done, Jobs, Request, file_name};
 use super::player::Player;
 use super::scale::{AutoScale, scaled};
 use super::settings::{Picks, Store};
+use super::tour::Tour;
 use super::wake::{Waker, say};
 use crate::engine::{BlewUp, Engine, Overrides};
 use crate::formats::extension;
@@ -169,8 +170,20 @@ impl Session {
             }
             Command::ToggleRecording if player.recorder.is_some() => player.recorder = None,
             Command::ToggleRecording => self.attempt(Self::record_anywhere),
+            Command::ToggleTour | Command::Tour(_) => {}
             Command::ToggleFullscreen | Command::Quit => {}
         }
+    }
+
+    /// Opens "How it works" on the device that is in use, or on the best one if that has no OpenCL.
+    pub fn open_tour(&self, gl: &ocl_share::Gl) -> Tour {
+        let has_opencl = self.machine.device + 1 < self.machine.devices.len();
+        let options = Options {
+            device: has_opencl.then(|| self.machine.device.to_string()),
+            route: self.options.route.filter(|_| has_opencl),
+            ..Options::default()
+        };
+        Tour::open(gl, options, self.render_size, self.waker.clone())
     }
 
     /// Whether the running scene has edits that no file has.

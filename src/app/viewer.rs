@@ -10,6 +10,7 @@ use super::schedule::Schedule;
 use super::screen::Screen;
 use super::session::Session;
 use super::settings::{Settings, Store};
+use super::tour::Tour;
 use super::wake::{Wake, Waker, say};
 use crate::engine::{Engine, Source};
 use crate::formats::video::save_png;
@@ -33,6 +34,8 @@ pub struct Viewer {
     pub done: bool,
     /// The user has quit, and has been asked about any edits.
     has_quit: bool,
+    /// While "How it works" is open, the session's scene stands still.
+    tour: Option<Tour>,
     session: Session,
     screen: Screen,
     /// When to read the scene file again.
@@ -103,6 +106,7 @@ impl Viewer {
         let mut viewer = Self {
             done: false,
             has_quit: false,
+            tour: None,
             session: Session::new(engine, parts, launch.frames.is_some(), waker),
             reload_at: None,
             schedule: Schedule::default(),
@@ -132,6 +136,7 @@ impl Viewer {
             WindowEvent::Occluded(occluded) => self.occluded = *occluded,
             WindowEvent::Focused(true) => self.refresh = self.screen.refresh_period(),
             WindowEvent::DroppedFile(path) => {
+                self.tour = None;
                 if let Some(open) = self.ask_first(Command::Open(path.clone())) {
                     self.session.handle(open, &mut Pointer::default());
                 }
@@ -187,6 +192,7 @@ impl Viewer {
 
     /// Saves what is to be saved, and sums the run up.
     pub fn finish(mut self) -> Result<Outcome> {
+        self.tour = None;
         let wound_down = self.session.wind_down();
         if self.has_quit && wound_down.is_ok() {
             self.session.backup.remove();
@@ -246,17 +252,29 @@ impl Viewer {
                         window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)),
                     );
                 }
+                Command::ToggleTour if self.tour.is_some() => self.tour = None,
+                // Its kernels would lower the score.
+                Command::ToggleTour if self.session.benchmark.is_running() => {}
+                Command::ToggleTour => self.tour = Some(self.session.open_tour(&self.screen.gl)),
+                Command::Tour(it) => self.tour.iter_mut().for_each(|tour| tour.handle(it.clone())),
                 command => self.session.handle(command, &mut pointer),
             }
         }
         self.follow_preferences();
-        again |= self.session.update(Some(pointer))?;
+        again |= self.session.update(self.tour.is_none().then_some(pointer))?;
+        if let Some(tour) = &mut self.tour {
+            self.session.player.interrupt();
+            let scale = self.session.overlay.preferences.render_scale;
+            again |= tour.update(scaled(self.screen.size(), scale));
+        }
 
         if vsync && self.launch.frames.is_none() {
             // Wayland then holds the next frame back for as long as the window cannot be seen.
             self.screen.window.pre_present_notify();
         }
-        self.screen.present(&mut self.session.player.display.borrow_mut())?;
+        let of_tour = self.tour.as_ref().and_then(Tour::display);
+        let display = of_tour.unwrap_or_else(|| self.session.player.display.clone());
+        self.screen.present(&mut display.borrow_mut())?;
         self.session.shown(self.screen.overlay_ms());
 
         self.done |= self.launch.frames.is_some_and(|it| self.session.player.meter.frames >= it);
@@ -265,7 +283,8 @@ impl Viewer {
             if self.session.is_waiting() || self.session.has_jobs() {
                 delay = delay.min(WORTH_SHOWING);
             }
-            again |= !self.session.player.is_idle() && !self.session.is_waiting();
+            let is_idle = self.tour.is_some() || self.session.player.is_idle();
+            again |= !is_idle && !self.session.is_waiting();
         }
         self.schedule.draw_in(if again { Duration::ZERO } else { delay });
         Ok(())
@@ -308,13 +327,20 @@ impl Viewer {
             auto_scale,
             benchmark,
         };
-        let title = title(&state, player.timeline.frame_number());
+        let tour = self.tour.as_ref().map(Tour::state);
+        let title = match &tour {
+            Some(tour) => format!("{} - Sparkfield", tour.title()),
+            None => title(&state, player.timeline.frame_number()),
+        };
         if title != self.title {
             self.screen.window.set_title(&title);
             self.title = title;
         }
         let mut commands = Vec::new();
-        let delay = self.screen.lay_out(|ui| commands.extend(overlay.show(ui, &state)));
+        let delay = self.screen.lay_out(|ui| match &tour {
+            Some(tour) => commands.extend(overlay.show_tour(ui, &state, tour)),
+            None => commands.extend(overlay.show(ui, &state)),
+        });
         (commands, delay)
     }
 

@@ -83,7 +83,8 @@ fn run(cli: Cli) -> Result<()> {
 ///
 /// The status is 0 on success, 1 on failure and 2 on bad usage.
 pub fn main() -> ExitCode {
-    if let Some(status) = crate::machine::probe::serve(crate::app::with_hidden_window) {
+    let (with_window, try_kernel) = (crate::app::with_hidden_window, crate::engine::try_kernel);
+    if let Some(status) = crate::machine::probe::serve(with_window, try_kernel) {
         return status;
     }
     let result = match Cli::try_parse() {

@@ -38,7 +38,7 @@ pub enum Store {
 
 /// Buffers that are either shared with OpenGL or private.
 pub struct DeviceStore {
-    shared: Vec<Shared<BufferId<Vertex>>>,
+    pub shared: Vec<Shared<BufferId<Vertex>>>,
     sizes: Vec<Shared<BufferId<Size>>>,
     pub private: Vec<Buffer<u8>>,
     private_sizes: Vec<Buffer<u8>>,

@@ -78,7 +78,7 @@ impl StateSource<'_> {
     }
 }
 
-fn rules(setup: Setup, input: Input) -> Result<Rules> {
+pub fn rules(setup: Setup, input: Input) -> Result<Rules> {
     let stream = match catalog::model(&setup.layer).motion {
         physics::Motion::Stream(new) => Some(new(&setup)?),
         physics::Motion::Solver(_) => None,

@@ -12,11 +12,14 @@ use std::time::Duration;
 /// Runs an action with the context of a hidden window, which is EGL's if that is asked for.
 type WithWindow = fn(egl: bool, action: &mut dyn FnMut(&Gl)) -> Result<()>;
 
+/// Builds a kernel that the user has written, says that it is ready, and then runs and checks it.
+type TryKernel = fn(gpu: &Gpu, source: &str, ready: &dyn Fn()) -> Result<()>;
+
 /// The formats of the app's own textures.
 const USED_FORMATS: &[Format] = &[Format::Rgba8, Format::Rgba16F, Format::Rgba32F];
 
 /// Does the job that this process was started for, if it is a probe. The program calls this first.
-pub fn serve(with_window: WithWindow) -> Option<ExitCode> {
+pub fn serve(with_window: WithWindow, try_kernel: TryKernel) -> Option<ExitCode> {
     let Ok(job) = std::env::var(JOB) else {
         CAN_SERVE.store(true, Ordering::Relaxed);
         return None;
@@ -29,10 +32,11 @@ pub fn serve(with_window: WithWindow) -> Option<ExitCode> {
         }
         std::process::abort();
     });
-    Some(if work(&job, with_window).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let outcome = work(&job, with_window, try_kernel);
+    Some(if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn work(job: &str, with_window: WithWindow) -> Result<()> {
+fn work(job: &str, with_window: WithWindow, try_kernel: TryKernel) -> Result<()> {
     let Job::OnDevice { index, name, task } = serde_json::from_str(job)? else {
         say(&Line::Ready);
         // Only a crash or a hang matters here. The parent meets any error for itself.
@@ -42,6 +46,12 @@ fn work(job: &str, with_window: WithWindow) -> Result<()> {
     };
     let is_it = |device: &Device| device.index == index && device.name == name;
     let device = ocl_share::devices()?.into_iter().find(is_it).context("the device is gone")?;
+    if let Task::UserKernel { source } = &task {
+        let gpu = Gpu::new(Compute::new(&device)?);
+        report("kernel", None, try_kernel(&gpu, source, &|| say(&Line::Ready)).err().map(whole));
+        say(&Line::Done);
+        return Ok(());
+    }
     let Task::Share { surface, route, every_format } = task else {
         say(&Line::Ready);
         let outcome = Compute::new(&device).map_err(Into::into);

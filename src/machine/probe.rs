@@ -1,6 +1,7 @@
 //! Tries a driver in a child process, where a crash or a hang does no harm. This is the parent's
 //! side; `child` is the other.
 
+use anyhow::{Result, bail};
 use ocl_share::{Device, Gl, Route};
 use serde::{Deserialize, Serialize};
 use std::io::{BufRead, BufReader};
@@ -42,6 +43,8 @@ impl Surface {
 pub(super) enum Task {
     /// Build and run a kernel.
     Kernel,
+    /// The same for a kernel that the user has written.
+    UserKernel { source: String },
     /// Share a buffer, and then textures: of every format, or only of those that the app uses.
     Share { surface: Surface, route: String, every_format: bool },
 }
@@ -95,6 +98,22 @@ pub(super) fn run(device: &Device, task: Task) -> (Vec<Tried>, Ending) {
     let limit = if matches!(task, Task::Kernel) { SLOW_LIMIT } else { step_limit() };
     let job = Job::OnDevice { index: device.index, name: device.name.clone(), task };
     watch(&job, None, limit)
+}
+
+/// Fails if a kernel that the user has written crashes, hangs or fails its checks on this device.
+pub fn user_kernel(device: &Device, source: String) -> Result<()> {
+    let (mut tried, ending) = run(device, Task::UserKernel { source });
+    match (tried.pop().and_then(|it| it.failure), ending) {
+        (Some(failure), _) => bail!(failure),
+        (None, Ending::Survived) => Ok(()),
+        (None, Ending::Died(how)) => bail!(
+            "in a trial run the kernel {how}; look for an index outside the buffer, or a loop that \
+             never ends"
+        ),
+        (None, Ending::Unknown) => bail!(
+            "the kernel's trial run could not start; `sparkfield doctor` shows what works here"
+        ),
+    }
 }
 
 /// Loads the drivers that are listed in the folder `vendors`, or else the installed ones.

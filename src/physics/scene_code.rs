@@ -13,7 +13,7 @@ pub struct SceneFunction {
 
 impl SceneFunction {
     /// The name under which a compiler's messages refer to it.
-    fn file_name(&self) -> String {
+    pub fn file_name(&self) -> String {
         format!("scene_{}", self.key.replace('.', "_"))
     }
 

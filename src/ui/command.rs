@@ -1,6 +1,7 @@
 //! What the overlay asks the application to do.
 
 use super::benchmark;
+use super::tour::TourCommand;
 use crate::scene::Scene;
 use glam::{Vec2, Vec3};
 use std::path::PathBuf;
@@ -45,6 +46,9 @@ pub enum Command {
     Screenshot,
     ToggleRecording,
     ToggleFullscreen,
+    /// Opens or closes "How it works".
+    ToggleTour,
+    Tour(TourCommand),
     Quit,
 }
 

@@ -1,7 +1,7 @@
 //! Editing the open scene: its list of objects, their handles in the view, and their keys. All of it
 //! is built from the scene's own description, so it names no model.
 
-mod code;
+pub(super) mod code;
 mod colors;
 mod curve;
 mod handles;

@@ -33,6 +33,7 @@ pub enum Action {
     Fullscreen,
     Hide,
     Help,
+    Tour,
     Back,
     Quit,
 }
@@ -83,6 +84,7 @@ pub const BINDINGS: &[Binding] = &[
     plain(Action::Fullscreen, "Fullscreen", &[Key::F, Key::F11]),
     plain(Action::Hide, "Hide the overlay", &[Key::H]),
     plain(Action::Help, "Help", &[Key::F1, Key::Questionmark]),
+    plain(Action::Tour, super::tour::NAME, &[Key::F2]),
     plain(Action::Back, "Cancel, close, or else quit", &[Key::Escape]),
     command(Action::Quit, "Quit", &[Key::Q, Key::W]),
 ];

@@ -29,6 +29,7 @@ mod tests;
 mod theme;
 mod ticks;
 mod timeline;
+pub mod tour;
 mod type_ahead;
 mod unsaved;
 mod widgets;
@@ -55,6 +56,7 @@ pub struct Overlay {
     pub notices: notices::Notices,
     pub editor: editor::Editor,
     pub gallery: gallery::Gallery,
+    tour: tour::Panels,
     tool: Tool,
     hidden: bool,
     help: bool,
@@ -141,6 +143,20 @@ impl Overlay {
         self.editor.finish(ui, work, (&mut self.draft, state.scene), takes_code, &mut out);
         self.guard_edits(ui, state, &mut out);
         self.keyboard_taken = ui.egui_wants_keyboard_input() || ui.any_popup_open();
+        out
+    }
+
+    /// The same while "How it works" is open. All else that the overlay holds is left as it is.
+    pub fn show_tour(&mut self, ui: &Ui, state: &State, tour: &tour::TourState) -> Vec<Command> {
+        let mut out = Vec::new();
+        let actions = self.tour.show(ui, (state, tour), !self.keyboard_taken, &mut out);
+        actions.into_iter().for_each(|action| self.act(action, state, &mut out));
+        out = out.into_iter().filter_map(|it| self.ask_first(it, state.is_edited)).collect();
+        // A question about unsaved edits is asked in front of the scene that has them.
+        if self.is_asking() {
+            out = vec![Command::ToggleTour];
+        }
+        self.keyboard_taken = ui.egui_wants_keyboard_input();
         out
     }
 
@@ -282,6 +298,7 @@ impl Overlay {
                     self.editor.act(action);
                 }
             }
+            Action::Tour => out.push(Command::ToggleTour),
             Action::Help => self.help = !self.help,
             Action::Hide => {
                 self.hidden = !self.hidden;

@@ -20,6 +20,10 @@ const FIGURE_WIDTH: f32 = 40.0;
 const PASS_BAR_WIDTH: f32 = 60.0;
 
 pub fn show(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
+    let tour = ui.add_sized([ui.available_width(), 22.0], egui::Button::new(super::tour::NAME));
+    if tour.on_hover_text("Step through one frame, and see what each part does (F2)").clicked() {
+        out.push(Command::ToggleTour);
+    }
     ui.spacing_mut().item_spacing.y = 1.0;
     ui.horizontal(|ui| {
         let width = ui.available_width() - 2.0 * (FIGURE_WIDTH + ui.spacing().item_spacing.x);

@@ -13,12 +13,16 @@ const NAME_WIDTH: f32 = 84.0;
 /// The width that the card takes from the right of the window.
 pub const CLEARANCE: f32 = WIDTH + 26.0 + 6.0;
 
-pub fn show(ui: &Ui, selection: &Selection, camera: &Camera, out: &mut Vec<Command>) {
-    if let Some(centre) =
-        selection.position.and_then(|it| project(camera, super::layout::picture(ui), it))
-    {
+pub fn ring(ui: &Ui, camera: &Camera, position: glam::Vec3) {
+    if let Some(centre) = project(camera, super::layout::picture(ui), position) {
         ui.painter().circle_stroke(centre, 7.0, (6.0, Color32::from_black_alpha(200)));
         ui.painter().circle_stroke(centre, 9.0, (2.0, ACCENT));
+    }
+}
+
+pub fn show(ui: &Ui, selection: &Selection, camera: &Camera, out: &mut Vec<Command>) {
+    if let Some(position) = selection.position {
+        ring(ui, camera, position);
     }
     let height = 0.5 * ui.content_rect().height();
     let contents = |ui: &mut Ui| {

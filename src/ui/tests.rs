@@ -1,6 +1,7 @@
 mod data;
 mod editing;
 mod edits;
+mod tour;
 
 use super::keys::BINDINGS;
 use super::state::{
@@ -34,6 +35,7 @@ struct FakeApp {
     auto_scale: u32,
     benchmark: Option<benchmark::Sheet>,
     is_edited: bool,
+    tour: Option<super::tour::TourState>,
     commands: Vec<Command>,
 }
 
@@ -81,6 +83,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
         auto_scale: 100,
         benchmark: None,
         is_edited: false,
+        tour: None,
         commands: Vec::new(),
     };
     let show = |ui: &mut egui::Ui, app: &mut FakeApp| {
@@ -109,7 +112,11 @@ fn open(scene: &str, panel: Panel) -> Ui {
             auto_scale: app.auto_scale,
             benchmark: app.benchmark.clone(),
         };
-        for command in app.overlay.show(ui, &state) {
+        let commands = match &app.tour {
+            Some(tour) => app.overlay.show_tour(ui, &state, tour),
+            None => app.overlay.show(ui, &state),
+        };
+        for command in commands {
             if let Command::Edit(scene) = &command {
                 match scene.check() {
                     Ok(()) => (app.scene, ()) = (*scene.clone(), app.overlay.discard_draft()),

@@ -36,4 +36,5 @@ mod window;
 mod window_controls;
 mod window_editing;
 mod window_lost_work;
+mod window_tour;
 mod xvfb;

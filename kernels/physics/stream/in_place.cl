@@ -10,12 +10,20 @@ kernel void points_start(global Vertex *vertices, Span span, Params params, WORL
 }
 
 kernel void points_step(global Vertex *vertices, Span span, Params params, WORLD_PARAMETERS) {
-    uint place = span.begin + get_global_id(0), index = place + span.to_index;
+    // One particle for each work item. Spare items stop.
+    uint place = span.begin + get_global_id(0);
     if (place >= span.end) return;
+    uint index = place + span.to_index;
+    // Four particles in a row share their age.
     GroupOfFour four = model_group_of_four(index, &params);
-    Body body = model_is_due(four) ? model_start(index, four, &params) : body_of(&vertices[place]);
+    // Read its position and velocity, or start it again.
+    Body body = model_is_due(four)
+        ? model_start(index, four, &params)
+        : body_of(&vertices[place]);
+    // Move it, colour it, and write it back.
     model_step(&body, four, &params, WORLD_ARGUMENTS);
-    Appearance appearance = model_appearance(&body, index, four, &params);
+    Appearance appearance =
+        model_appearance(&body, index, four, &params);
     publish(&vertices[place], body, appearance);
 }
 

@@ -1,5 +1,7 @@
 mod effects;
 mod files;
+#[cfg(target_os = "linux")]
+mod guided;
 mod layers;
 mod orbits;
 mod orthographic;

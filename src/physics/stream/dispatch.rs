@@ -17,6 +17,10 @@ use std::sync::Arc;
 /// a display's watchdog allows.
 pub const LAUNCH_PER_UNIT: usize = 4 << 20;
 
+/// The files that come before every stream's own.
+pub(super) const COMMON: [Source; 4] =
+    sources!("gpu/vertex", "gpu/random", "physics/pointer", "gpu/body");
+
 /// The particles of one launch. `kernels/gpu/body.cl` has the same layout.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -86,9 +90,8 @@ impl Model {
         runner: &[Source],
         defines: &[(&str, usize)],
     ) -> Result<Self> {
-        let common = sources!("gpu/vertex", "gpu/random", "physics/pointer", "gpu/body");
         let program = stream.program(&|files, own, ending| {
-            gpu.program_with(&[&common, files, runner].concat(), &[defines, own].concat(), ending)
+            gpu.program_with(&[&COMMON, files, runner].concat(), &[defines, own].concat(), ending)
         })?;
         let surroundings = stream.surroundings().map(|it| it.upload(gpu)).transpose()?;
         Ok(Self {

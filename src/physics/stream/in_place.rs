@@ -1,11 +1,13 @@
 //! The host's side of `kernels/physics/stream/in_place.cl`: a stream that lives in vertex buffers.
 
 use super::Stream;
-use super::dispatch::{Model, append_state, bare_vertices};
+use super::dispatch::{COMMON, Model, append_state, bare_vertices};
 use crate::gpu::vertices::Vertices;
 use crate::gpu::{Gpu, sources};
 use crate::particles::{Particles, Vertex};
 use crate::physics::Step;
+use crate::physics::scene_code::{self, SceneFunction};
+use crate::scene::schema::Code;
 use anyhow::Result;
 use ocl_share::Kernel;
 use std::ops::Range;
@@ -25,6 +27,19 @@ impl InPlace {
         let (start, step, write_attributes) =
             (kernel("points_start")?, kernel("points_step")?, kernel("points_write_attributes")?);
         Ok(Self { model, start, step, write_attributes })
+    }
+
+    /// Takes its steps with another `points_step`, whose whole source this is.
+    pub fn with_step(mut self, source: &str) -> Result<Self> {
+        let code = Code { text: source.into(), line: 1 };
+        let function = SceneFunction { key: "points_step".into(), code };
+        let program = self.model.stream.program(&|files, defines, ending| {
+            let ending = format!("{ending}\n#line 1 \"{}\"\n{source}\n", function.file_name());
+            self.model.gpu.program_with(&[&COMMON, files].concat(), defines, &ending)
+        });
+        let program = program.map_err(|error| scene_code::explain(&[function], error))?;
+        self.step = program.kernel("points_step")?;
+        Ok(self)
     }
 
     pub fn start(&self, vertices: Vertices) -> Result<()> {

@@ -11,8 +11,9 @@ use egui::{TextBuffer, Ui, pos2};
 
 const GUTTER: i8 = 28;
 const FONT: FontId = FontId::monospace(12.0);
-const KEYWORDS: &str =
-    "break case const continue default do else false for if return switch true while";
+/// Those of OpenCL C, and a few of Rust's for the excerpts in "How it works".
+const KEYWORDS: &str = "break case const continue default do else false for global if kernel return \
+                        switch true while async await fn let match mut pub";
 const TYPES: &str = "bool char double float half int long short uchar uint ulong ushort void";
 
 /// What is in the editor. It outlasts a build that fails, even once that error is dismissed.
@@ -108,6 +109,14 @@ fn tokens(mut code: &str) -> impl Iterator<Item = (Token, &str)> {
     })
 }
 
+pub fn highlighted(code: &str, font: FontId) -> LayoutJob {
+    let mut job = LayoutJob::simple(String::new(), font.clone(), TEXT, f32::INFINITY);
+    for (token, text) in tokens(code) {
+        job.append(text, 0.0, TextFormat::simple(font.clone(), token.color()));
+    }
+    job
+}
+
 /// What the compiler has against some code.
 #[derive(Debug, PartialEq)]
 pub struct Fault<'a> {
@@ -130,10 +139,8 @@ pub fn show(ui: &mut Ui, name: &str, code: &mut String, fault: Option<Fault>) ->
     let applies = ui.memory(|memory| memory.has_focus(id))
         && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
     let mut layouter = |ui: &Ui, code: &dyn TextBuffer, width: f32| {
-        let mut job = LayoutJob::simple(String::new(), FONT, TEXT, width);
-        for (token, text) in tokens(code.as_str()) {
-            job.append(text, 0.0, TextFormat::simple(FONT, token.color()));
-        }
+        let mut job = highlighted(code.as_str(), FONT);
+        job.wrap.max_width = width;
         ui.fonts_mut(|fonts| fonts.layout_job(job))
     };
     let margin = Margin { left: GUTTER, ..Margin::same(6) };
