@@ -181,9 +181,15 @@ fn meet_needs(scene: &mut Scene, owner: &Address, needs: Option<&Table>, stage: 
 /// Moves an object sideways in the view if another in its list is in the same place.
 fn step_aside(scene: &mut Scene, address: &Address, stage: &Stage) {
     let Some((owner, list, index)) = address.split() else { return };
+    let objects = scene.objects().0;
+    // A layer is where its first part is, unless it has a tank.
     let mut place_of = |index| {
-        let placement = scene.with_object(&owner.child(list, index), Placement::of)?;
-        placement.position.filter(|_| placement.form != "plane")
+        let whole = owner.child(list, index);
+        let parts = objects.iter().filter(|it| it.address.is_within(&whole));
+        let placements = parts.filter_map(|it| scene.with_object(&it.address, Placement::of));
+        placements
+            .take_while(|it| it.form != "plane" && it.boxes.is_empty())
+            .find_map(|it| it.position)
     };
     let (Some(own), taken) = (place_of(index), Vec::from_iter((0..index).filter_map(place_of)))
     else {

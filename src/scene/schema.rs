@@ -32,6 +32,8 @@ pub struct Key {
     pub acts_later: bool,
     /// Whether the editor shows it. See [`Key::shown_if`].
     pub is_shown: bool,
+    /// What the editor shows for a whole number that is 0, where that has a meaning of its own.
+    pub zero_word: Option<&'static str>,
     label: Option<&'static str>,
     role: Option<Role>,
 }
@@ -44,6 +46,7 @@ pub const fn key(name: &'static str, unit: &'static str, help: &'static str) -> 
         restarts: false,
         acts_later: false,
         is_shown: true,
+        zero_word: None,
         label: None,
         role: None,
     }
@@ -68,6 +71,10 @@ impl Key {
     /// For a key whose name is not plain enough for the editor.
     pub const fn labelled(self, label: &'static str) -> Self {
         Self { label: Some(label), ..self }
+    }
+
+    pub const fn zero_is(self, word: &'static str) -> Self {
+        Self { zero_word: Some(word), ..self }
     }
 
     /// For a key whose role does not follow from its name.

@@ -9,6 +9,7 @@ mod history;
 mod list;
 mod number;
 mod outline;
+mod picker;
 mod properties;
 
 mod view;
@@ -175,7 +176,9 @@ impl Editor {
         scene.with_object(&self.selected, |object| {
             fields::each(object, |key, field| {
                 if matches!((key.role(), field), (Role::File, Field::Text(file)) if file.is_empty())
-                    && error.contains(&format!(".{}` ", key.name))
+                    && ['.', '`']
+                        .iter()
+                        .any(|start| error.contains(&format!("{start}{}` ", key.name)))
                 {
                     missing = Some(key.name);
                 }

@@ -5,6 +5,7 @@ mod guided;
 mod layers;
 mod orbits;
 mod orthographic;
+mod presets;
 mod saving;
 mod solids;
 mod tracks;

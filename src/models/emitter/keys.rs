@@ -236,11 +236,15 @@ impl Emitter {
         let dies = key("dies_on_hit", "", "A particle dies when it hits a solid");
         v.flag(dies, &mut self.dies_on_hit);
         let count = "A fixed number of particles, or of children for each parent; 0 follows `rate`";
-        v.integer(key("count", "", count), &mut self.count, 0..=u32::MAX.into());
+        v.integer(key("count", "", count).zero_is("by rate"), &mut self.count, 0..=u32::MAX.into());
         let rate = key("rate", "", "This emitter's birth rate, relative to the other emitters");
         v.number(rate.shown_if(self.count == 0), &mut self.rate, 1e-6..=1e12);
         let bursts = key("bursts", "", "Bursts in the time of one life; 0 is a steady stream");
-        v.integer(bursts.shown_if(!self.is_child() || self.bursts > 0), &mut self.bursts, 0..=1000);
+        v.integer(
+            bursts.zero_is("steady").shown_if(!self.is_child() || self.bursts > 0),
+            &mut self.bursts,
+            0..=1000,
+        );
         let scatter = key("scatter", "m", "The sides of a box in which each burst is placed anew");
         v.vector(scatter, &mut self.scatter, NOT_NEGATIVE);
     }
@@ -302,9 +306,9 @@ impl Describe for Emitter {
         v.number(spread, &mut self.spread, NOT_NEGATIVE);
         let ribbons =
             key("ribbons", "", "Gathers births into this many twisting sheets; 0 is even");
-        v.integer(ribbons.labelled("Sheets"), &mut self.ribbons, 0..=100);
+        v.integer(ribbons.labelled("Sheets").zero_is("none"), &mut self.ribbons, 0..=100);
         let rays = key("rays", "", "Gathers a burst's blast into this many rays; 0 is even");
-        v.integer(rays.shown_if(self.blast != 0.0), &mut self.rays, 0..=10_000);
+        v.integer(rays.zero_is("none").shown_if(self.blast != 0.0), &mut self.rays, 0..=10_000);
         self.describe_births(v);
         v.heading("Colour", true);
         let color = key("color", "", "Red, green and blue, to tint the palette");

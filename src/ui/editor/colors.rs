@@ -1,8 +1,9 @@
-//! The colour picker, and the editor for a gradient.
+//! Swatches that open the colour picker, and the editor for a gradient.
 
+use super::picker;
 use crate::ui::theme::{BRIGHT, HAIRLINE};
 use crate::ui::widgets::{self, ROW_HEIGHT};
-use egui::color_picker::{Alpha, color_picker_color32};
+
 use egui::{Button, Color32, Mesh, Popup, PopupCloseBehavior, Rect, Response, Role, Sense};
 use egui::{StrokeKind, Ui, WidgetInfo, lerp, vec2};
 use glam::Vec3;
@@ -13,7 +14,7 @@ const MOST_STOPS: usize = 16;
 
 const GRADIENT_HELP: &str = "Click a stop to change or remove it, or click the bar to add one.";
 
-pub fn encode(linear: Vec3) -> [u8; 3] {
+fn encode(linear: Vec3) -> [u8; 3] {
     linear.to_array().map(|part| (255.0 * part.powf(GAMMA.recip())).round() as u8)
 }
 
@@ -39,18 +40,16 @@ fn swatch(
 ) -> Response {
     let response = ui.interact(rect, ui.make_persistent_id(name), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::ColorWell, true, name));
-    let mut picked = Color32::from_rgb(color[0], color[1], color[2]);
+
     let popup = Popup::menu(&response).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     let is_lit = response.hovered() || popup.is_open();
     popup.show(|ui| {
-        ui.spacing_mut().slider_width = 200.0;
-        if color_picker_color32(ui, &mut picked, Alpha::Opaque) {
-            *color = [picked.r(), picked.g(), picked.b()];
-        }
+        picker::show(ui, color);
         more(ui);
     });
     let rim = (1.0, if is_lit { BRIGHT } else { HAIRLINE.gamma_multiply(3.0) });
-    ui.painter().rect(rect, 4, picked, rim, StrokeKind::Inside);
+    let [red, green, blue] = *color;
+    ui.painter().rect(rect, 4, Color32::from_rgb(red, green, blue), rim, StrokeKind::Inside);
     response
 }
 

@@ -164,9 +164,15 @@ impl Visitor for Properties<'_> {
     fn integer(&mut self, key: Key, value: &mut u64, range: RangeInclusive<u64>) {
         self.row(key, |ui, width| {
             let speed = (0.005 * *value as f64).max(0.1);
-            let read = |text: &str| text.trim().parse().ok().or_else(|| count::parse(text).ok());
+            let read = |text: &str| match text.trim() {
+                word if Some(word) == key.zero_word => Some(0),
+                digits => digits.parse().ok().or_else(|| count::parse(digits).ok()),
+            };
             let field = widgets::field(value, range, width)
-                .custom_formatter(|value, _| count::grouped(value as u64))
+                .custom_formatter(|value, _| match key.zero_word {
+                    Some(word) if value == 0.0 => word.into(),
+                    _ => count::grouped(value as u64),
+                })
                 .custom_parser(|text| read(text).map(|whole| whole as f64));
             ui.add(field.speed(speed))
         });

@@ -27,7 +27,12 @@ fn add(ui: &mut Ui, list: &str, kind: &str) {
     ui.get_by(|node| node.label().is_some_and(|it| it.trim_end_matches(['⏵', ' ']) == list))
         .click();
     ui.run_steps(4);
-    click(ui, kind);
+    // A kind of layer may have the name of a list in the first menu.
+    ui.query_all_by_role_and_label(Role::Button, kind)
+        .max_by_key(|it| it.rect().left() as i32)
+        .unwrap()
+        .click();
+    ui.run_steps(6);
 }
 
 /// Where the window shows a point, by the matrix that the picture is drawn with.
@@ -166,6 +171,9 @@ fn objects_are_added_copied_hidden_and_deleted_and_all_of_it_is_undone() {
     assert!(scene.solids == [second.clone()] && scene.running().solids.is_empty());
     add(&mut ui, "Layer", "Emitter");
     assert_eq!(ui.state().scene.layer_names(), "layer-1, layer-2");
+    let [first, second] =
+        [0, 1].map(|it| placement(&mut ui, &Address::layer(it).child("emitters", 0)));
+    assert_ne!(first.position, second.position);
     for _ in 0..5 {
         assert_ne!(ui.state().scene, start);
         click(&mut ui, "Undo");
@@ -254,7 +262,7 @@ fn a_child_belongs_to_the_selected_emitter_and_follows_its_name() {
     add(&mut ui, "Emitter", "Child: trail");
     click(&mut ui, "Emitter 1");
     type_in(&mut ui, Role::TextInput, "Name", "shells");
-    assert_eq!(parents(&ui), r#""" "shells" "shells""#);
+    assert_eq!(parents(&ui), r#""shells" "shells""#);
     click(&mut ui, "Hide shells");
     assert!(ui.state().scene.running().hides(&Address::layer(0)));
 }
@@ -282,4 +290,40 @@ fn a_gradient_and_a_curve_are_edited_with_the_mouse() {
     );
     press(&mut ui, Key::Z);
     assert_eq!(look(&ui).over_life.opacity.len(), 2);
+}
+
+#[test]
+fn a_colour_is_picked_or_typed() {
+    let mut ui = editing(&["solids=[{color=[1, 0, 0]}]"]);
+    click(&mut ui, "Solid 1");
+    ui.get_by_role_and_label(Role::ColorWell, "Colour").click();
+    ui.run_steps(4);
+    let bar = ui.get_by_label("Hue").rect();
+    pull(&mut ui, bar.left_center() + vec2(5.0, 0.0), bar.center());
+    assert_eq!(ui.state().scene.solids[0].color, Vec3::new(0.0, 1.0, 1.0));
+    for typed in ["#0000ff", "no colour"] {
+        type_in(&mut ui, Role::TextInput, "Hex code", typed);
+        assert_eq!(ui.state().scene.solids[0].color, Vec3::Z);
+    }
+}
+
+#[test]
+fn a_digit_typed_in_the_same_frame_as_the_click_goes_to_the_field() {
+    let mut ui = editing(&[]);
+    let pos = ui.get_by_role_and_label(Role::SpinButton, "Distance").rect().center();
+    ui.hover_at(pos);
+    ui.run_steps(2);
+    let (button, modifiers) = (PointerButton::Primary, Modifiers::NONE);
+    let key = |key| Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers };
+    let events = &mut ui.input_mut().events;
+    events.extend([true, false].map(|pressed| Event::PointerButton {
+        pos,
+        button,
+        pressed,
+        modifiers,
+    }));
+    events.extend([key(Key::Num7), Event::Text("7".into()), key(Key::Enter)]);
+    let given = commands(&mut ui);
+    assert!(given.iter().all(|it| matches!(it, Command::Edit(_))), "{given:?}");
+    assert_eq!(ui.state().scene.camera.distance, 7.0);
 }
