@@ -129,7 +129,16 @@ fn a_click_on_nothing_goes_to_the_particles_and_escape_gives_up_a_drag() {
 #[test]
 fn a_tap_stops_at_its_tank_and_a_restart_waits_for_the_end_of_the_drag() {
     let mut ui = editing(&[]);
-    ui.state_mut().scene = builtin::scene("pour", &[]).unwrap();
+    let scene = "version = 2
+        camera = { target = [0, 0, 0.12], distance = 0.5, yaw = -10, pitch = 15 }
+        [model]
+        kind = 'water'
+        tank_low = [-0.12, -0.12, 0]
+        tank_high = [0.12, 0.12, 0.28]
+        starts_empty = true
+        reserve = 0.0016
+        taps = [{ position = [-0.06, 0, 0.265], direction = [1, 0, -1.2], radius = 0.011 }]";
+ui.state_mut().scene = parse(scene, &[]).unwrap();
     ui.run();
     click(&mut ui, "Tap 1");
     let (tap, from) = (Address::layer(0).child("taps", 0), grip(&ui, |it| it == Effect::Slide));
