@@ -41,7 +41,10 @@ impl Ground {
             return Ok(());
         }
         let widest = &scene.widest().look;
-        let pool = palette::table(widest.palette)[palette::LEN * 2 / 5];
+        let pool = match &widest.over_life.color[..] {
+            stops @ [_, ..] if widest.color_by.is("age") => palette::blend(stops, 0.6),
+            _ => palette::table(widest.palette)[palette::LEN * 2 / 5],
+        };
         let uniforms = uniform! {
             clip_from_world: scene.camera.clip_from_world(size.0 as f32 / size.1 as f32).to_cols_array_2d(),
             reach: widest.extent,

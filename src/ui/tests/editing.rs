@@ -138,7 +138,7 @@ fn a_tap_stops_at_its_tank_and_a_restart_waits_for_the_end_of_the_drag() {
         starts_empty = true
         reserve = 0.0016
         taps = [{ position = [-0.06, 0, 0.265], direction = [1, 0, -1.2], radius = 0.011 }]";
-ui.state_mut().scene = parse(scene, &[]).unwrap();
+    ui.state_mut().scene = parse(scene, &[]).unwrap();
     ui.run();
     click(&mut ui, "Tap 1");
     let (tap, from) = (Address::layer(0).child("taps", 0), grip(&ui, |it| it == Effect::Slide));
