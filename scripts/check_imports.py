@@ -1,9 +1,11 @@
 """Writes files with NumPy, laspy, h5py, ASE and VTK, and compares what Sparkfield reads from them.
 
-scripts/check-readers runs this in an empty folder, with the program as the argument.
+scripts/check-readers runs this in an empty folder, with the program as the argument. If SPARKFIELD_SAMPLES
+names a folder of other programs' files, those are compared too.
 """
 
 import json
+import os
 import subprocess
 import sys
 from typing import Any
@@ -200,6 +202,24 @@ def check_meshes() -> None:
         assert len(got) == len(points) and distances.min(axis=0).max() < 1e-6, path
 
 
+def check_samples(folder: str) -> None:
+    for name in ("simple.las", "simple.laz"):
+        path = f"{folder}/las/{name}"
+        rows, scan = convert(path)[0], laspy.read(path)
+        # The scan is 4,600 feet wide, and its colours are bytes.
+        assert_allclose(vectors(rows), scan.xyz, rtol=0, atol=2e-4)
+        for column in ("red", "green", "blue", "intensity", "classification", "gps_time"):
+            assert_array_equal(rows[column], scan[column], column)
+    for name, kind in [("trajectory.xyz", "xyz"), ("extended.xyz", "extxyz")]:
+        path = f"{folder}/atoms/{name}"
+        rows, atoms = convert(path)[0], next(ase.io.iread(path, index=0, format=kind))
+        assert rows["species"].tolist() == atoms.get_chemical_symbols()
+        assert_allclose(vectors(rows), atoms.positions, atol=1e-6)
+    rows, diamond = convert(f"{folder}/diamond.npy")[0], np.load(f"{folder}/diamond.npy")
+    for column in diamond.dtype.names:
+        assert_array_equal(rows[column], diamond[column], column)
+
+
 def main() -> None:
     random = np.random.default_rng(15)
     check_numpy(random)
@@ -207,6 +227,8 @@ def main() -> None:
     check_snapshots(random)
     check_atoms(random)
     check_meshes()
+    if samples := os.environ.get("SPARKFIELD_SAMPLES"):
+        check_samples(samples)
 
 
 if __name__ == "__main__":
