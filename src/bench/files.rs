@@ -19,8 +19,7 @@ pub fn scattered(
     count: usize,
     point: impl Fn(&mut Random) -> ([f32; 3], [u8; 3]) + Sync,
 ) -> Result<Particles> {
-    // The engine keeps a second copy of the colours.
-    let (needed, has) = (count as u64 * 18, crate::machine::ram::total());
+    let (needed, has) = (count as u64 * 15, crate::machine::ram::total());
     ensure!(needed < has / 4 * 3, "{count} points need {} GB of the host's memory", needed >> 30);
     let (mut position, mut color) = (vec![[0.0; 3]; count], vec![[0; 3]; count]);
     let runs = position.par_chunks_mut(RUN).zip(color.par_chunks_mut(RUN));

@@ -101,7 +101,8 @@ fn new_solver(
     start: &Particles,
 ) -> Result<State> {
     let mut start = Cow::Borrowed(start);
-    if start.velocity.is_empty() {
+    // A model that moves nothing needs no velocities, and is spared a copy of the file.
+    if start.velocity.is_empty() && !setup.layer.model.settings().is_static() {
         start.to_mut().velocity = vec![[0.0; 3]; start.len()];
     }
     if let Some(gpu) = gpu {
@@ -200,7 +201,7 @@ impl RunningLayer {
             }
             StateSource::Start(_) => {
                 let bounds = carried.bounds.filter(|_| has_file);
-                offload(move || Overview { bounds, ..Overview::of(&carried.columns) }.into()).await
+                offload(move || Overview { bounds, ..Overview::of(carried.columns()) }.into()).await
             }
         }
     }
@@ -232,10 +233,11 @@ impl RunningLayer {
             if own.is_empty() && file.is_none() {
                 own = (kind.start)(&setup)?;
             }
-            let (start, mut carried) =
-                (file.as_ref().map_or(&own, |file| &file.particles), Carried::default());
-            carried.add(start, true);
-            Ok((new_solver(kind, gpu.as_ref(), &setup, start)?, carried))
+            let start = file.as_ref().map_or(&own, |file| &file.particles);
+            let solver = new_solver(kind, gpu.as_ref(), &setup, start)?;
+            let mut carried = file.map(Carried::of_file).unwrap_or_default();
+            carried.add(&own, true);
+            Ok((solver, carried))
         });
         build.await
     }
@@ -309,8 +311,12 @@ impl RunningLayer {
             (self.origin, self.rules.stream.is_some(), self.need().has_sizes);
         let overview = self.overview.clone();
         let resolve = offload(move || -> Result<_> {
-            let columns =
-                Columns { particles: &carried.columns, overview: &overview, origin, needs_tinting };
+            let columns = Columns {
+                particles: carried.columns(),
+                overview: &overview,
+                origin,
+                needs_tinting,
+            };
             let Some((channels, scale)) = channels::resolve(&setup.layer, columns, has_sizes)?
             else {
                 return Ok(None);
@@ -363,7 +369,7 @@ impl RunningLayer {
         work: impl FnOnce(&Particles) -> T + Send + 'static,
     ) -> T {
         let carried = self.carried.clone();
-        offload(move || work(&carried.columns)).await
+        offload(move || work(carried.columns())).await
     }
 
     pub fn layer(&self) -> &Layer {
@@ -389,11 +395,11 @@ impl RunningLayer {
 
     /// The columns that the model does not change.
     pub fn columns(&self) -> &Particles {
-        &self.carried.columns
+        self.carried.columns()
     }
 
     pub fn has_own_colors(&self) -> bool {
-        !self.carried.columns.color.is_empty()
+        !self.carried.columns().color.is_empty()
     }
 
     /// Whether it can be drawn with this setup and input from the vertices that it has.

@@ -49,6 +49,7 @@ impl ReadOptions {
 
 impl Describe for ReadOptions {
     fn describe(&mut self, v: &mut dyn Visitor) {
+        v.heading("Reading the file", false);
         let columns = "What each column holds, in order, with _ for one to ignore: x,y,z,_,mass";
         let mut names = self.columns.take().unwrap_or_default();
         v.text(key("columns", "", columns).restarts(), &mut names);

@@ -142,7 +142,7 @@ fn a_resumed_cloud_carries_on_bit_for_bit() {
 }
 
 #[test]
-fn the_level_is_the_height_whatever_one_stray_point_does() {
+fn the_level_is_the_height_whatever_stray_points_do() {
     let levels = |position: Vec<[f32; 3]>| -> Vec<f32> {
         let heights = Heights::new(&position);
         position.into_iter().map(|home| heights.level(home)).collect()
@@ -150,8 +150,10 @@ fn the_level_is_the_height_whatever_one_stray_point_does() {
     assert_eq!(levels(vec![[0.0, 5.0, 1.0], [0.0, 0.0, 2.0], [0.0, 0.0, 3.0]]), [0.0, 0.5, 1.0]);
     assert_eq!(levels(vec![[0.0, 5.0, 1.0], [0.0, 0.0, 1.0]]), [1.0, 0.0]);
     assert_eq!(levels(vec![[1.0; 3]]), [1.0]);
-    let column = (0..=100).map(|z| [0.0, 0.0, if z == 100 { 1e6 } else { z as f32 }]);
-    assert_eq!(levels(column.collect())[50], 0.5);
+    for strays in [1, 40] {
+        let column = (0..=100).chain(vec![1_000_000; strays]).map(|z| [0.0, 0.0, z as f32]);
+        assert_eq!(levels(column.collect())[50], 0.5);
+    }
 }
 
 #[test]
