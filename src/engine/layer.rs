@@ -473,7 +473,9 @@ impl RunningLayer {
         let read = self.with_motion(move |motion| {
             let mut state = in_place.map_or_else(|| motion.read(range.clone(), &next), Ok)?;
             if is_stateful {
-                state.color.retain(|_| has_derived);
+                // A file's colours are drawn in place of the emitter's, and so are exported too.
+                let keeps_own = has_derived && carried.columns().color.is_empty();
+                state.color.retain(|_| keeps_own);
             } else if let Some(lives) = stream.and_then(|(stream, _)| stream.lives(&range, &next)) {
                 state.life = lives;
             }

@@ -1,8 +1,10 @@
 //! Scenes that start from a particle file.
 
 use super::{WAYS, options, run, state};
-use crate::engine::{Engine, Overrides, Source, save_scene};
+use crate::engine::{Engine, Overrides, Simulation, Source, save_scene};
 use crate::formats::ReadOptions;
+use crate::machine::{self, Renderer};
+use crate::particles::Particles;
 use crate::scene::reading::Decimal;
 use ocl_share::Gl;
 use std::fs;
@@ -87,6 +89,11 @@ fn a_flow_and_an_emitter_keep_a_files_colours_masses_and_ids() {
         format!("x,y,z,red,green,blue,mass,id\n{}", String::from_iter((0..64).map(row))),
     )
     .unwrap();
+    let is_kept = |particles: Particles| {
+        assert_eq!((particles.color[1], particles.mass[1]), ([0, 255, 0], 2.5));
+        assert_eq!(particles.attributes[0].values.text(1), Some((u64::MAX - 1).to_string()));
+        assert_ne!(particles.position[1], [1.0, 0.0, 1.0]);
+    };
     let gl = Gl::headless().unwrap();
     for kind in ["model.kind=flow", "model.kind=emitter"] {
         for (device, renderer) in WAYS.into_iter().filter(|way| way.0 == "cpu") {
@@ -97,10 +104,14 @@ fn a_flow_and_an_emitter_keep_a_files_colours_masses_and_ids() {
             let picture = engine.picture().unwrap();
             let lead = |pixel: &image::Rgba<u8>| pixel[1].saturating_sub(pixel[0].max(pixel[2]));
             assert!(picture.pixels().map(lead).max() > Some(60), "{kind} {renderer:?}");
-            let particles = state(&mut engine);
-            assert_eq!((particles.color[1], particles.mass[1]), ([0, 255, 0], 2.5));
-            assert_eq!(particles.attributes[0].values.text(1), Some((u64::MAX - 1).to_string()));
-            assert_ne!(particles.position[1], [1.0, 0.0, 1.0]);
+            is_kept(state(&mut engine));
         }
     }
+    // This emitter stores a colour of its own for each particle.
+    let stateful =
+        ["model.kind=emitter", "model.emitters=[{dies_on_hit=true}]", "model.colliders=[{}]"];
+    let backend = machine::connect(None, &options("0", Renderer::Points)).unwrap();
+    let mut simulation = Simulation::new(&backend, open(&path, &stateful)).unwrap();
+    simulation.advance(2).unwrap();
+    is_kept(simulation.read(0..64).unwrap());
 }

@@ -133,6 +133,10 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
             let is_named = row.starts_with(b"\"") && !row.ends_with(b"\"");
             if names.len() + 1 == width && (is_named || is_numbered) {
                 names.insert(0, String::new());
+                notes.push(
+                    "the header is one name short, so the first column was taken for row labels"
+                        .into(),
+                );
             }
             let below = above.iter().chain(&comments);
             let below = below.filter(|it| (line.number + 1..first.number).contains(&it.number));
