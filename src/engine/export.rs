@@ -102,9 +102,10 @@ async fn write<W: Send + 'static>(
     writer.run(move |(writer, _)| writer.take().map_or(Ok(()), finish)).await
 }
 
-/// How many of a layer's particles are in the scene. Only in a tank can some be waiting.
+/// How many of a layer's particles are in the scene. Only in a tank or a stateful stream can
+/// some be waiting.
 async fn count_present(layer: &RunningLayer, control: &Control) -> Result<usize> {
-    if layer.layer().model.settings().tank().is_none() {
+    if layer.layer().model.settings().tank().is_none() && !layer.rules.is_stateful() {
         return Ok(layer.layer().count());
     }
     let (count, layers) = (Worker::new(0), std::slice::from_ref(layer));

@@ -187,6 +187,10 @@ impl Writer {
             held.append(particles);
             return Ok(());
         }
+        self.put(particles)
+    }
+
+    fn put(&mut self, particles: &Particles) -> Result<()> {
         let chunk = Chunk { header: &self.header, particles, names: &self.names, done: self.done };
         self.done += particles.len();
         ensure!(self.done <= self.header.count, "more particles than announced");
@@ -203,7 +207,12 @@ impl Writer {
         if let Some(all) = self.held.take() {
             self.write(&all)?;
         }
-        ensure!(self.done == self.header.count.max(1), "fewer particles than announced, or none");
+        ensure!(self.done == self.header.count, "fewer particles than announced");
+        if self.done == 0 {
+            // A file with no particles still has a header.
+            let attributes = self.header.columns.attributes.clone();
+            self.put(&Particles { attributes, ..Particles::default() })?;
+        }
         self.file.commit()
     }
 }

@@ -36,6 +36,16 @@ fn children_repeat_resume_and_look_the_same_with_either_renderer() {
     assert!(bytes("at34.spark") == bytes("again.spark"));
     assert!(bytes("at34.spark") == bytes("resumed.spark"));
 
+    // Exports hold the living particles, and before the first step there are none.
+    let rows = |name: &str| bytes(name).iter().filter(|&&byte| byte == b'\n').count() - 1;
+    let alive = sandbox.run("simulate at34.spark --steps 0 -o alive.csv --device 0 --json").json();
+    assert!(alive["mass"] == rows("alive.csv") as f64 && (100..3000).contains(&rows("alive.csv")));
+    for name in ["none.csv", "none.ply", "none.vtp", "none.npy"] {
+        sandbox.run(&format!("simulate family.toml --steps 0 -o {name} --device 0")).ok();
+    }
+    assert_eq!(rows("none.csv"), 0);
+    assert!(bytes("none.ply").ends_with(b"end_header\n"));
+
     let [points, splat] = ["points", "splat"].map(|renderer| {
         let picture = format!("--renderer {renderer} --size 64x48 --frames 1 -o out.png");
         sandbox.run(&format!("render at34.spark {picture} --device 0")).ok();
