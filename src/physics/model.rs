@@ -28,7 +28,8 @@ impl Setup {
         if !layer.model.settings().feels_surroundings() {
             return layer.into();
         }
-        let (all, seed) = ((&*scene.solids, &*scene.forces), scene.layers[0].seed as u32);
+        let solids = if layer.model.settings().feels_solids() { &*scene.solids } else { &[] };
+        let (all, seed) = ((solids, &*scene.forces), scene.layers[0].seed as u32);
         Self {
             layer: layer.clone(),
             surroundings: Surroundings::new(all, &layer.name, seed, grid_of),
