@@ -63,8 +63,9 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn colors_by_speed(&self) -> bool {
-        self.projection.tone_per_speed != 0.0
+    /// Whether colour follows neither speed nor curves over life.
+    pub fn has_plain_colors(&self) -> bool {
+        self.projection.tone_per_speed == 0.0 && self.projection.has_life_curves == 0
     }
 
     /// The arguments that every splatting kernel ends with.

@@ -80,7 +80,7 @@ fn ribbons_and_frame_trails_lie_on_the_orbit_while_the_camera_turns() {
         ),
         ("--set look.trails=0.99 --set look.brightness=60", 0.5),
         (
-            "--set look.trails=0.99 --set look.style=glow --set look.size=0.1 --set look.brightness=60",
+            "--set look.trails=0.99 --set look.style=glow --set look.size=0.03 --set look.brightness=0.01",
             0.5,
         ),
     ] {

@@ -1,7 +1,7 @@
 // The fast design: particles stay in compact planes that OpenGL never sees, and one pass both
 // steps each particle and adds its light to an image. It moves each byte of state once each way.
 
-// PLAIN says that the pointer is at rest, and that colour does not follow speed.
+// PLAIN says that the pointer is at rest, and that colour follows neither speed nor curves over life.
 enum { STEP = 1, SPLAT = 2, EARLIER_STEP = 4, PLAIN = 8 };
 
 #if SOLIDS && defined(cl_intel_subgroups)
@@ -29,6 +29,7 @@ void sweep(int tasks, global uint4 *state, Span span, StepInputs earlier, StepIn
         own.params.pointer.pull = own.params.pointer.swirl = 0.0f;
         earlier.params.pointer.pull = earlier.params.pointer.swirl = 0.0f;
         projection->tone_per_speed = 0.0f;
+        projection->has_life_curves = 0;
     }
     uint group = get_local_size(0);
     uint first = span.begin + 4 * (get_group_id(0) * group * span.rounds + get_local_id(0));

@@ -58,7 +58,7 @@ impl Kernels {
 
 /// Whether the kernels for `PLAIN` will do. They leave out two long branches.
 fn is_plain(step: &Step, image: &Target) -> bool {
-    !step.pointer.is_active() && !image.colors_by_speed()
+    !step.pointer.is_active() && image.has_plain_colors()
 }
 
 pub struct Fused {
