@@ -29,7 +29,7 @@ const SCENES: &[(&str, &str)] = &[
     ("pour", "-n 2k --frames 25"),
     ("waves", "-n 2k --frames 30 --fps 20"),
     ("title", "-n 30k --frames 35 --fps 10"),
-    ("rain", "-n 20k --frames 20"),
+    ("rain", "-n 20k --frames 45"),
     ("rockets", "-n 20k --frames 35 --fps 10"),
     ("grains", "-n 700 --frames 40"),
     ("hourglass", "-n 3k --frames 12"),
