@@ -102,3 +102,15 @@ fn forces_push_bodies_under_gravity() {
         format!("{bodies}forces = [{{ kind = 'code', code = 'return (float3)(0, 200 * t, 0);' }}]");
     assert!(drift(&sandbox, &code, "0").distance(before + Vec3::Y) < 1e-4);
 }
+
+#[test]
+fn a_wind_carries_a_flock_on_a_device_as_on_the_built_in_engine() {
+    let sandbox = Sandbox::new();
+    let birds = "particles = 50\nmodel.kind = 'flock'\n";
+    let wind = format!("{birds}forces = [{{ kind = 'wind', velocity = [20, 0, 0], drag = 50 }}]");
+    assert!(drift(&sandbox, birds, "cpu").x < 10.0);
+    for device in ["cpu", "0"] {
+        let found = drift(&sandbox, &wind, device);
+        assert!(found.distance(20.0 * Vec3::X) < 1.0, "{found} on device {device}");
+    }
+}

@@ -50,7 +50,8 @@ kernel void flock_move(uint first, uint end, Grid grid, Flock flock,
                        global const float4 *restrict positions,
                        global const float4 *restrict velocities,
                        global float4 *restrict next_positions,
-                       global float4 *restrict next_velocities, Pointer pointer, float dt) {
+                       global float4 *restrict next_velocities, Pointer pointer, float dt, float time,
+                       constant Forces *forces, constant Solid *solids, global const float *grids) {
     uint i = first + get_global_id(0);
     if (i >= end) return;
     float3 position = positions[i].xyz, velocity = velocities[i].xyz;
@@ -79,6 +80,9 @@ kernel void flock_move(uint first, uint end, Grid grid, Flock flock,
     float3 acceleration = apart * (flock.separation / flock.company)
                         + centre * (flock.cohesion * per_seen)
                         + surroundings(flock, position) + pointer_force(pointer, position);
+#if FORCES
+    acceleration += scene_acceleration(forces, position, velocity, time, dt);
+#endif
     velocity += (heading * per_seen - velocity) * fmin(flock.alignment * dt, 1.0f) + acceleration * dt;
 
     float speed = sqrt(dot(velocity, velocity));

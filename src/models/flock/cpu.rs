@@ -5,6 +5,7 @@ use super::settings::FLATNESS;
 use crate::physics::Step;
 use crate::physics::grid::cpu::{Bodies, Cells, Grid, Reference, confine};
 use crate::physics::pointer;
+use crate::physics::surroundings::forces::Forces;
 use glam::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 use std::ops::Range;
 
@@ -27,7 +28,14 @@ impl Flock {
         home + gust + from_hawk * (3.5 * self.fear * alarm * alarm)
     }
 
-    fn moved(&self, cells: &Cells, sorted: &Bodies, index: usize, step: &Step) -> (Vec4, Vec4) {
+    fn moved(
+        &self,
+        cells: &Cells,
+        sorted: &Bodies,
+        forces: &Forces,
+        index: usize,
+        step: &Step,
+    ) -> (Vec4, Vec4) {
         let (me, mut velocity) = (sorted.positions[index], sorted.velocities[index].truncate());
         let (position, per_sight) = (me.truncate(), 1.0 / cells.layout.reach);
 
@@ -51,7 +59,8 @@ impl Flock {
         let acceleration = apart * (self.separation / self.company)
             + centre * (self.cohesion * per_seen)
             + self.surroundings(position)
-            + pointer::force(&step.pointer, position);
+            + pointer::force(&step.pointer, position)
+            + forces.acceleration(position, velocity, step.time as f32, step.dt);
         velocity += (heading * per_seen - velocity) * (self.alignment * step.dt).min(1.0)
             + acceleration * step.dt;
 
@@ -71,7 +80,7 @@ impl Reference for Flock {
     const PASSES: usize = 1;
 
     fn pass(&self, _pass: usize, slice: Range<usize>, grid: &mut Grid, step: &Step) {
-        let (Grid { cells, sorted, state, .. }, flock) = (grid, self.at(step.time));
-        state.renew(slice, |index| flock.moved(cells, sorted, index, step));
+        let (Grid { cells, sorted, state, surroundings, .. }, flock) = (grid, self.at(step.time));
+        state.renew(slice, |index| flock.moved(cells, sorted, &surroundings.forces, index, step));
     }
 }

@@ -10,6 +10,7 @@ use ocl_share::Arg;
 impl Kernels for Flock {
     const SOURCE: [Source; 1] = sources!("models/flock/flock");
     const PASSES: &[&str] = &["flock_move"];
+    const TAKES_SURROUNDINGS: bool = true;
 
     fn arguments<'a>(&'a self, _pass: usize, grid: &'a Grid, step: &'a Step) -> Vec<Arg<'a>> {
         let Grid { cells, state, .. } = grid;

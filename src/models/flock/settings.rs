@@ -90,6 +90,14 @@ impl Settings for Flock {
         true
     }
 
+    fn feels_surroundings(&self) -> bool {
+        true
+    }
+
+    fn feels_solids(&self) -> bool {
+        false
+    }
+
     fn bytes_per_particle(&self) -> u64 {
         160
     }
