@@ -1,7 +1,11 @@
-// The taps and drains of the models on a neighbour grid. It follows taps.cl and solids.cl.
+// The taps and drains of the models on a neighbour grid. It follows random.cl, taps.cl and solids.cl.
 //
 // A particle that waits in the pool has no place in the arrays: `waiting` marks its id, and a spare
 // place holds the position WAITING. The sort drops the spare places, so after a step they are last.
+
+// The range of the speeds in a jet, as a share of the tap's. At one speed its discs would stay whole,
+// and draw apart as they fall.
+#define JET_SCATTER 0.2f
 
 // Gives the step's births to the waiting particles with the lowest ids. `ranks` is the scan of
 // `waiting`. A birth is left out if a wall, a solid or another particle is in its way: `room` has
@@ -14,6 +18,7 @@ kernel void pool_pour(uint count, uint births_count, Births births, Grid grid, f
     if (id >= count || !waiting[id] || ranks[id] >= births_count) return;
     float3 position, velocity;
     tap_birth(&births, ranks[id], &position, &velocity);
+    velocity *= 1.0f + JET_SCATTER * (unit_interval(mix_bits(id)) - 0.5f);
 
     if (any(fmin(position - grid.low.xyz, grid.high.xyz - position) < room.x)) return;
 #if SOLIDS

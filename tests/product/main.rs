@@ -26,6 +26,7 @@ mod shots;
 mod simulate;
 mod solids;
 mod sprites;
+mod tanks;
 mod tree;
 mod tutorial;
 mod usage;

@@ -61,7 +61,7 @@ fn sandbox() -> Sandbox {
     sandbox
 }
 
-fn column(sandbox: &Sandbox, file: &str, name: &str) -> Vec<f32> {
+pub fn column(sandbox: &Sandbox, file: &str, name: &str) -> Vec<f32> {
     let text = sandbox.text(file);
     let place = text.lines().next().unwrap().split(',').position(|it| it == name).unwrap();
     text.lines().skip(1).map(|line| line.split(',').nth(place).unwrap().parse().unwrap()).collect()

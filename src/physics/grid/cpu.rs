@@ -7,6 +7,7 @@ use crate::particles::{Particles, Vertex, WAITING};
 use crate::physics::surroundings::{Solids, Surroundings};
 use crate::physics::tank::{Births, Drains};
 use crate::physics::{self, CpuSolver, Facts, Progress, Setup, Solver, Step};
+use crate::random::{mix_bits, unit_interval};
 use crate::ranges::overlap;
 use crate::scene::gauge::Gauge;
 use anyhow::Result;
@@ -18,6 +19,8 @@ use std::ops::Range;
 const SLICE: usize = 1 << 13;
 /// The fewest particles that are worth handing to another thread.
 pub const BATCH: usize = 128;
+/// As in `kernels/physics/pool.cl`.
+const JET_SCATTER: f32 = 0.2;
 
 /// Positions with tags, and velocities with crowding.
 #[derive(Clone)]
@@ -150,6 +153,8 @@ impl Grid {
             (Births::new(&material.tank.taps, step, material.jet_spacing), material.room);
         for (index, place) in (0..births.count()).zip(present..state.positions.len()) {
             let (position, velocity) = births.birth(index);
+            let scatter = unit_interval(mix_bits(id_of(state.positions[place]) as u32)) - 0.5;
+            let velocity = velocity * (1.0 + JET_SCATTER * scatter);
             let to_walls = (position - material.tank.low).min(material.tank.high - position);
             let mut is_blocked = to_walls.min_element() < room.x
                 || surroundings.solids.distance_after(position, step.dt) < room.x;

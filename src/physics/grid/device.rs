@@ -39,7 +39,7 @@ pub fn program(
     around: &Surroundings,
     has_pool: bool,
 ) -> Result<Program> {
-    let pool = if has_pool { &sources!("physics/pool")[..] } else { &[] };
+    let pool = if has_pool { &sources!("gpu/random", "physics/pool")[..] } else { &[] };
     let files = [&shared_sources(), pool, model].concat();
     let defines = [defines, &around.defines(), &[("POOL", has_pool.into())]].concat();
     grid::program_with(gpu, &files, &defines, &around.code())
