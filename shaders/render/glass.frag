@@ -26,7 +26,8 @@ void main() {
         color = textureLod(behind, 0.5 + 0.5 * seen.xy / seen.w, 0.0);
     } else if (part == DIMMING) {
         // Each face stands for half of the way through, which is longer at a slant.
-        color = vec4((1.0 - reflected) * exp(-absorption * (0.5 * thickness / (0.1 + facing))), 1.0);
+        vec3 passing = (1.0 - reflected) * exp(-absorption * (0.5 * thickness / (0.1 + facing)));
+        color = vec4(passing, 1.0 - dot(passing, vec3(1.0 / 3.0)));
     } else {
         color = vec4(reflected * studio(reflect(ray, normal), to_sun) * (0.6 * daylight), 0.0);
     }

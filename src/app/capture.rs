@@ -1,7 +1,10 @@
 //! Screenshots and recordings made from the window.
 
 use super::wake::{Wake, Waker, say};
-use crate::formats::{extension, video::Sink};
+use crate::formats::{
+    extension,
+    video::{Picture, Sink},
+};
 use anyhow::Result;
 use image::RgbaImage;
 use image::imageops::{self, FilterType};
@@ -33,13 +36,13 @@ impl Recorder {
     /// result says which.
     pub fn start(path: &Path, size: (u32, u32), waker: Waker) -> Result<(Self, JoinHandle<bool>)> {
         let fps = if extension(path) == "gif" { 25.0 } else { 60.0 };
-        let mut sink = Sink::create(path, size.into(), fps)?;
+        let mut sink = Sink::create(path, size.into(), fps, false)?;
         let (pictures, queue) = sync_channel(4);
         let path = path.to_owned();
         let thread = std::thread::spawn(move || {
             let mut numbered = (0..).zip(queue);
-            let pushed =
-                numbered.try_for_each(|(number, it)| sink.push(number, &letterbox(it, size)));
+            let pushed = numbered
+                .try_for_each(|(number, it)| sink.push(number, Picture::Srgb(letterbox(it, size))));
             drop(numbered);
             let ended = pushed.and_then(|()| sink.finish()).map(|()| path);
             match &ended {

@@ -1,7 +1,8 @@
-//! The particle that the user has clicked, which is read again as it moves.
+//! What the window reads from the particles: the one that the user has clicked, which is read
+//! again as it moves, and whether any is in view.
 
 use super::wake::say;
-use crate::engine::{Engine, Frame, ParticleId, Reading};
+use crate::engine::{EmptyView, Engine, Frame, ParticleId, Reading};
 use crate::jobs::Control;
 use crate::ui::state::Selection;
 use anyhow::Result;
@@ -11,6 +12,9 @@ use std::time::{Duration, Instant};
 /// While the scene plays, a reading that takes longer than this is not made in every frame.
 const QUICK_READING: Duration = Duration::from_millis(4);
 
+/// How often it looks for a particle in view while the scene plays.
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Default)]
 pub struct Inspector {
     /// A click that no frame has answered yet: its point and its reach.
@@ -19,12 +23,33 @@ pub struct Inspector {
     pub selection: Option<Selection>,
     /// The moment of the last reading, and when the next may be made.
     read: Option<((u64, f32), Instant)>,
+    /// Why no particle is in view, and when to look again.
+    pub empty_view: Option<EmptyView>,
+    next_look: Option<Instant>,
 }
 
 impl Inspector {
     /// Says that the particles may have changed, though no step was taken.
     pub fn read_again(&mut self) {
         self.read = None;
+    }
+
+    /// Looks for a particle in view after a frame has been drawn, unless that is too soon.
+    pub async fn look_at_view(&mut self, engine: &Engine, is_paused: bool) -> Result<()> {
+        let started = Instant::now();
+        let wait = if is_paused { Duration::ZERO } else { LOOK_EVERY };
+        if engine.run().simulation.is_mid_step()
+            || started < *self.next_look.get_or_insert(started) + wait
+        {
+            // What was true of an earlier picture may not be of this one.
+            self.empty_view.take_if(|_| is_paused);
+            return Ok(());
+        }
+        // Emitters start with no particles, and that needs no explaining.
+        let is_news = |reason: &EmptyView| engine.steps() > 0 || *reason != EmptyView::NoneAlive;
+        self.empty_view = engine.empty_view().await?.filter(is_news);
+        self.next_look = Some(started + 20 * started.elapsed().saturating_sub(QUICK_READING));
+        Ok(())
     }
 
     /// Answers any click, and reads the particle, after a frame has been drawn.

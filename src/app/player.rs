@@ -148,12 +148,11 @@ impl Player {
         self.timeline.goal.unwrap_or(self.time + f64::from(owed) * widen(self.scene.step()))
     }
 
-    /// Pauses, and goes to a time on the timeline, if there is one.
+    /// Pauses, and goes to a time.
     pub fn seek(&mut self, time: f64) {
-        if self.timeline.seek(time) {
-            self.set_paused(true);
-            (self.stale, self.is_camera_free) = (true, false);
-        }
+        self.timeline.seek(time);
+        self.set_paused(true);
+        (self.stale, self.is_camera_free) = (true, false);
     }
 
     /// Moves the camera. If its tracks would put it elsewhere, it is free of them from now on.
@@ -169,7 +168,8 @@ impl Player {
         let (time, dt) = (self.playhead(), widen(self.scene.step()));
         match self.timeline.frame_beside(time + f64::from(between) * dt, by) {
             Some(time) => self.seek(time),
-            None if by < 0 => self.seek(time - dt),
+            None if by < 0 && self.timeline.exists() => self.seek(time - dt),
+            None if by < 0 => {}
             None => self.single_step(),
         }
     }
@@ -194,7 +194,7 @@ impl Player {
             _ if self.paused || self.timeline.goal.is_some() => {}
             // A run of so many frames shows what `render` does.
             End::Loops if self.lockstep && self.timeline.frame_number().is_none() => {}
-            End::Loops => _ = self.timeline.seek(f64::NEG_INFINITY),
+            End::Loops => self.timeline.seek(f64::NEG_INFINITY),
             End::Stops => self.set_paused(true),
             End::NotReached => {}
         }
@@ -386,10 +386,15 @@ impl Player {
         let (own_control, mut inspector, is_paused) =
             (control.clone(), self.inspector.clone(), self.paused);
         let reads_gauges = reads && self.gauges.is_due();
+        // A run of so many frames is timed, and nobody watches it.
+        let looks = reads && !self.lockstep;
         let draw = async move {
             let mut outcome = engine.draw_frame(&frame, &own_control).await;
             if reads && outcome.is_ok() && (picks || !has_click) {
                 outcome = inspector.update(&engine, &frame, is_paused, &own_control).await;
+            }
+            if looks && outcome.is_ok() {
+                outcome = inspector.look_at_view(&engine, is_paused).await;
             }
             let outcome = match outcome {
                 Ok(()) if reads_gauges => Reading::of(&engine.run().simulation).await,
@@ -428,7 +433,7 @@ impl Player {
             own.take_counts_of(running);
         }
         self.engine = Some(engine);
-        if !self.scene.tracks.is_empty() || self.timeline.frame_number().is_some() {
+        if self.timeline.exists() {
             self.read_data();
         }
         self.read_clock();

@@ -401,10 +401,10 @@ impl Session {
             // Frames are what carries a step on, paused or not.
             self.player.stale |=
                 self.player.is_mid_step && !self.jobs.is_empty() && !self.jobs.is_running();
-            let shown = self.player.inspector.selection.clone();
+            let read = |it: &Player| (it.inspector.selection.clone(), it.inspector.empty_view);
+            let shown = read(&self.player);
             let advanced = self.player.advance(pointer, self.jobs.freezes());
-            has_changed |=
-                self.survive(advanced)?.is_none() || shown != self.player.inspector.selection;
+            has_changed |= self.survive(advanced)?.is_none() || shown != read(&self.player);
         }
         has_changed |= self.tell_of_frame()?;
         if self.jobs.is_empty() && self.player.drawing().is_none() {

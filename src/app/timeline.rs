@@ -5,8 +5,9 @@ use crate::ui::state;
 
 #[derive(Default)]
 pub struct Timeline {
-    /// In simulated seconds. A scene with no series and no tracks has none.
-    span: Option<[f64; 2]>,
+    /// In simulated seconds. A scene with no series and no tracks has no end, and no timeline.
+    end: Option<f64>,
+    start: f64,
     series: Option<SeriesPosition>,
     /// Any moment can be shown at once, without the steps that lead to it.
     pub can_jump: bool,
@@ -29,17 +30,20 @@ impl Timeline {
         (self.series, self.can_jump) = (simulation.series(), simulation.can_jump());
         let (start, tracks_end) = (simulation.start_time(), simulation.scene().tracks_end());
         let ends = self.series.iter().map(SeriesPosition::length).chain(tracks_end);
-        self.span = ends.filter(|&end| end > start).reduce(f64::max).map(|end| [start, end]);
+        (self.start, self.end) = (start, ends.reduce(f64::max).map(|end| end.max(start)));
     }
 
     pub fn toggle_loop(&mut self) {
         self.plays_once = !self.plays_once;
     }
 
-    /// Asks for the nearest time on the timeline, and says whether there is a timeline.
-    pub fn seek(&mut self, time: f64) -> bool {
-        self.goal = self.span.map(|[start, end]| time.min(end).max(start));
-        self.goal.is_some()
+    pub fn exists(&self) -> bool {
+        self.end.is_some()
+    }
+
+    /// Asks for a time. It may be past the last keyframe, where the next one is to go.
+    pub fn seek(&mut self, time: f64) {
+        self.goal = Some(time.max(self.start));
     }
 
     /// The middle of the series' frame that is `by` frames from the one at `time`.
@@ -56,10 +60,10 @@ impl Timeline {
     }
 
     pub fn end(&self, time: f64) -> End {
-        match self.span {
-            Some([_, end]) if time >= end - 1e-9 && !self.plays_once => End::Loops,
+        match self.end.filter(|&end| end > self.start) {
+            Some(end) if time >= end - 1e-9 && !self.plays_once => End::Loops,
             // A simulation runs on after its last keyframe.
-            Some([_, end]) if time >= end - 1e-9 && self.series.is_some() => End::Stops,
+            Some(end) if time >= end - 1e-9 && self.series.is_some() => End::Stops,
             _ => End::NotReached,
         }
     }
@@ -70,10 +74,11 @@ impl Timeline {
     }
 
     /// What the overlay shows, with its handle at `time`.
-    pub fn state(&self, time: f64) -> Option<state::Timeline> {
-        let (span, is_looping) = (self.span?, !self.plays_once);
+    pub fn state(&self, time: f64, is_camera_free: bool) -> Option<state::Timeline> {
+        let (span, is_looping) = ([self.start, self.end?], !self.plays_once);
         let Some(series) = &self.series else {
-            let label = format!("{time:.2} s");
+            let camera = if is_camera_free { "camera off its track · " } else { "" };
+            let label = format!("{camera}{time:.2} s");
             return Some(state::Timeline { span, time, label, is_faulty: false, is_looping });
         };
         let mut label = format!("frame {} of {}", series.frame + 1, series.count);

@@ -213,6 +213,9 @@ impl Viewer {
         let simulation = &engine.run().simulation;
         if self.launch.frames.is_some() && !simulation.is_mid_step() {
             crate::jobs::block_on(simulation.measure_facts())?;
+            if let Some(reason) = crate::jobs::block_on(engine.empty_view())? {
+                say(format_args!("note: no particle is in view, since {reason}"));
+            }
         }
         let report = engine.report();
         Ok(Outcome { report, frames: player.meter.frames, frame_ms: player.meter.frame_ms() })
@@ -320,7 +323,8 @@ impl Viewer {
             captions: &player.captions,
             data: &player.data,
             selection: player.inspector.selection.as_ref(),
-            timeline: player.timeline.state(player.playhead()),
+            empty_view: player.inspector.empty_view.map(|reason| reason.to_string()),
+            timeline: player.timeline.state(player.playhead(), player.is_camera_free),
             columns,
             passes: player.meter.passes.clone(),
             job,

@@ -63,6 +63,10 @@ impl Visitor for Page {
         self.row(key, value, &format!("{}, or a column's name", usual.join(", ")));
     }
 
+    fn color_or(&mut self, key: Key, _: &mut Option<[u8; 3]>, other: &'static str) {
+        self.row(key, other, &format!("{other}, or a colour such as `\"#203040\"`"));
+    }
+
     fn numbers(&mut self, key: Key, _: &mut Vec<f64>) {
         self.row(key, "", "a list of numbers");
     }

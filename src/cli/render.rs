@@ -7,10 +7,12 @@ use super::args::{DeviceArgs, PictureArgs, SceneArgs};
 use super::interrupt::Interrupt;
 use super::output::{print_json, say, say_notes};
 use super::progress::{self, Stepper};
-use crate::engine::{BadOverride, Engine, Frame, Overrides, Source};
-use crate::formats::{self, names, video::Sink};
-use crate::jobs::Cancelled;
+use crate::engine::{BadOverride, EmptyView, Engine, Frame, Overrides, Source};
+use crate::formats::video::{Picture, Sink};
+use crate::formats::{self, names};
+use crate::jobs::{Cancelled, block_on};
 use crate::render::Canvas;
+use crate::scene::Filter;
 use crate::stats::Summary;
 use anyhow::{Error, Result, anyhow, ensure};
 use ocl_share::Gl;
@@ -18,13 +20,16 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use timing::Timing;
 
+/// How often a render that has shown no particle so far looks for one.
+const FRAMES_BETWEEN_LOOKS: u32 = 10;
+
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Where to write: a .png, numbered ones such as f%04d.png, a .gif, .mp4 or .webm
+    /// Where to write: a .png or a linear .exr, numbered ones such as f%04d.png, a .gif, .mp4 or .webm
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
-    /// The last frame: a .png gets it alone, and anything else gets all from --start
+    /// The last frame: a .png or .exr gets it alone, and anything else gets all from --start
     /// [default: 120, or the end of a series or of the tracks]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
@@ -41,6 +46,10 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "12",
           allow_negative_numbers = true, value_parser = period)]
     turntable: Option<f64>,
+
+    /// Leave out the background, and write alpha: for .png, .exr and .webm
+    #[arg(long)]
+    transparent: bool,
 
     /// Print one JSON object
     #[arg(long)]
@@ -87,12 +96,16 @@ pub fn run(args: &Args) -> Result<()> {
              too slow; use --fps 50, or an .mp4"
         ));
     }
-    let mut sink = Sink::create(&args.output, size.into(), fps)?;
+    let mut sink = Sink::create(&args.output, size.into(), fps, args.transparent)?;
     let interrupt = Interrupt::watch()?;
     let gl = Gl::headless()
         .map_err(|error| anyhow!("{error}; `sparkfield simulate` needs no OpenGL"))?;
     let mut engine = Engine::new(&gl, source, &args.device.options(), size)?;
     say_notes(&engine.report().notes);
+    engine.is_transparent = args.transparent;
+    if is_linear(&args.output) && engine.scene().look.filter != Filter::None {
+        say("note: an EXR holds the light before any filter, so look.filter has no effect");
+    }
     let canvas = Canvas::new(&gl, size)?;
     let (first_step, dt) = (engine.steps(), engine.scene().step());
     let moment = |frame| {
@@ -110,7 +123,7 @@ pub fn run(args: &Args) -> Result<()> {
     Stepper::new(&interrupt, before - engine.steps()).reach(engine.simulation(), before)?;
 
     let mut milliseconds = Vec::new();
-    let mut next = first_drawn;
+    let (mut next, mut empty_view) = (first_drawn, Some(EmptyView::NoneAlive));
     let mut render = || -> Result<()> {
         let bar = progress::bar(u64::from(last - first_drawn) + 1, "frames");
         for number in first_drawn..=last {
@@ -120,9 +133,13 @@ pub fn run(args: &Args) -> Result<()> {
             let elapsed = started.elapsed().as_secs_f64() * 1e3;
             milliseconds.extend((number >= first_timed).then_some(elapsed));
             if number >= first_kept {
-                let mut picture = canvas.read()?;
-                crate::app::captions(&engine).draw(&mut picture, engine.shown_scene());
-                sink.push(number.into(), &picture)?;
+                sink.push(number.into(), picture(args, &engine, &canvas)?)?;
+                // One frame with a particle in it is enough, so most renders look only once.
+                if let Some(before) = empty_view
+                    && (last - number).is_multiple_of(FRAMES_BETWEEN_LOOKS)
+                {
+                    empty_view = block_on(engine.empty_view())?.map(|now| now.max(before));
+                }
             }
             next = number.saturating_add(1);
             bar.inc(1);
@@ -133,6 +150,14 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(keep_part(args, sink, next, error));
     }
     say_notes(&engine.simulation().notes());
+    if let Some(reason) = empty_view {
+        let advice = match reason {
+            EmptyView::NoneAlive => "try another --frames",
+            EmptyView::AllHidden => "check `hidden`, look.hide_by and look.clip_x, _y and _z",
+            EmptyView::OutOfView => "check camera.target and camera.distance",
+        };
+        say(format_args!("note: no particle is in view, since {reason}; {advice}"));
+    }
     // What is there may be the part before this one.
     if start > 1 && is_video(&args.output) && args.output.exists() {
         say_notes(&[names::keep_original(&args.output)?]);
@@ -140,7 +165,7 @@ pub fn run(args: &Args) -> Result<()> {
     sink.finish()?;
 
     if args.json {
-        crate::jobs::block_on(engine.simulation().measure_facts())?;
+        block_on(engine.simulation().measure_facts())?;
         let mut report = serde_json::to_value(engine.report())?;
         report["frames"] = milliseconds.len().into();
         report["frame_ms"] = serde_json::to_value(Summary::of(&milliseconds))?;
@@ -151,7 +176,25 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn is_video(path: &Path) -> bool {
-    formats::extension(path) != "png"
+    formats::extension(path) != "png" && !is_linear(path)
+}
+
+fn is_linear(path: &Path) -> bool {
+    formats::extension(path) == "exr"
+}
+
+/// The frame that has just been drawn onto the canvas, in the form that the output takes.
+fn picture(args: &Args, engine: &Engine, canvas: &Canvas) -> Result<Picture> {
+    let display = engine.display();
+    if is_linear(&args.output) {
+        return display.borrow_mut().linear_picture(args.transparent).map(Picture::Linear);
+    }
+    let mut picture = match args.transparent {
+        true => display.borrow_mut().transparent_picture()?,
+        false => canvas.read()?,
+    };
+    crate::app::captions(engine).draw(&mut picture, engine.shown_scene());
+    Ok(Picture::Srgb(picture))
 }
 
 /// Saves the frames before `next` of a render that `error` has ended, and adds that to the error.

@@ -57,6 +57,8 @@ pub struct Engine {
     shown_camera: Option<Camera>,
     /// What the frame shows: the source with the values that its tracks have at that time.
     shown: Source,
+    /// Frames are drawn over black with no sky, to be read with their alpha.
+    pub is_transparent: bool,
     costs: Costs,
     pub(super) host_bytes: u64,
     pub(super) gl: Gl,
@@ -95,6 +97,7 @@ impl Engine {
             timers: PassTimers::default(),
             shown_time: 0.0,
             shown_camera: None,
+            is_transparent: false,
             costs: Costs::default(),
             host_bytes: 0,
             size,
@@ -252,6 +255,9 @@ impl Engine {
         }
         let mut scene = self.scene().at(time).into_owned();
         scene.camera = frame.camera.unwrap_or(scene.camera);
+        if self.is_transparent {
+            (scene.look.background, scene.look.sky) = (Some([0; 3]), 0.0);
+        }
         // A layer cannot follow its tracks in the middle of a step.
         for (shown, running) in scene.layers.iter_mut().zip(&self.run.simulation.layers) {
             shown.look.clone_from(&running.layer().look);
@@ -419,7 +425,7 @@ impl Engine {
         let (gl, display, timers) = (&self.gl, &self.display, &mut self.timers);
         let draw = |picture: &_| {
             timers.time(gl, "filter", |pass| {
-                display.borrow().tone_map(pass, &mut pass.onto(picture)?)
+                display.borrow_mut().tone_map(pass, &mut pass.onto(picture)?)
             })
         };
         filtering.run(draw, |filtered| display.borrow_mut().show_filtered(Some(filtered))).await

@@ -105,7 +105,7 @@ impl Search {
 }
 
 /// `None` for a particle that is not in the scene.
-fn vertex(particles: &Particles, index: usize, has_rebirths: bool) -> Option<Vertex> {
+pub(super) fn vertex(particles: &Particles, index: usize, has_rebirths: bool) -> Option<Vertex> {
     let (position, level) =
         (particles.position[index], particles.life.get(index).copied().unwrap_or(1.0));
     let velocity = particles.velocity.get(index).copied().unwrap_or_default();
@@ -113,13 +113,13 @@ fn vertex(particles: &Particles, index: usize, has_rebirths: bool) -> Option<Ver
     (!is_absent).then_some(Vertex { position, level, velocity, tint: [0; 4] })
 }
 
-fn drawn_position(vertex: &Vertex, projection: &Projection) -> Vec3 {
+pub(super) fn drawn_position(vertex: &Vertex, projection: &Projection) -> Vec3 {
     Vec3::from(vertex.position) + Vec3::from(vertex.velocity) * projection.lead
 }
 
 impl Engine {
     /// How a frame that has been drawn showed a layer.
-    fn view_of(&self, layer: usize, frame: &Frame) -> View {
+    pub(super) fn view_of(&self, layer: usize, frame: &Frame) -> View {
         let (simulation, scene) = (&self.run.simulation, self.shown_scene());
         let between = simulation.frame_of(layer, frame, simulation.steps()).between;
         View::new(&scene.layers[layer], &scene.camera, self.size(), between)

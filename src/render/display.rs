@@ -3,16 +3,25 @@
 //! It needs nothing else of the engine, so the window can show it while the next frame is made.
 
 use super::bloom::Bloom;
-use super::pass::{self, Pass, glsl, smooth};
+use super::pass::{self, LazyProgram, Pass, glsl, smooth};
 use super::{Canvas, GlTimer, LazyTexture};
 use crate::scene::SceneLook;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use glam::DVec2;
 use glium::texture::{RawImage2d, Texture2d, UncompressedFloatFormat};
 use glium::{Blend, Program, Surface, uniform};
-use image::RgbaImage;
+use image::{Rgba32FImage, RgbaImage};
 use ocl_share::Gl;
 use std::rc::Rc;
+
+/// What `shaders/render/matte.frag` makes of a frame.
+#[derive(Clone, Copy)]
+enum Form {
+    Opaque,
+    Transparent,
+    LinearOpaque,
+    LinearTransparent,
+}
 
 pub struct Display {
     gl: Gl,
@@ -22,9 +31,11 @@ pub struct Display {
     trails: LazyTexture,
     bloom: Bloom,
     halo_share: f32,
+    background: Option<[u8; 3]>,
     /// What a filter has made of the picture, already encoded for the display.
     filtered: Option<Texture2d>,
     tone_map: Program,
+    matte: LazyProgram,
     copy: Program,
     timer: GlTimer,
 }
@@ -43,8 +54,13 @@ impl Display {
             trails: LazyTexture::default(),
             bloom,
             halo_share: 0.0,
+            background: None,
+            matte: LazyProgram::default(),
             filtered: None,
-            tone_map: pass::screen_program(gl, glsl!("render/tone_map.frag"))?,
+            tone_map: pass::screen_program(
+                gl,
+                glsl!("render/tone_curve.glsl", "render/tone_map.frag"),
+            )?,
             copy: pass::screen_program(gl, glsl!("render/copy.frag"))?,
             timer: GlTimer::default(),
         })
@@ -71,7 +87,7 @@ impl Display {
         }
         let before = std::mem::replace(&mut self.scene, scene);
         self.leave_trails(pass, look.trails)?;
-        self.halo_share = look.bloom;
+        (self.halo_share, self.background) = (look.bloom, look.background);
         self.bloom.spread(pass, self.trails.get().unwrap_or(&self.scene))?;
         Ok(before)
     }
@@ -110,20 +126,36 @@ impl Display {
     }
 
     /// Tone-maps the last frame onto a surface of any size, with no filter.
-    pub fn tone_map(&self, pass: Pass, surface: &mut impl Surface) -> Result<()> {
+    pub fn tone_map(&mut self, pass: Pass, surface: &mut impl Surface) -> Result<()> {
+        self.finish(pass, surface, Form::Opaque)
+    }
+
+    fn finish(&mut self, pass: Pass, surface: &mut impl Surface, form: Form) -> Result<()> {
+        let scene = self.trails.get().unwrap_or(&self.scene);
         let uniforms = uniform! {
-            scene: pass::fitted(self.trails.get().unwrap_or(&self.scene), surface),
+            scene: pass::fitted(scene, surface),
             halo: smooth(self.bloom.halo().sampled()),
             weights: [1.0 - 0.5 * self.halo_share, self.halo_share],
         };
-        pass.cover(surface, &self.tone_map, &uniforms, Blend::default())
+        if let (Form::Opaque, None) = (form, self.background) {
+            return pass.cover(surface, &self.tone_map, &uniforms, Blend::default());
+        }
+        let filtered = self.filtered.as_ref().filter(|_| matches!(form, Form::Transparent));
+        let uniforms = uniforms
+            .add("filtered", smooth(filtered.unwrap_or(scene).sampled()))
+            .add("is_filtered", filtered.is_some())
+            .add("background", self.background.unwrap_or_default().map(|it| f32::from(it) / 255.0))
+            .add("has_gradient", self.background.is_none())
+            .add("form", form as i32);
+        let source = glsl!("render/tone_curve.glsl", "render/matte.frag");
+        pass.cover(surface, self.matte.screen(pass.gl, source, &[])?, &uniforms, Blend::default())
     }
 
     /// Draws the finished picture onto a surface of any size, encoded for an sRGB display.
     pub fn present(&mut self, surface: &mut impl Surface) -> Result<()> {
-        let mut timer = std::mem::take(&mut self.timer);
-        let result = timer.time(&self.gl, |query| {
-            let pass = Pass { gl: &self.gl, query };
+        let (mut timer, gl) = (std::mem::take(&mut self.timer), self.gl.clone());
+        let result = timer.time(&gl, |query| {
+            let pass = Pass { gl: &gl, query };
             let Some(filtered) = &self.filtered else { return self.tone_map(pass, surface) };
             pass.cover(
                 surface,
@@ -142,14 +174,30 @@ impl Display {
         canvas.read()
     }
 
+    /// The finished picture with alpha, of a frame whose background is black.
+    pub fn transparent_picture(&mut self) -> Result<RgbaImage> {
+        let (gl, canvas) = (&self.gl.clone(), Canvas::new(&self.gl, self.size())?);
+        self.finish(Pass { gl, query: None }, &mut canvas.surface()?, Form::Transparent)?;
+        canvas.read()
+    }
+
+    /// The last frame's light with its bloom, before the tone curve and any filter.
+    pub fn linear_picture(&mut self, is_transparent: bool) -> Result<Rgba32FImage> {
+        let (pass, (width, height)) = (Pass { gl: &self.gl.clone(), query: None }, self.size());
+        let texture = pass::hdr_texture(pass.gl, (width, height))?;
+        let form = if is_transparent { Form::LinearTransparent } else { Form::LinearOpaque };
+        self.finish(pass, &mut pass.onto(&texture)?, form)?;
+        let image = Rgba32FImage::from_raw(width, height, read_floats(&texture));
+        let mut image = image.context("OpenGL returned a picture of the wrong size")?;
+        image::imageops::flip_vertical_in_place(&mut image);
+        Ok(image)
+    }
+
     /// The last frame's mean light before bloom, and its centre as fractions from the lower left.
     pub fn light(&self) -> (f64, DVec2) {
         let (width, height) = self.size();
-        // SAFETY: desktop OpenGL can read any float texture as RGBA floats.
-        let raw: RawImage2d<f32> =
-            unsafe { self.scene.unchecked_read::<_, (f32, f32, f32, f32)>() };
         let (mut total, mut moment) = (0.0, DVec2::ZERO);
-        for (texel, index) in raw.data.chunks_exact(4).zip(0..) {
+        for (texel, index) in read_floats(&self.scene).chunks_exact(4).zip(0..) {
             let light = f64::from(texel[0] + texel[1] + texel[2]);
             total += light;
             moment += light * (DVec2::new((index % width).into(), (index / width).into()) + 0.5);
@@ -162,4 +210,11 @@ impl Display {
     pub fn milliseconds(&self) -> f32 {
         self.timer.milliseconds()
     }
+}
+
+/// Red, green, blue and alpha for each texel, from the lower left.
+fn read_floats(texture: &Texture2d) -> Vec<f32> {
+    // SAFETY: desktop OpenGL can read any float texture as RGBA floats.
+    let raw: RawImage2d<f32> = unsafe { texture.unchecked_read::<_, (f32, f32, f32, f32)>() };
+    raw.data.into_owned()
 }

@@ -130,7 +130,7 @@ impl Scene {
 }
 
 /// Why no track can animate a key.
-pub(super) fn refusal(path: &KeyPath, scene: &mut Scene) -> Option<&'static str> {
+fn refusal(path: &KeyPath, scene: &mut Scene) -> Option<&'static str> {
     match path.name() {
         name if path.restarts(scene) || name.ends_with("particles") || path.parts == ["file"] => {
             Some("changing it restarts the scene; give it one value, outside the tracks")

@@ -11,6 +11,7 @@ pub mod gauge;
 mod hidden;
 pub mod hiding;
 pub mod key_path;
+mod keyframes;
 mod keys;
 mod layer;
 pub mod lighting;

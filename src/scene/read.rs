@@ -1,7 +1,7 @@
 //! Scene files to scenes, with errors that name the line.
 
 use super::keys::WithLayers;
-use super::schema::{ANY, Code, Describe, Key, List, Span, Visitor};
+use super::schema::{ANY, Code, Describe, FRACTION, Key, List, Span, Visitor};
 use super::{Catalog, Scene, SceneLook, VERSION, count, hidden, overrides, palette, suggest};
 use anyhow::{Result, anyhow, bail};
 use glam::{Vec2, Vec3};
@@ -342,6 +342,30 @@ impl Visitor for Reader<'_> {
         if let Some(names) = found {
             *value = names;
         }
+    }
+
+    fn color_or(&mut self, key: Key, value: &mut Option<[u8; 3]>, other: &'static str) {
+        let found = self.take(key, |found| {
+            let color = match (found.as_str(), found.as_array().map(Vec::as_slice)) {
+                (Some(word), _) if word.trim().eq_ignore_ascii_case(other) => return Ok(None),
+                (Some(word), _) if word.trim().eq_ignore_ascii_case("black") => Some([0; 3]),
+                (Some(word), _) if word.trim().eq_ignore_ascii_case("white") => Some([255; 3]),
+                (Some(word), _) => palette::parse_hex(word),
+                // Three numbers are linear light, as they are for an emitter or a solid.
+                (_, Some([red, green, blue])) => {
+                    let encode = |part| {
+                        Ok::<_, String>(
+                            (255.0 * number(part, &FRACTION)?.powf(1.0 / 2.2)).round() as u8
+                        )
+                    };
+                    Some([encode(red)?, encode(green)?, encode(blue)?])
+                }
+                _ => None,
+            };
+            let wanted = format!("a colour such as \"#203040\" or [0, 0.1, 0.2], or \"{other}\"");
+            color.map(Some).ok_or_else(|| expected(&wanted, found))
+        });
+        *value = found.unwrap_or(*value);
     }
 
     fn colors(&mut self, key: Key, value: &mut Vec<[u8; 3]>) {

@@ -15,6 +15,8 @@ choices! {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SceneLook {
+    /// In sRGB. `None` is the dark gradient.
+    pub background: Option<[u8; 3]>,
     pub bloom: f32,
     pub trails: f32,
     pub ground: f32,
@@ -38,6 +40,7 @@ impl SceneLook {
 impl Default for SceneLook {
     fn default() -> Self {
         Self {
+            background: None,
             bloom: 0.3,
             trails: 0.0,
             ground: 0.0,
@@ -54,6 +57,8 @@ impl Default for SceneLook {
 
 impl Describe for SceneLook {
     fn describe(&mut self, v: &mut dyn Visitor) {
+        let background = key("background", "", "The colour behind everything");
+        v.color_or(background, &mut self.background, "gradient");
         v.number(key("bloom", "", "How much light spreads as a halo"), &mut self.bloom, FRACTION);
         let trails = key("trails", "", "The share of light that stays from one frame to the next")
             .labelled("Afterglow");

@@ -140,6 +140,12 @@ pub trait Visitor {
             _ => {}
         }
     }
+    /// An sRGB colour, or else the word `other`. Unless a visitor knows better, it is text.
+    fn color_or(&mut self, key: Key, value: &mut Option<[u8; 3]>, other: &'static str) {
+        let mut text = value.map_or_else(|| other.into(), palette::to_hex);
+        self.text(key, &mut text);
+        *value = palette::parse_hex(&text);
+    }
     /// A list of sRGB colours. Unless a visitor knows better, it is a list of names: `#ff8800`.
     fn colors(&mut self, key: Key, value: &mut Vec<[u8; 3]>) {
         let mut names = value.iter().map(|&color| palette::to_hex(color)).collect();

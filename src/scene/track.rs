@@ -1,5 +1,6 @@
 //! A track: keyframes for one key of the scene, and the values between them.
 
+use super::palette;
 use super::read::real;
 use super::schema::{Describe, Visitor, choices, key};
 use toml::Value;
@@ -48,6 +49,12 @@ impl Track {
             Value::Array(parts) => {
                 (0..parts.len()).map(part).collect::<Option<Vec<_>>>().map(Value::from)
             }
+            Value::String(_) => {
+                let part =
+                    |index: usize| self.blend(next, time, |it| Some(color(it)?[index].into()));
+                let parts = || Some([part(0)?, part(1)?, part(2)?].map(|it| it.round() as u8));
+                parts().map(|color| palette::to_hex(color).into())
+            }
             _ => self.blend(next, time, real).map(Value::from),
         };
         Some(blended.unwrap_or_else(|| held.clone()))
@@ -74,6 +81,11 @@ impl Track {
         }
         Some(value.max(from.min(to)).min(from.max(to)))
     }
+}
+
+/// A colour such as `#ff8800`.
+fn color(value: &Value) -> Option<[u8; 3]> {
+    value.as_str().filter(|text| text.starts_with('#')).and_then(palette::parse_hex)
 }
 
 /// The slope at the middle of three points. The harmonic mean of the slopes on either side keeps
@@ -151,10 +163,11 @@ mod tests {
     }
 
     #[test]
-    fn vectors_blend_and_words_jump() {
+    fn vectors_and_colours_blend_and_words_jump() {
         let halfway = |values| track(Easing::Linear, &[0.0, 2.0], values).value_at(1.0).unwrap();
         assert_eq!(halfway("[[0, 2, 4], [2, 2, 0]]"), vec![1.0, 2.0, 2.0].into());
         assert_eq!(halfway("[[0, inf], [2, inf]]"), vec![1.0, f64::INFINITY].into());
+        assert_eq!(halfway("['#000', '#ff8040']"), "#804020".into());
         assert_eq!(halfway("['ember', 'ocean']"), "ember".into());
         assert_eq!(halfway("[true, false]"), true.into());
     }

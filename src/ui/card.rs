@@ -177,7 +177,7 @@ fn panel(
 ) -> Option<Action> {
     let window = ui.content_rect();
     let beside_bar = window.width() > 2.0 * CLEARANCE + bar::WIDTH;
-    let floor = window.bottom() - if beside_bar { 0.0 } else { timeline::clearance(state) };
+    let floor = window.bottom() - if beside_bar { 0.0 } else { timeline::clearance(ui, state) };
     let height = floor - ui.cursor().top() - 2.0 * MARGIN;
     if height < widgets::ROW_HEIGHT {
         return None;

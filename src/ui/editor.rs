@@ -6,6 +6,7 @@ mod colors;
 mod curve;
 mod handles;
 mod history;
+mod lanes;
 mod list;
 mod number;
 mod outline;
@@ -14,16 +15,20 @@ mod properties;
 
 mod view;
 mod viewport;
+mod work;
 
 #[cfg(test)]
 pub use handles::Effect;
+pub use lanes::Lanes;
+pub use work::Work;
 
 use super::keys::Action;
 use super::theme::{BRIGHT, DIM};
 use super::{Command, State};
 use crate::catalog::presets;
 use crate::scene::fields::{self, Field};
-use crate::scene::objects::{Address, Group, Object};
+use crate::scene::key_path::KeyPath;
+use crate::scene::objects::Address;
 use crate::scene::placement::Placement;
 use crate::scene::role::Role;
 use crate::scene::{Camera, Layer, Scene};
@@ -39,6 +44,9 @@ pub struct Editor {
     selected: Address,
     history: history::History,
     view: view::View,
+    pub lanes: Lanes,
+    /// A key to make a keyframe of, at the end of the frame.
+    keyframe: Option<KeyPath>,
     typed: Option<code::Typed>,
     /// A layer as it was, with the camera and the speed, when one of its choices last had a word.
     earlier: BTreeMap<(String, [&'static str; 2]), (Layer, Camera, f32)>,
@@ -60,23 +68,6 @@ enum Request {
     CancelFile,
     CancelDrag,
     Act(Action),
-}
-
-/// The scene that is edited in one frame.
-pub struct Work {
-    scene: Scene,
-    before: Scene,
-    objects: Vec<Object>,
-    groups: Vec<Group>,
-}
-
-impl Work {
-    /// It starts from the edits that are not running yet, if there are any.
-    pub fn new(draft: Option<&Scene>, running: &Scene) -> Self {
-        let mut scene = Scene { camera: running.camera, ..draft.unwrap_or(running).clone() };
-        let (objects, groups) = scene.objects();
-        Self { before: scene.clone(), scene, objects, groups }
-    }
 }
 
 impl Editor {
@@ -119,14 +110,25 @@ impl Editor {
         let parents = &Vec::from_iter(parents.map(|it| it.title.clone()));
         let (name_before, columns, typed) =
             (scene.name_of(address), state.columns, &mut self.typed);
+        let paths = scene.track_paths().map(|(_, path)| path).filter(|it| it.address() == *address);
+        let animated = &Vec::from_iter(paths.map(|path| path.name().to_owned()));
         // The scroll bar lies in the panel's margin, clear of the contents.
         let (width, gutter) =
             (ui.available_width(), egui::Margin { right: -9, ..Default::default() });
         let rows = |ui: &mut Ui| {
             ui.set_width(width);
             let outcome = Default::default();
-            let mut rows =
-                Properties { ui, address, layers, columns, parents, error, typed, outcome };
+            let mut rows = Properties {
+                ui,
+                address,
+                layers,
+                columns,
+                parents,
+                animated,
+                error,
+                typed,
+                outcome,
+            };
             scene.with_object(address, |object| object.describe(&mut rows));
             rows.outcome
         };
@@ -142,6 +144,7 @@ impl Editor {
         if let Some(parent) = outcome.parent {
             scene.give_name(&earlier[parent]);
         }
+        self.keyframe = outcome.keyframe.map(|names| KeyPath::of(address, &names));
         self.browsing = self.browsing.or(outcome.browse);
         if let Some(choice) = outcome.chosen {
             self.follow_choice(work, choice);
@@ -212,13 +215,17 @@ impl Editor {
 
     /// Takes one of the actions that edit, for the end of the frame.
     pub fn act(&mut self, action: Action) {
-        self.requests.push(Request::Act(action));
+        match action {
+            Action::Keyframe => self.keyframe = Some(KeyPath::of(&Address::default(), &["camera"])),
+            _ => self.requests.push(Request::Act(action)),
+        }
     }
 
     /// Gives up a drag, or else the selection. Says whether there was either.
     pub fn back(&mut self) -> bool {
         let request = match self.view.is_dragging() {
             true => Request::CancelDrag,
+            false if self.lanes.deselect() => return true,
             false if self.selected != Address::default() => Request::Select(Address::default()),
             false => return false,
         };
@@ -256,11 +263,18 @@ impl Editor {
     pub fn finish(
         &mut self,
         context: &Context,
-        Work { mut scene, mut before, .. }: Work,
+        mut work: Work,
         (draft, running): (&mut Option<Scene>, &Scene),
         takes_code: bool,
         out: &mut Vec<Command>,
     ) {
+        let keyframe = self.keyframe.take();
+        keyframe.iter().for_each(|path| work.scene.add_keyframe(path, work.time));
+        // The playhead stops at the new keyframe, so that a drag keeps changing the same one.
+        if work.keep_animated_edits() || keyframe.is_some() {
+            out.push(Command::Seek(work.time));
+        }
+        let Work { mut scene, mut before, .. } = work;
         for command in &*out {
             match command {
                 Command::Edit(new) => self.history.record(&before, &self.selected, new.camera),
@@ -366,6 +380,7 @@ impl Editor {
             Request::Act(Action::Duplicate) => {
                 presets::duplicate(scene, selected).into_iter().for_each(|copy| *selected = copy);
             }
+            Request::Act(Action::Delete) if self.lanes.delete_selected(scene) => {}
             Request::Act(Action::Delete) => {
                 if scene.remove(selected) {
                     *selected = selected.split().map(|(owner, ..)| owner).unwrap_or_default();

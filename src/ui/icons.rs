@@ -12,6 +12,7 @@ pub enum Icon {
     Step,
     StepBack,
     Loop,
+    Keyframe,
     Reset,
     Orbit,
     Attract,
@@ -49,6 +50,12 @@ pub fn button(ui: &mut Ui, icon: Icon, side: f32, name: &str, selected: bool) ->
     response
 }
 
+/// The mark of a keyframe.
+pub fn diamond(centre: Pos2, radius: f32, color: Color32) -> Shape {
+    let corners = [Vec2::UP, Vec2::RIGHT, Vec2::DOWN, Vec2::LEFT].map(|way| centre + way * radius);
+    Shape::convex_polygon(corners.into(), color, Stroke::NONE)
+}
+
 /// Draws in points from an icon's centre, with y down. An icon reaches about 7 points out.
 struct IconPainter<'a> {
     painter: &'a Painter,
@@ -83,6 +90,7 @@ impl IconPainter<'_> {
                     self.arrow(vec2(0.0, -3.5) * side, vec2(6.0, -3.5) * side);
                 }
             }
+            Icon::Keyframe => _ = self.painter.add(diamond(self.centre, 6.0, self.color)),
             Icon::Reset => {
                 self.curve(|t| Vec2::angled((0.42 - 0.84 * t) * TAU) * 5.8);
                 self.line(&[(-5.6, -6.6), (-5.6, -2.4), (-1.4, -2.4)]);

@@ -95,7 +95,7 @@ impl Overlay {
         let Preferences { card_width, properties_width, .. } = self.preferences;
         layout::begin(ui, is_editing.then_some([card_width, properties_width]));
         let (picture, mut work) =
-            (gestures::picture(ui), editor::Work::new(self.draft.as_ref(), state.scene));
+            (gestures::picture(ui), editor::Work::new(self.draft.as_ref(), state));
         let shows_handles = is_editing && self.tool == Tool::Orbit;
         if !(shows_handles && self.editor.show_view(ui, &picture, &mut work)) {
             gestures::read(ui, &picture, self.tool, state, &mut out);
@@ -107,12 +107,14 @@ impl Overlay {
         }
         if !self.hidden {
             show_captions(ui, state);
+            state.empty_view.iter().for_each(|reason| show_empty_view(ui, reason));
             if let Some(selection) = state.selection {
                 selection::show(ui, selection, &state.scene.camera, &mut out);
             }
             actions.extend(card::show(ui, self, &work, state, &mut out));
             actions.extend(bar::show(ui, self.tool, state));
-            actions.extend(state.timeline.as_ref().and_then(|it| timeline::show(ui, it, &mut out)));
+            let lanes = is_editing.then_some((&mut self.editor.lanes, &mut work));
+            actions.extend(timeline::show(ui, state, lanes, &mut out));
         }
         if let Some(sheet) = &state.benchmark {
             out.extend(benchmark::show(ui, sheet).map(Command::Benchmark));
@@ -120,7 +122,7 @@ impl Overlay {
             // The key is taken after the card has seen it, so that a half-typed number is dropped.
             let escape = ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape));
             actions.retain(|&action| action != Action::Back);
-            if progress::show(ui, job, timeline::clearance(state)) || escape {
+            if progress::show(ui, job, timeline::clearance(ui, state)) || escape {
                 out.push(Command::Cancel);
             }
         }
@@ -293,7 +295,7 @@ impl Overlay {
                 self.preferences.panel = if is_editing { Panel::None } else { Panel::Scene };
             }
             Action::Undo | Action::Redo => self.editor.act(action),
-            Action::Duplicate | Action::Delete | Action::HideObject => {
+            Action::Duplicate | Action::Delete | Action::HideObject | Action::Keyframe => {
                 if is_editing {
                     self.editor.act(action);
                 }
@@ -318,12 +320,22 @@ impl Overlay {
     }
 }
 
+/// A note on a picture that has no particle in it. Drags go through it.
+fn show_empty_view(ui: &Ui, reason: &str) {
+    let note = format!("No particle is in view, since {reason}");
+    let text = ui.painter().layout_no_wrap(note, egui::FontId::proportional(13.0), theme::TEXT);
+    let centre = layout::picture(ui).lerp_inside(egui::vec2(0.5, 0.35));
+    let rect = egui::Rect::from_center_size(centre, text.size());
+    ui.painter().add(theme::panel_frame().paint(rect));
+    ui.painter().galley(rect.min, text, theme::TEXT);
+}
+
 /// The panels stand in the window's bottom right corner. Drags go through them.
 fn show_captions(ui: &Ui, state: &State) {
     let window = layout::free(ui);
     let beside_bar = window.width() > bar::WIDTH + 2.0 * (legend::SIZE.x + theme::MARGIN);
     let corner =
-        window.max - egui::vec2(0.0, if beside_bar { 0.0 } else { timeline::clearance(state) });
+        window.max - egui::vec2(0.0, if beside_bar { 0.0 } else { timeline::clearance(ui, state) });
     let picture = layout::picture(ui);
     let shapes = ui.fonts_mut(|fonts| state.captions.shapes(state.scene, picture, corner, fonts));
     ui.painter().extend(shapes);

@@ -36,6 +36,8 @@ pub struct State<'a> {
     /// One for each layer.
     pub data: &'a [LayerData],
     pub selection: Option<&'a Selection>,
+    /// Why no particle is in view.
+    pub empty_view: Option<String>,
     pub timeline: Option<Timeline>,
     /// The columns of the scene's files, which colour and size can follow.
     pub columns: &'a [String],
@@ -65,7 +67,7 @@ pub struct Selection {
     pub values: Vec<(String, String)>,
 }
 
-/// A scene has one if it plays a series.
+/// A scene has one if it plays a series or has tracks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timeline {
     /// In simulated seconds.

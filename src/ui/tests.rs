@@ -1,6 +1,7 @@
 mod data;
 mod editing;
 mod edits;
+mod keyframes;
 mod tour;
 
 use super::keys::BINDINGS;
@@ -106,6 +107,7 @@ fn open(scene: &str, panel: Panel) -> Ui {
             captions: &app.captions,
             data: &app.data,
             selection: app.selection.as_ref(),
+            empty_view: None,
             timeline: app.timeline.clone(),
             passes: app.passes.clone(),
             job: app.job.clone(),

@@ -7,21 +7,21 @@ use crate::xvfb::{Window, Xvfb};
 use image::RgbImage;
 
 /// A blue ball at the point that the camera looks at, seen along y.
-const SCENE: &str = "version = 2\ntitle = 'Ball'\nparticles = 100\n\
+pub const SCENE: &str = "version = 2\ntitle = 'Ball'\nparticles = 100\n\
                      solids = [{ shape = 'sphere', radius = 0.2, color = [0, 0, 1] }]\n\
                      model.emitters = [{ position = [0, 0, 9] }]\n\
                      look = { ground = 0, bloom = 0, sun = 3 }\n\
                      camera = { target = [0, 0, 0], distance = 5, yaw = 0, pitch = 0, fov = 40 }\n";
 const BACKUP: &str = ".config/sparkfield/unsaved/mine.toml";
 
-fn open<'a>(sandbox: &Sandbox, xvfb: &'a Xvfb) -> Window<'a> {
+pub fn open<'a>(sandbox: &Sandbox, xvfb: &'a Xvfb) -> Window<'a> {
     let mut command = sandbox.command("mine.toml --device cpu --size 1000x400");
     command.env("HOME", sandbox.path(""));
     xvfb.open(command)
 }
 
 /// The x of the middle of the ball, as the engine has drawn it.
-fn ball(screen: &RgbImage) -> u32 {
+pub fn ball(screen: &RgbImage) -> u32 {
     let is_blue = |[red, green, blue]: [u8; 3]| blue > 40 && red.max(green) < blue / 2;
     let blue = Vec::from_iter((310..700).filter(|&x| is_blue(screen.get_pixel(x, 212).0)));
     assert!(blue.len() > 20, "there is no ball");

@@ -236,7 +236,8 @@ Sight look_through(const World *world, const Pictures *pictures, float2 pixel) {
         }
 
         if (hit.what == AIR) {
-            bool sees_backdrop = is_main && !optics->has_sky;
+            // With no floor, the sky shows only in reflections and through the liquid.
+            bool sees_backdrop = is_main && (!optics->has_sky || (!optics->has_floor && stretch == 0));
             // Clouds in the floor would draw the eye from the liquid, so it mirrors a plain sky.
             end_light = sees_backdrop ? behind.xyz
                       : has_left_floor ? plain_sky(optics, ray.direction)
@@ -253,6 +254,8 @@ Sight look_through(const World *world, const Pictures *pictures, float2 pixel) {
         sight.light += ray.weight * guessed_light(world, pictures, &ray);
         ray = waiting[0], waiting[0] = waiting[1];
     }
+    // Only a pixel with no depth lets the background through. What shows the sky must not.
+    if (optics->has_sky && sight.depth == FAR && sight.first_depth < 0.5f * FAR) sight.depth = 200.0f * optics->target_distance.w;
     if (!optics->draws_solids && !has_met_liquid) sight.is_drawn = false;
     if (!sight.is_drawn) sight.light = behind.xyz;
     // This also turns what is not a number into black.

@@ -11,5 +11,5 @@ void main() {
     float coverage = clamp(drawn + 0.5 - from_centre, 0.0, 1.0) * (radius * radius) / (drawn * drawn);
     if (coverage < 0.02) discard;
     float facing = sqrt(max(1.0 - from_centre * from_centre / (drawn * drawn), 0.0));
-    color = vec4(light * (0.35 + 0.65 * facing), coverage);
+    color = vec4(light * (0.35 + 0.65 * facing), 1.0) * coverage;
 }

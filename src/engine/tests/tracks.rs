@@ -33,10 +33,11 @@ fn an_animated_run_does_not_depend_on_how_its_steps_are_divided() {
 
 #[test]
 fn a_track_can_change_the_style() {
-    let tracks = "tracks={ key = 'look.style', times = [0, 1.5], values = ['glow', 'spheres'] }";
-    let start = |set| engine("fountain", &["particles=400", set], &options("cpu", Renderer::Splat));
+    let tracks = "tracks={ key = 'look.style', times = [0, 0.3], values = ['glow', 'spheres'] }";
+    let start =
+        |set| engine("fountain", &["particles=400", set], &options("cpu", Renderer::Points));
     let (mut animated, mut fixed) = (start(tracks), start("look.style=spheres"));
-    for (steps, is_same) in [(120, false), (40, true)] {
+    for (steps, is_same) in [(20, false), (20, true)] {
         run(&mut animated, steps);
         run(&mut fixed, steps);
         assert_eq!(animated.picture().unwrap() == fixed.picture().unwrap(), is_same);

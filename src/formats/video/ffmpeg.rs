@@ -13,7 +13,7 @@ use crate::formats::extension;
 use crate::subprocess;
 
 /// Players want 4:2:0 colour, which needs even sides, and assume BT.709.
-const FILTERS: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p";
+const FILTERS: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2:color=black@0,scale=out_color_matrix=bt709";
 /// Newer versions of ffmpeg take the colour tags from the frames, and older ones from the options.
 const FRAME_TAGS: &str =
     "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
@@ -49,7 +49,12 @@ impl Drop for Ffmpeg {
 
 impl Ffmpeg {
     /// Also returns the file that ffmpeg writes to.
-    pub fn start(path: &Path, size: [u32; 2], fps: f64) -> Result<(Self, AtomicFile)> {
+    pub fn start(
+        path: &Path,
+        size: [u32; 2],
+        fps: f64,
+        has_alpha: bool,
+    ) -> Result<(Self, AtomicFile)> {
         let (encoders, container) = match extension(path).as_str() {
             "mp4" => (MP4, "-movflags +faststart -f mp4"),
             _ => (WEBM, "-f webm"),
@@ -58,9 +63,15 @@ impl Ffmpeg {
         let file = AtomicFile::create_visible(path)?;
         let log = tempfile::tempfile().context("cannot make a temporary file for ffmpeg")?;
         let [width, height] = size;
+        // VP8 cannot hold alpha beside its hidden reference frames.
+        let (pixels, planes, alpha) = match has_alpha {
+            true => ("rgba", "yuva420p", "-auto-alt-ref 0"),
+            false => ("rgb24", "yuv420p", ""),
+        };
         let options = format!(
-            "-v error -y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -framerate {fps} -i pipe:0 \
-             -vf {FILTERS},{FRAME_TAGS} {COLOR_TAGS} -c:v {encoder} {container}"
+            "-v error -y -f rawvideo -pix_fmt {pixels} -s {width}x{height} -framerate {fps} -i pipe:0 \
+             -vf {FILTERS},format={planes},{FRAME_TAGS} {COLOR_TAGS} \
+             -c:v {encoder} {alpha} {container}"
         );
         // With its protocol named, no character of the path means anything to ffmpeg.
         let mut target = OsString::from("file:");
@@ -73,9 +84,9 @@ impl Ffmpeg {
         Ok((Self { process, log }, file))
     }
 
-    pub fn push(&mut self, rgb: &[u8]) -> Result<()> {
+    pub fn push(&mut self, pixels: &[u8]) -> Result<()> {
         let input = self.process.stdin.as_mut().context("ffmpeg has stopped")?;
-        input.write_all(rgb).map_err(|_| self.failure())
+        input.write_all(pixels).map_err(|_| self.failure())
     }
 
     pub fn finish(mut self) -> Result<()> {

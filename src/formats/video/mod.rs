@@ -1,6 +1,7 @@
-//! Where rendered frames go: a PNG, numbered PNGs, an animated GIF, or MP4 and WebM.
+//! Where rendered frames go: a PNG or an EXR, numbered ones, an animated GIF, or MP4 and WebM.
 
 mod ffmpeg;
+mod still;
 #[cfg(test)]
 mod tests;
 
@@ -8,32 +9,26 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use image::codecs::png::PngEncoder;
-use image::{ExtendedColorType::Rgb8, ImageEncoder, RgbaImage};
+use image::RgbaImage;
 
 use super::atomic::{self, AtomicFile, cannot_write};
 use super::pattern::Pattern;
 use ffmpeg::Ffmpeg;
-
-/// Saves a picture as an opaque PNG, atomically.
-pub fn save_png(path: &Path, image: &RgbaImage) -> Result<()> {
-    let (width, height) = image.dimensions();
-    atomic::write(path, |file| {
-        Ok(PngEncoder::new(file).write_image(&rgb(image), width, height, Rgb8)?)
-    })
-}
+use still::rgb;
+pub use still::{Picture, save_png};
 
 /// Takes frames in order. A sink dropped before `finish` leaves any old file as it was.
 pub struct Sink {
     path: PathBuf,
     size: [u32; 2],
+    has_alpha: bool,
     output: Output,
     frames: u64,
 }
 
 enum Output {
     /// Keeps the latest frame until the end.
-    Picture(Option<RgbaImage>),
+    Picture(Option<Picture>),
     Numbered(Pattern),
     Gif(Gif),
     /// In this order, so that ffmpeg has ended before its file is deleted.
@@ -42,42 +37,53 @@ enum Output {
 
 impl Sink {
     /// Reports a wrong extension, an unwritable path or a missing ffmpeg before any frame is drawn.
-    pub fn create(path: &Path, size: [u32; 2], fps: f64) -> Result<Self> {
+    pub fn create(path: &Path, size: [u32; 2], fps: f64, has_alpha: bool) -> Result<Self> {
         ensure!(fps.is_finite() && fps > 0.0, "the frame rate must be above 0, not {fps}");
         let output = match (super::extension(path).as_str(), Pattern::parse(path)) {
-            ("png", Some(pattern)) => {
+            ("png" | "exr", Some(pattern)) => {
                 atomic::check(&pattern.path(0)).map(|()| Output::Numbered(pattern))?
             }
-            ("png", None) => atomic::check(path).map(|()| Output::Picture(None))?,
+            ("png" | "exr", None) => atomic::check(path).map(|()| Output::Picture(None))?,
+            ("gif" | "mp4", _) if has_alpha => bail!(
+                "{}: this format cannot hold transparency; use .png, .exr or .webm",
+                cannot_write(path)
+            ),
             ("gif", _) => Output::Gif(Gif::create(path, size, fps)?),
-            ("mp4" | "webm", _) => Output::Video(Ffmpeg::start(path, size, fps)?),
+            ("mp4" | "webm", _) => Output::Video(Ffmpeg::start(path, size, fps, has_alpha)?),
             _ => bail!(
-                "{}: the extension picks the format; use .png, a numbered name such as \
+                "{}: the extension picks the format; use .png or .exr, a numbered name such as \
                  frame%04d.png, .gif, .mp4 or .webm",
                 cannot_write(path)
             ),
         };
-        Ok(Self { path: path.to_owned(), size, output, frames: 0 })
+        Ok(Self { path: path.to_owned(), size, has_alpha, output, frames: 0 })
     }
 
-    /// False for a single PNG, which needs only the last frame.
+    /// False for a single picture, which needs only the last frame.
     pub fn takes_every_frame(&self) -> bool {
         !matches!(self.output, Output::Picture(_))
     }
 
-    /// `frame_number` names the file in a numbered sequence. The top row comes first.
-    pub fn push(&mut self, frame_number: u64, image: &RgbaImage) -> Result<()> {
-        let ([width, height], (got_width, got_height)) = (self.size, image.dimensions());
+    /// `frame_number` names the file in a numbered sequence. An EXR takes linear light, and
+    /// every other format takes sRGB.
+    pub fn push(&mut self, frame_number: u64, picture: Picture) -> Result<()> {
+        let ([width, height], [got_width, got_height]) = (self.size, picture.size());
         ensure!(
             [got_width, got_height] == self.size,
             "a {got_width}x{got_height} frame does not fit a {width}x{height} recording"
         );
         let context = || cannot_write(&self.path);
-        match &mut self.output {
-            Output::Picture(latest) => *latest = Some(image.clone()),
-            Output::Numbered(pattern) => save_png(&pattern.path(frame_number), image)?,
-            Output::Gif(gif) => gif.push(self.frames, image)?,
-            Output::Video((ffmpeg, _)) => ffmpeg.push(&rgb(image)).with_context(context)?,
+        match (&mut self.output, picture) {
+            (Output::Picture(latest), picture) => *latest = Some(picture),
+            (Output::Numbered(pattern), picture) => {
+                picture.save(&pattern.path(frame_number), self.has_alpha)?
+            }
+            (_, Picture::Linear(_)) => bail!("{}: only an EXR holds linear light", context()),
+            (Output::Gif(gif), Picture::Srgb(image)) => gif.push(self.frames, &image)?,
+            (Output::Video((ffmpeg, _)), Picture::Srgb(image)) => {
+                let bytes = if self.has_alpha { image.into_raw() } else { rgb(&image) };
+                ffmpeg.push(&bytes).with_context(context)?;
+            }
         }
         self.frames += 1;
         Ok(())
@@ -95,7 +101,9 @@ impl Sink {
         let context = || cannot_write(&self.path);
         ensure!(self.frames > 0, "{}: no frame was drawn", context());
         match self.output {
-            Output::Picture(latest) => latest.map_or(Ok(()), |image| save_png(&self.path, &image)),
+            Output::Picture(latest) => {
+                latest.map_or(Ok(()), |it| it.save(&self.path, self.has_alpha))
+            }
             Output::Numbered(_) => Ok(()),
             Output::Gif(Gif { encoder, mut file, .. }) => {
                 file.write(|to| Ok(to.write_all(&encoder.into_inner()?)?))?;
@@ -106,11 +114,6 @@ impl Sink {
             }
         }
     }
-}
-
-fn rgb(image: &RgbaImage) -> Vec<u8> {
-    let (pixels, _) = image.as_raw().as_chunks::<4>();
-    pixels.iter().map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>().into_flattened()
 }
 
 struct Gif {

@@ -13,8 +13,8 @@ fn frame(number: u64) -> RgbaImage {
 }
 
 fn record(path: &Path, fps: f64) {
-    let mut sink = Sink::create(path, SIZE, fps).unwrap();
-    (1..=6).for_each(|number| sink.push(number, &frame(number)).unwrap());
+    let mut sink = Sink::create(path, SIZE, fps, false).unwrap();
+    (1..=6).for_each(|number| sink.push(number, Picture::Srgb(frame(number))).unwrap());
     sink.finish().unwrap();
 }
 
@@ -85,7 +85,7 @@ fn an_abandoned_recording_leaves_the_old_file() {
     for name in ["a.png", "a.gif", "a.mp4"] {
         let path = folder.path().join(name);
         fs::write(&path, "old").unwrap();
-        Sink::create(&path, SIZE, 30.0).unwrap().push(1, &frame(1)).unwrap();
+        Sink::create(&path, SIZE, 30.0, false).unwrap().push(1, Picture::Srgb(frame(1))).unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"old");
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);

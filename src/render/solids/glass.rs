@@ -80,8 +80,9 @@ impl Glass {
     }
 }
 
+/// Multiplies the colour that is there, and adds to its coverage.
 fn multiply() -> Blend {
     let (source, destination) = (LinearBlendingFactor::Zero, LinearBlendingFactor::SourceColor);
     let function = BlendingFunction::Addition { source, destination };
-    Blend { color: function, alpha: function, ..Blend::default() }
+    Blend { color: function, ..pass::over() }
 }

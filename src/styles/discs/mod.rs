@@ -4,11 +4,11 @@ use super::points::{self, ParticleUniforms, Primitive};
 use super::{Drawer, GlVertices, Input, LayerFrame, Stage, Style, glow};
 use crate::bench::Case;
 use crate::render::Palette;
-use crate::render::pass::{LazyProgram, Pass, glsl};
+use crate::render::pass::{self, LazyProgram, Pass, glsl};
 use crate::scene::StyleSettings;
 use crate::scene::schema::{Describe, Visitor, key};
 use anyhow::Result;
-use glium::{Blend, uniform};
+use glium::uniform;
 use ocl_share::Share;
 use std::f32::consts::PI;
 
@@ -102,7 +102,7 @@ impl Drawer for Discs {
             glsl!("styles/discs/disc.frag"),
         );
         let program = self.program.get(pass.gl, shaders, &[("SIZED", look.binds_size())])?;
-        let parameters = points::with_depth(pass.parameters(Blend::alpha_blending()));
+        let parameters = points::with_depth(pass.parameters(pass::over()));
         let mut target = frame.targets.opaque(pass.gl)?;
         points::draw(&mut target, (buffers, Primitive::Quad), program, &uniforms, &parameters)
     }

@@ -117,8 +117,9 @@ impl Optics {
             brightness: frame.layer.look.brightness,
             solid_count: solids.count(),
             sky_side,
-            has_floor: (look.ground > 0.0).into(),
-            has_sky: (look.ground > 0.0 && look.sky == 0.0).into(),
+            // A floor and a sky would hide a background colour, so the sky then only lights.
+            has_floor: (look.ground > 0.0 && look.background.is_none()).into(),
+            has_sky: ((look.ground > 0.0 || look.background.is_some()) && look.sky == 0.0).into(),
             draws_solids: scenery.draws_solids.into(),
             ..Self::zeroed()
         };

@@ -20,14 +20,19 @@ fn encode(linear: Vec3) -> [u8; 3] {
 
 /// A swatch for a colour in linear light, which opens a picker.
 pub fn linear(ui: &mut Ui, name: &str, color: &mut Vec3) -> Response {
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
     let mut shown = encode(*color);
-    let response = swatch(ui, rect, name, &mut shown, |_| {});
+    let response = encoded(ui, name, &mut shown);
     if shown != encode(*color) {
         let decode = |part: u8| (1e4 * (f32::from(part) / 255.0).powf(GAMMA)).round() / 1e4;
         *color = shown.map(decode).into();
     }
     response
+}
+
+/// The same for a colour in sRGB.
+pub fn encoded(ui: &mut Ui, name: &str, color: &mut [u8; 3]) -> Response {
+    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+    swatch(ui, rect, name, color, |_| {})
 }
 
 /// `more` adds to the picker's pop-up.

@@ -8,7 +8,7 @@ use crate::scene::role::Role;
 use crate::scene::schema::{Code, Describe, Key, List, Visitor, points_as_text};
 use crate::scene::{count, palette};
 use crate::ui::icons::{self, Icon};
-use crate::ui::theme::{ACCENT, DIM, HAIRLINE};
+use crate::ui::theme::{self, ACCENT, DIM, HAIRLINE};
 use crate::ui::widgets::{self, ROW_HEIGHT};
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
 use egui::{Align, Button, Checkbox, Label, Popup, PopupCloseBehavior, Response, RichText, Sense};
@@ -29,6 +29,8 @@ pub struct Properties<'a> {
     pub columns: &'a [String],
     /// The titles of the objects that could be this one's parent.
     pub parents: &'a [String],
+    /// The names of its keys that have tracks.
+    pub animated: &'a [String],
     pub error: Option<&'a str>,
     pub typed: &'a mut Option<Typed>,
     pub outcome: Outcome,
@@ -43,6 +45,10 @@ pub struct Outcome {
     pub browse: Option<&'static str>,
     /// The place of the parent that was chosen, which may have no name yet.
     pub parent: Option<usize>,
+    /// The key that a keyframe is wanted for, after the tables that it is in.
+    pub keyframe: Option<Vec<&'static str>>,
+    /// The tables that the rows are in now.
+    tables: Vec<&'static str>,
     /// The rows under the last heading are folded away.
     is_folded: bool,
     /// A heading is drawn with its first row, so one that has no rows is left out.
@@ -74,9 +80,29 @@ impl Properties<'_> {
         self.shows(key).then(|| widgets::row(self.ui, &key.label(), &help(key), contents))
     }
 
+    /// A row with a button in its margin that makes a keyframe, if a track can animate the key.
+    fn animated_row<R>(&mut self, key: Key, add: impl FnOnce(&mut Ui, f32) -> R) {
+        if self.row(key, add).is_none() || key.restarts || key.name == "dt" {
+            return;
+        }
+        let below = self.ui.cursor().min - egui::vec2(0.0, self.ui.spacing().item_spacing.y);
+        let rect = egui::Rect::from_min_max(below - egui::vec2(10.0, ROW_HEIGHT), below);
+        let name = format!("Keyframe for {}", key.label().to_lowercase());
+        let button = self.ui.interact(rect, self.ui.make_persistent_id(&name), Sense::CLICK);
+        button.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, &name));
+        let color = match self.animated.iter().any(|name| name == key.name) {
+            true => ACCENT,
+            false => theme::white(if button.hovered() { 220 } else { 44 }),
+        };
+        self.ui.painter().add(icons::diamond(rect.center() - egui::vec2(1.5, 0.0), 3.5, color));
+        if button.on_hover_text("Make a keyframe of this value").clicked() {
+            self.outcome.keyframe = Some([&self.outcome.tables[..], &[key.name]].concat());
+        }
+    }
+
     /// One field for each part of a vector.
     fn parts(&mut self, key: Key, parts: &mut [f32], names: &[&str], range: RangeInclusive<f32>) {
-        self.row(key, |ui, width| {
+        self.animated_row(key, |ui, width| {
             let gaps = (parts.len() - 1) as f32 * ui.spacing().item_spacing.x;
             let width = (width - gaps) / parts.len() as f32;
             let least = if key.unit.starts_with('°') { 50.0 } else { 0.0 };
@@ -150,7 +176,7 @@ impl Visitor for Properties<'_> {
     }
 
     fn number(&mut self, key: Key, value: &mut f32, range: RangeInclusive<f32>) {
-        self.row(key, |ui, width| {
+        self.animated_row(key, |ui, width| {
             if *range.start() != 0.0 || *range.end() > 1.0 {
                 let size = value.abs();
                 return number(ui, value, range, size, width);
@@ -162,7 +188,7 @@ impl Visitor for Properties<'_> {
     }
 
     fn integer(&mut self, key: Key, value: &mut u64, range: RangeInclusive<u64>) {
-        self.row(key, |ui, width| {
+        self.animated_row(key, |ui, width| {
             let speed = (0.005 * *value as f64).max(0.1);
             let read = |text: &str| match text.trim() {
                 word if Some(word) == key.zero_word => Some(0),
@@ -180,7 +206,7 @@ impl Visitor for Properties<'_> {
 
     fn vector(&mut self, key: Key, value: &mut Vec3, range: RangeInclusive<f32>) {
         if key.role() == Role::Color && *range.end() <= 1.0 {
-            self.row(key, |ui, _| colors::linear(ui, &key.label(), value));
+            self.animated_row(key, |ui, _| colors::linear(ui, &key.label(), value));
         } else {
             self.parts(key, value.as_mut(), &["x", "y", "z"], range);
         }
@@ -221,6 +247,18 @@ impl Visitor for Properties<'_> {
         self.gradient(key, value, &names, stops);
     }
 
+    fn color_or(&mut self, key: Key, value: &mut Option<[u8; 3]>, other: &'static str) {
+        self.animated_row(key, |ui, _| {
+            let mut is_other = value.is_none();
+            if ui.checkbox(&mut is_other, other).changed() {
+                *value = (!is_other).then_some([24, 32, 48]);
+            }
+            value
+                .as_mut()
+                .map(|color| colors::encoded(ui, &format!("{} colour", key.label()), color))
+        });
+    }
+
     fn palette(&mut self, key: Key, value: &mut usize) {
         let mut stops = palette::stops(*value);
         self.gradient(key, &mut stops, palette::NAMES, palette::stops);
@@ -244,7 +282,7 @@ impl Visitor for Properties<'_> {
     }
 
     fn flag(&mut self, key: Key, value: &mut bool) {
-        self.row(key, |ui, _| ui.add(Checkbox::without_text(value)));
+        self.animated_row(key, |ui, _| ui.add(Checkbox::without_text(value)));
     }
 
     fn choice(&mut self, key: Key, chosen: &mut usize, names: &[&'static str]) {
@@ -307,7 +345,9 @@ impl Visitor for Properties<'_> {
 
     fn table(&mut self, key: Key, value: &mut dyn Describe) {
         self.outcome.heading = Some((key.label(), true));
+        self.outcome.tables.push(key.name);
         value.describe(self);
+        self.outcome.tables.pop();
     }
 
     /// Its items are objects of their own.
