@@ -41,6 +41,7 @@ pub struct Reading {
 #[derive(Clone, Copy)]
 struct Candidate {
     index: usize,
+    /// Of its surface under the cursor.
     depth: f32,
     /// From the cursor, in pixels.
     distance: f32,
@@ -57,6 +58,8 @@ struct Search {
     radii: [f32; 32],
     distance: f32,
     is_opaque: bool,
+    /// For balls: the length of a pixel at an apparent depth of 1. Otherwise 0.
+    bulge_per_pixel: f32,
     /// A life of 0 means that a particle is not born yet.
     has_rebirths: bool,
     channels: Option<Channels>,
@@ -91,14 +94,16 @@ impl Search {
         }
         let radius = self.radius(depth);
         let is_under_cursor = distance <= (factor * radius).max(1.0);
+        let bulge = ((factor * radius).powi(2) - distance.powi(2)).max(0.0).sqrt();
+        let depth = depth - bulge * self.bulge_per_pixel * self.projection.apparent_depth(depth);
         is_near(radius).then_some(Candidate { index, depth, distance, is_under_cursor })
     }
 
     /// Of opaque particles under the cursor the front one is better, and otherwise the closer.
     fn better(&self, a: Candidate, b: Candidate) -> Candidate {
         let rank = |it: Candidate| match self.is_opaque && it.is_under_cursor {
-            true => (0, it.depth, it.index),
-            false => (1, it.distance, it.index),
+            true => (0, it.depth, it.distance, it.index),
+            false => (1, it.distance, it.depth, it.index),
         };
         if rank(b) < rank(a) { b } else { a }
     }
@@ -193,6 +198,11 @@ impl Engine {
             radii: std::array::from_fn(|place| drawer.radius_in_pixels(&drawn, depth(place))),
             distance: scene.camera.distance,
             is_opaque: drawer.stage() == Stage::Opaque,
+            bulge_per_pixel: if drawer.draws_balls(&drawn) {
+                view.focal_pixels.recip()
+            } else {
+                0.0
+            },
             has_rebirths: running.has_rebirths(),
             channels: running.sizes_and_hiding().await?,
         })

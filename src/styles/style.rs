@@ -123,6 +123,11 @@ pub trait Drawer {
         2.0 * frame.view.sprite.unwrap_or(0.5) * (frame.scene.camera.distance / depth).min(4.0)
     }
 
+    /// Whether a particle bulges towards the eye, so that its middle is nearer than its rim.
+    fn draws_balls(&self, _frame: &LayerFrame) -> bool {
+        false
+    }
+
     /// Called before each frame of a drawer whose stage is [`Stage::Refractive`].
     fn set_scenery(&mut self, _scenery: Scenery) {}
 

@@ -111,6 +111,12 @@ fn a_click_shows_the_front_particle_that_is_not_hidden() {
     window.idle();
     window.quit().ok();
 
+    // These balls overlap at one depth, and the kernel draws them.
+    let mut window = open("--renderer raster --set look.size=9 --set look.clip_z=[0.4,1]");
+    window.click(440, 204);
+    window.says("id=8 kind=tree");
+    window.quit().ok();
+
     let mut window = open("--device cpu --set look.hide_by=kind --set look.hide_values=roof");
     window.click(575, 150);
     window.says("kind=floor");

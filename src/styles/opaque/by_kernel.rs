@@ -147,6 +147,10 @@ impl Drawer for ByKernel {
         Stage::Opaque
     }
 
+    fn draws_balls(&self, frame: &LayerFrame) -> bool {
+        (self.kind.shape)(frame).is_ball != 0
+    }
+
     fn radius_in_pixels(&self, frame: &LayerFrame, depth: f32) -> f32 {
         (self.kind.shape)(frame).radius_in_pixels(depth)
     }
