@@ -75,6 +75,8 @@ def kernel_jobs(folder: Path) -> tuple[list[Job], list[str]]:
     """The builds to do, and the files that none of them covers."""
     files = files_in("kernels")
     programs = [path.read_text(encoding="utf-8") for path in folder.glob("*.cl")]
+    # Tests of "How it works" build edited kernels, some of them wrong on purpose.
+    programs = [it for it in programs if '"scene_points_step"' not in it]
     # The others are the tests' own, and the tutorial's.
     programs = choose_programs([it for it in programs if any(name in files for name in FILE.findall(it))])
     jobs = []

@@ -61,7 +61,7 @@ fn the_kernel_is_edited_blamed_and_put_back() {
         panic!("no kernel was sent")
     };
     assert!(
-        source.starts_with("kernel void points_step(") && source.contains("0.05f;\n    publish(")
+        source.starts_with("kernel void points_step(") && source.contains("0.01f;\n    publish(")
     );
 
     let error = "line 3: `points_step` does not build: expected ';'";

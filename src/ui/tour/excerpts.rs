@@ -33,7 +33,7 @@ const POSITION: Excerpt =
     Excerpt { signature: "void step_position(", marked: "+= body->velocity * dt", ..VELOCITY };
 const DRAW: Excerpt = excerpt!("src/styles/points.rs", "pub fn draw(", "target.draw(");
 const SHADER: Excerpt =
-    excerpt!("shaders/styles/particle.glsl", "vec4 clip_position(", "vec3 world = position");
+    excerpt!("shaders/styles/particle.glsl", "vec4 clip_position(", "clip_from_world *");
 
 /// The excerpts that a stop shows besides the kernel, each with what to say of it.
 pub fn of(stop: Stop) -> &'static [(&'static str, Excerpt)] {

@@ -125,7 +125,8 @@ fn caption(ui: &Ui, tour: &TourState) {
         None => "Drag to orbit. Click a particle to follow it.".into(),
     };
     let offset = [layout::picture_shift(ui), -theme::MARGIN];
-    let area = Area::new(Id::unique("tour caption")).anchor(Align2::CENTER_BOTTOM, offset);
+    // Each text has an area of its own, since one is placed by its size in the frame before.
+    let area = Area::new(Id::unique(("tour caption", &text))).anchor(Align2::CENTER_BOTTOM, offset);
     area.interactable(false).fade_in(false).show(ui, |ui| {
         theme::panel_frame().inner_margin(8).show(ui, |ui| {
             ui.set_max_width((layout::free(ui).width() - 44.0).clamp(80.0, 320.0));

@@ -77,7 +77,7 @@ pub const KERNEL: &str = "This is OpenCL C. `get_global_id(0)` tells each work i
 
 /// Edits to try: a name, and a line to put before the kernel's last statement.
 pub const IDEAS: [(&str, &str); 3] = [
-    ("Wind", "body.velocity.x += 0.05f;"),
+    ("Wind", "body.velocity.x += 0.01f;"),
     ("Bounce", "if (body.position.z < -0.3f) body.velocity.z = 2.0f;"),
     ("Colour", "if (body.velocity.z < 0.0f) appearance.tint = (float3)(0.2f, 0.8f, 1.0f);"),
 ];
