@@ -15,6 +15,7 @@ mod layers;
 mod logs;
 mod lost_work;
 #[cfg(target_os = "linux")]
+mod manual;
 mod oclgrind;
 mod opaque;
 mod orbits;
