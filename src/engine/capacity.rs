@@ -101,7 +101,7 @@ async fn load(run: Run, size: (u32, u32), control: &Control) -> Result<f64> {
     let canvas = Canvas::new(&engine.gl, size)?;
     // The first frame builds kernels, so the quickest of a few counts.
     let (mut step_seconds, mut frame_seconds) = (f64::INFINITY, f64::INFINITY);
-    for _ in 0..3 {
+    for round in 0..3 {
         control.check()?;
         let started = Instant::now();
         engine.simulation().run(&Frame::of_steps(1)).await?;
@@ -111,6 +111,10 @@ async fn load(run: Run, size: (u32, u32), control: &Control) -> Result<f64> {
         engine.gl.get_context().finish();
         step_seconds = step_seconds.min((stepped - started).as_secs_f64());
         frame_seconds = frame_seconds.min(stepped.elapsed().as_secs_f64());
+        // A device that is far too slow should not be kept waiting to show it again.
+        if round > 0 && frame_seconds > 4.0 * FRAME_SECONDS {
+            break;
+        }
     }
     let steps_per_second = f64::from(engine.scene().speed / engine.scene().step());
     let models = engine.scene().layers.iter().map(|layer| layer.model.settings());

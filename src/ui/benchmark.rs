@@ -43,7 +43,8 @@ pub enum Request {
 }
 
 /// Nothing in it moves, since each frame that it asked for would disturb the measurement.
-pub fn show(context: &Context, sheet: &Sheet) -> Option<Request> {
+/// `takes_escape` is false while a question lies over it.
+pub fn show(context: &Context, sheet: &Sheet, takes_escape: bool) -> Option<Request> {
     let id = Id::unique("benchmark");
     let modal = Modal::new(id).area(Modal::default_area(id).fade_in(false));
     let shown = modal.frame(theme::dialog_frame()).show(context, |ui| {
@@ -69,7 +70,7 @@ pub fn show(context: &Context, sheet: &Sheet) -> Option<Request> {
         asked
     });
     let escape = || context.input_mut(|it| it.consume_key(Default::default(), egui::Key::Escape));
-    shown.inner.or_else(|| (shown.is_top_modal && escape()).then_some(Request::Close))
+    shown.inner.or_else(|| (takes_escape && escape()).then_some(Request::Close))
 }
 
 fn contents(ui: &mut Ui, sheet: &Sheet) {

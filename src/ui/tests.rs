@@ -319,10 +319,10 @@ fn the_benchmark_is_started_cancelled_and_shown_among_other_devices() {
     assert_eq!(commands(&mut ui), [Command::Benchmark(Request::Start)]);
 
     ui.state_mut().benchmark = Some(Sheet::Measuring { label: "Starting".into(), fraction: 0.0 });
+    // Escape works in the sheet's first frame, and does not also quit. Space does nothing.
+    [Key::Escape, Key::Space].into_iter().for_each(|key| ui.key_press(key));
     ui.run();
     click(&mut ui, "Cancel");
-    // Escape must not also quit, nor Space reach the scene.
-    [Key::Space, Key::Escape].into_iter().for_each(|key| ui.key_press(key));
     assert_eq!(commands(&mut ui), [Request::Close; 2].map(Command::Benchmark));
 
     let device = |name: &str, score: &str, is_this| RankedDevice {

@@ -313,9 +313,9 @@ fn the_overlay_switches_routes_within_the_rules_of_sharing() {
     let pid = window.process.0.id();
     rewind(&mut window);
     let copied = clear_part(&window.idle());
-    window.click(200, 303);
+    window.click(200, 327);
     window.idle();
-    window.click(200, 228);
+    window.click(200, 252);
     assert!(psnr(&copied, &clear_part(&window.idle())) > 50.0);
     assert_eq!(window.quit().json()["route"], "gl-sharing");
     driver.report(pid).assert_clean();
