@@ -4,7 +4,7 @@ use super::state::{Device, MachineState, Picker};
 use super::theme::{ACCENT, DIM, TEXT};
 use super::{Command, Preferences, benchmark, widgets};
 use egui::text::{LayoutJob, TextFormat};
-use egui::{Button, FontId, Label, RichText, Ui, vec2};
+use egui::{Align, Button, FontId, Label, RichText, Ui, vec2};
 
 const RENDER_SCALES: [u32; 7] = [25, 35, 50, 75, 100, 150, 200];
 
@@ -21,15 +21,19 @@ pub fn show(
             out.push(Command::Device(Some(index)));
         }
     }
-    let mut automatic = machine.automatic;
-    let help = "Otherwise the device picked here is remembered for the next start";
-    if ui.checkbox(&mut automatic, "Choose automatically").on_hover_text(help).changed() {
-        out.push(Command::Device((!automatic).then_some(machine.device)));
-    }
-    let help = "Measures this device for about a minute, and compares its score with other devices";
-    if ui.button("Benchmark").on_hover_text(help).clicked() {
-        out.push(Command::Benchmark(benchmark::Request::Start));
-    }
+    ui.horizontal(|ui| {
+        let mut automatic = machine.automatic;
+        let help = "Otherwise the device picked here is remembered for the next start";
+        if ui.checkbox(&mut automatic, "Choose automatically").on_hover_text(help).changed() {
+            out.push(Command::Device((!automatic).then_some(machine.device)));
+        }
+        let help = "Measures this device for about a minute, and compares it with others";
+        let button =
+            widgets::cell(ui, ui.available_width(), Align::Max, |ui| ui.button("Benchmark"));
+        if button.on_hover_text(help).clicked() {
+            out.push(Command::Benchmark(benchmark::Request::Start));
+        }
+    });
     for note in &machine.notes {
         ui.add(Label::new(RichText::new(note).small().color(ACCENT)).wrap());
     }

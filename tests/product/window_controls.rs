@@ -147,7 +147,7 @@ fn the_benchmark_stops_when_cancelled_and_its_crash_leaves_the_window_running() 
         fs::read_to_string(children).unwrap().split_whitespace().find(is_score).map(String::from)
     };
     let start = |window: &mut Window| {
-        window.mouse("mousemove 66 285");
+        window.mouse("mousemove 250 259");
         xvfb.xdotool("click 1");
         window.until("the benchmark to start", benchmark)
     };
@@ -313,9 +313,9 @@ fn the_overlay_switches_routes_within_the_rules_of_sharing() {
     let pid = window.process.0.id();
     rewind(&mut window);
     let copied = clear_part(&window.idle());
-    window.click(200, 327);
+    window.click(200, 303);
     window.idle();
-    window.click(200, 252);
+    window.click(200, 228);
     assert!(psnr(&copied, &clear_part(&window.idle())) > 50.0);
     assert_eq!(window.quit().json()["route"], "gl-sharing");
     driver.report(pid).assert_clean();
