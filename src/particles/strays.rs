@@ -1,6 +1,5 @@
 //! Telling the few points that lie far from a scan, such as (0, 0, 0) for "no return", from the rest.
 
-use crate::stats::quantiles;
 use glam::{DVec3, Vec3};
 
 /// A stray is this many times farther from the middle than all the points that are not strays.
@@ -17,8 +16,10 @@ pub fn without_strays(mut points: Vec<Vec3>) -> Vec<Vec3> {
     if places.len() < FEWEST {
         return points;
     }
-    let median =
-        |axis| quantiles(&Vec::from_iter(places.iter().map(|it| it[axis].into())), [0.5])[0];
+    let median = |axis: usize| {
+        let mut values = Vec::from_iter(places.iter().map(|place| f64::from(place[axis])));
+        *values.select_nth_unstable_by(places.len() / 2, f64::total_cmp).1
+    };
     let middle = DVec3::from([0, 1, 2].map(median));
     let distance = |point: &Vec3| point.as_dvec3().distance(middle);
     let mut distances = Vec::from_iter(places.iter().map(distance));
