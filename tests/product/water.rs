@@ -111,6 +111,15 @@ fn a_tap_pours_at_its_rate_until_the_reserve_is_gone_and_a_drain_keeps_it_going(
     assert!(drained.len() < 3000 && drained.iter().any(|at| at.z > 0.6), "{}", drained.len());
 }
 
+/// The glass is thinner than a cell, and stands on another solid.
+#[test]
+fn water_keeps_its_volume_in_a_glass_on_a_stand() {
+    let sandbox = sandbox();
+    positions(&sandbox, "pour -n 5k --until 2");
+    let densest = column(&sandbox, "end.csv", "density").into_iter().fold(0.0, f32::max);
+    assert!(densest < 4000.0, "{densest} kg/m³");
+}
+
 #[test]
 fn water_resumes_exactly() {
     let sandbox = sandbox();

@@ -10,6 +10,8 @@
 #define MOST_TRAVEL 15.0f
 // How far, in cells, particles keep from a wall.
 #define MARGIN 0.2f
+// The fullness beside a solid from which particles are moved out of the crowd.
+#define CROWDED 1.5f
 #define WATER_DENSITY 1000.0f
 // Particles that are in no cell are listed after the others, this many together.
 #define ASIDE_TOGETHER 32u
@@ -31,14 +33,31 @@ bool is_above_tank(Grid grid, float3 position) {
 
 #if SOLIDS
 // The distance to the solids as the grid sees them, and how much thicker that makes them. Pressure
-// would pass through a wall that is thinner than a cell, so such a wall is widened to one.
+// would pass through a wall that is thinner than a cell, so such a wall is widened to one. Each
+// solid is judged alone: another that lies close behind it may leave a gap for the pressure.
 float2 widened_distance(Grid grid, constant Solid *solids, global const float *grids, float3 position) {
-    Surface surface = nearest_surface(solids, grids, position);
-    if (surface.distance > 3.0f * grid.origin_side.w) return (float2)(surface.distance, 0.0f);
-    float width = 1.1f * dot(fabs(surface.normal), grid.cell_share.xyz);
-    float3 behind = position - surface.normal * (surface.distance + width);
-    float widening = 0.5f * clamp(nearest_surface(solids, grids, behind).distance, 0.0f, width);
-    return (float2)(surface.distance - widening, widening);
+    float2 nearest = (float2)(MAXFLOAT, 0.0f);
+    KEEP_ROLLED
+    for (int i = 0; i < SOLIDS; i++) {
+        Surface surface = solid_surface(solids + i, grids, position);
+        float widening = 0.0f;
+        if (surface.distance <= 3.0f * grid.origin_side.w) {
+            float width = 1.1f * dot(fabs(surface.normal), grid.cell_share.xyz);
+            float3 behind = position - surface.normal * (surface.distance + width);
+            widening = 0.5f * clamp(solid_surface(solids + i, grids, behind).distance, 0.0f, width);
+        }
+        if (surface.distance - widening < nearest.x) nearest = (float2)(surface.distance - widening, widening);
+    }
+    return nearest;
+}
+
+// A hollow corner of a solid can lie in cells that are all but shut. The flow carries particles in
+// there, and the grid's shift is too weak to get them out, so the water would lose volume. This
+// gives a way out, in cells: off the solid, and a little at random, to part those that have met.
+float3 way_out_of_crowd(constant Solid *solids, global const float *grids, float4 position, float fullness) {
+    uint sequence = random_start(id_of(position), as_uint(position.x), as_uint(position.y));
+    float3 way = nearest_surface(solids, grids, position.xyz).normal + random_in_cube(&sequence);
+    return way * (0.7f * fmin(fullness - CROWDED, 1.0f));
 }
 #endif
 
@@ -165,6 +184,9 @@ kernel void water_move(uint first, uint end, Grid grid, Substep substep, Drains 
 #if SOLIDS
     float2 node = nodes[index_of(grid, convert_uint3(place))];
     if (SOLIDS_MOVE || is_above || node.x < length(drift) * dt + 3.0f * side) {
+        if (reading.y > CROWDED && node.x < 1.5f * side) {
+            drift += way_out_of_crowd(solids, grids, position, reading.y) * (side / dt);
+        }
         float3 wanted = drift;
         move_among_solids(solids, grids, &p, &drift, MARGIN * side + (is_above ? 0.0f : node.y), dt);
         // What a solid took from the drift shows its normal. The particle may not go against that.
