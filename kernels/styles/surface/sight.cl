@@ -11,7 +11,7 @@
 // The places along a refracted ray that are compared with the backdrop's depth.
 #define BACKDROP_SAMPLES 24
 // The share of light that metal scatters. A perfect mirror would be as dark as the floor that it shows.
-#define SATIN 0.3f
+#define SATIN 0.2f
 
 // What one ray from the eye has seen.
 typedef struct {

@@ -10,7 +10,7 @@
 #define SHUTTER 0.002f
 #define LONGEST_STREAK 8.0f
 #define WIDEST_DROPLET 12.0f
-#define MOST_DROPLETS 6
+#define MOST_DROPLETS 12
 
 typedef struct {
     float2 centre, streak;  // pixels; it reaches the streak's length each way
@@ -100,10 +100,10 @@ kernel void surface_spray(global const Vertex *restrict vertices, uint count, Gr
     float cloudiness = 1.0f - native_exp(-2.0f * spacing * optics.absorption_scattering.w);
     float whiteness = max(smoothstep(0.1f, 0.6f, foam), cloudiness);
 
-    // The larger a particle is in the picture, the more droplets stand for it. Their places follow
-    // smoothly from its level velocity, which a flight does not change.
+    // The larger and the whiter a particle is in the picture, the more droplets stand for it. Their
+    // places follow smoothly from its level velocity, which a flight does not change.
     float pixels = spacing * optics.focal_pixels / apparent_depth(&projection, depth);
-    float droplets = clamp(0.45f * pixels, 1.0f, (float)MOST_DROPLETS);
+    float droplets = clamp(pixels * (0.25f + 0.07f * pixels), 1.0f, mix(3.0f, (float)MOST_DROPLETS, max(whiteness, 1.0f - spray)));
     float2 phase = velocity.xy * rsqrt(spacing * 9.8f) * 0.7f;
     for (int j = 0; j < MOST_DROPLETS && j < droplets; j++) {
         float3 angles = (float3)(2.4f, 4.1f, 5.3f) * j + phase.x * (float3)(1.0f, -0.7f, 0.4f) * (1.0f + 0.3f * j)
@@ -112,7 +112,7 @@ kernel void surface_spray(global const Vertex *restrict vertices, uint count, Gr
         float radius = pixels * mix(0.17f, 0.25f, spray) * rsqrt(droplets) * (1.0f + 0.6f * scatter.z);
         Droplet droplet = {centre + scatter.xy * (min((float)j, 1.0f) * mix(0.9f, 1.6f, spray) * pixels), streak, radius,
                            depth, spacing * mix(5.0f, 1.0f, spray),
-                           mix(2.6f * bubbles, 1.6f, spray) * min(droplets - j, 1.0f),
+                           mix(1.8f * bubbles, 1.6f, spray) * min(droplets - j, 1.0f),
                            sunlight * (0.8f + 0.7f * scatter.x * scatter.y), whiteness};
         add_droplet(&droplet, (int2)(projection.width, projection.height), first_depths, sums);
     }
