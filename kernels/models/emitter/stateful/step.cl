@@ -60,6 +60,12 @@ void sweep(int tasks, global uint4 *pool, Span span, const Params *params, const
     }
 }
 
+kernel void pool_clear(global uint4 *pool, uint plane) {
+    uint index = get_global_id(0);
+    Particle empty = {{(float3)(0.0f), (float3)(0.0f)}, 0, 0};
+    if (index < plane) store_particle(pool, plane, index, empty);
+}
+
 kernel void pool_step(global uint4 *pool, Params params, Emitter emitter, WORLD_PARAMETERS, Span span) {
     sweep(STEP, pool, span, &params, &emitter, WORLD_ARGUMENTS, 0, 0);
 }

@@ -38,6 +38,7 @@ type Words = [u32; 4];
 struct Kernels {
     model: Model,
     variant: Variant,
+    clear: Kernel,
     step: Kernel,
     splat: Kernel,
     step_splat: Kernel,
@@ -57,6 +58,7 @@ impl Kernels {
         );
         let model = Model::new(gpu, inputs, &files, &variant.defines(gpu))?;
         Ok(Self {
+            clear: model.program.kernel("pool_clear")?,
             step: model.program.kernel("pool_step")?,
             splat: model.program.kernel("pool_splat")?,
             step_splat: model.program.kernel("pool_step_splat")?,
@@ -130,6 +132,8 @@ impl StatefulEmitters {
     /// Every slot starts empty.
     pub fn new(gpu: &Gpu, inputs: Inputs, variant: Variant) -> Result<Self> {
         let rules = Rules::of_layer(gpu, &inputs, &[])?;
+        let inputs = Arc::new(inputs);
+        let kernels = Kernels::new(gpu, inputs.clone(), variant)?;
         let fits = gpu.device().max_allocation as usize / size_of::<[Words; 2]>();
         let most = fits.min(pools::MOST_SLOTS);
         let allocate = |own: &Rules| {
@@ -141,12 +145,12 @@ impl StatefulEmitters {
                 count::short(most as u64)
             );
             let planes = gpu.buffer::<[Words; 2]>(len)?;
-            gpu.clear(&planes)?;
+            // A kernel does this, since NVIDIA's driver can fault on filling so large a buffer.
+            let slots = len as u32;
+            gpu.run(&kernels.clear, len, &[Arg::buffer(&planes), Arg::value(&slots)])?;
             Ok(Memory { planes, events: Events::new(gpu, own, &rules)? })
         };
-        let (memory, inputs) =
-            (rules.iter().map(allocate).collect::<Result<_>>()?, Arc::new(inputs));
-        let kernels = Kernels::new(gpu, inputs.clone(), variant)?;
+        let memory = rules.iter().map(allocate).collect::<Result<_>>()?;
         Ok(Self { gpu: gpu.clone(), inputs, kernels, rules, memory })
     }
 
