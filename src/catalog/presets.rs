@@ -110,6 +110,9 @@ pub fn add(scene: &mut Scene, owner: &Address, list: &str, kind: &str) -> Option
         }
         scene.with_object(&address, |object| stage.fit(object));
         meet_needs(scene, owner, preset(&["needs", list]), &stage);
+        if let Some(values) = preset(&["owner", list, kind]) {
+            scene.assign(owner, values);
+        }
     }
     scene.name_apart(&address);
 
@@ -146,7 +149,7 @@ pub fn fit_contents(scene: &mut Scene, address: &Address, [low, high]: [Vec3; 2]
     let is_far = low.midpoint(high).length() > size;
     scene.assign(address, &one_key("scale", widen(scale)));
     if is_far {
-        let shift = placement.orientation() * low.midpoint(high) * -scale;
+        let shift = placement.orientation() * low.midpoint(high).with_z(low.z) * -scale;
         let shift = shift.map(|it| rounded(it, wanted));
         scene.with_object(address, |object| placement::translate(object, shift));
     }

@@ -184,9 +184,9 @@ impl Describe for Solid {
         self.movement.describe(v);
         v.heading("Surface", true);
         let bounce = key("bounce", "", "The share of speed into the surface that comes back");
-        v.number(bounce, &mut self.bounce, FRACTION);
+        v.number(bounce.shown_if(self.collides), &mut self.bounce, FRACTION);
         let friction = key("friction", "", "The coefficient of sliding (Coulomb) friction");
-        v.number(friction, &mut self.friction, 0.0..=10.0);
+        v.number(friction.shown_if(self.collides), &mut self.friction, 0.0..=10.0);
         v.pick(key("material", "", "What it is drawn as"), &mut self.material);
         let color = key("color", "", "The share of red, green and blue light that it reflects");
         v.vector(color, &mut self.color, FRACTION);

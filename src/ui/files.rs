@@ -30,6 +30,8 @@ const MAX_ENTRIES: usize = 20_000;
 
 pub struct Dialog {
     saving: bool,
+    /// The file is for an object of the scene, and is not opened in its place.
+    is_for_object: bool,
     folder: PathBuf,
     entries: Vec<Entry>,
     /// A name in the folder, or a whole path.
@@ -53,6 +55,7 @@ impl Dialog {
     pub fn open(folder: Option<PathBuf>) -> Self {
         let mut dialog = Self {
             saving: false,
+            is_for_object: false,
             folder: PathBuf::new(),
             entries: Vec::new(),
             name: String::new(),
@@ -66,6 +69,10 @@ impl Dialog {
 
     pub fn save(folder: Option<PathBuf>, stem: &str) -> Self {
         Self { saving: true, name: format!("{stem}.toml"), ..Self::open(folder) }
+    }
+
+    pub fn for_object(folder: Option<PathBuf>) -> Self {
+        Self { is_for_object: true, ..Self::open(folder) }
     }
 
     pub fn into_folder(self) -> PathBuf {
@@ -200,6 +207,9 @@ impl Dialog {
         let advice = match self.format() {
             Some((.., advice)) if self.saving => advice,
             _ if self.saving => "The extension picks the format.",
+            _ if self.is_for_object => {
+                "A mesh is an OBJ or STL file, an image a PNG, and a font a TTF."
+            }
             _ => "A scene, a checkpoint, or particles: CSV, PLY, LAS, NumPy, HDF5, XYZ and more.",
         };
         match &self.problem {

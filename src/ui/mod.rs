@@ -243,7 +243,7 @@ impl Overlay {
 
     fn show_dialog(&mut self, ui: &Ui, out: &mut Vec<Command>) {
         if self.editor.wants_file() && self.dialog.is_none() {
-            self.dialog = Some(files::Dialog::open(self.folder.clone()));
+            self.dialog = Some(files::Dialog::for_object(self.folder.clone()));
         }
         let Some(dialog) = &mut self.dialog else { return };
         if !dialog.show(ui, out) {

@@ -61,7 +61,8 @@ fn a_solid_is_dragged_by_its_handle_undone_redone_and_recovered_after_a_crash() 
     rewind(&mut window);
     window.keys("ctrl+g");
     window.idle();
-    window.click(100, 107);
+    window.mouse("mousemove 100 107");
+    xvfb.xdotool("click 1");
     window.titled("*Ball");
     window.keys("space");
     dialog(&xvfb, &mut window, "ctrl+s", "moved.toml");
