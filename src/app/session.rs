@@ -264,7 +264,7 @@ impl Session {
             ["mp4", "gif"].map(|kind| fresh_path(dirs::video_dir(), &self.document.name, kind));
         if let Err(error) = self.record(&mp4) {
             self.record(&gif)?;
-            self.tell(format!("That is a GIF because: {error:#}"));
+            self.tell(format!("Recording a GIF, since an MP4 could not be started: {error:#}"));
         }
         Ok(())
     }
@@ -590,7 +590,7 @@ impl Session {
                 if let Some(copy) = (!keeps_edits).then(|| self.backup.leave()).flatten() {
                     let copy = copy.display();
                     self.tell(format!(
-                        "Your edits do not fit the changed file, and are kept in {copy}"
+                        "Your edits conflict with the changed file; they are saved in {copy}"
                     ));
                 }
                 if scene != self.player.scene {
@@ -710,7 +710,7 @@ impl Session {
         }
         let is_saved = self.failed_save.is_none()
             || self.failed_save.as_deref() != self.overlay.notices.error();
-        ensure!(is_saved && is_recorded, "the window has closed with a file not saved");
+        ensure!(is_saved && is_recorded, "a file could not be saved before the window closed");
         Ok(())
     }
 }

@@ -113,7 +113,7 @@ fn read(path: &Path) -> Result<Option<Settings>> {
     let table: toml::Table = text.parse().map_err(one_line)?;
     match table.get("version").and_then(toml::Value::as_integer) {
         Some(version) if version > VERSION => return Ok(None),
-        Some(version) if version < 1 => bail!("there is no version {version}"),
+        Some(version) if version < 1 => bail!("{version} is not a valid settings version"),
         _ => {}
     }
     let mut settings: Settings = table.try_into().map_err(one_line)?;

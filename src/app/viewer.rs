@@ -209,7 +209,7 @@ impl Viewer {
         if let Some(path) = &self.launch.screenshot {
             save_png(path, &self.screen.picture(&mut player.display.borrow_mut())?)?;
         }
-        let engine = player.engine().context("a frame did not end")?;
+        let engine = player.engine().context("the window closed before its last frame finished")?;
         let simulation = &engine.run().simulation;
         if self.launch.frames.is_some() && !simulation.is_mid_step() {
             crate::jobs::block_on(simulation.measure_facts())?;

@@ -73,11 +73,11 @@ fn device_copy(gpu: &Gpu, bytes: u64, sampling: Sampling) -> Result<Measurement>
             gpu.finish()?;
             gpu.take_launches()
                 .and_then(|it| it.duration())
-                .context("the device's timer gave no answer")
+                .context("the device did not report how long the work took")
         })?;
         let check = (0..=16).map(|part| (count - 1) / 16 * part).try_for_each(|place| {
             let found: Vec<[u32; 4]> = gpu.read(&to, place as usize..place as usize + 1)?;
-            ensure!(found == [filled(place, 0)], "the copy differs");
+            ensure!(found == [filled(place, 0)], "the copied data differs from the original");
             Ok(())
         });
         Ok(Measurement::timed("copy", 0, samples).checked(check))
@@ -100,7 +100,7 @@ pub fn host_copy(bench: &BenchContext, name: &str) -> Result<Measurement> {
             .for_each(|(to, from)| to.copy_from_slice(from));
         Ok(())
     })?;
-    let check = (to == from).then_some(()).context("the copy differs");
+    let check = (to == from).then_some(()).context("the copied data differs from the original");
     Ok(Measurement::timed(name, 0, samples)
         .into_rate(8.0 * f64::from(words), "GB/s")
         .checked(check))

@@ -55,7 +55,8 @@ impl Process {
     /// The run of [`Process::score`], once that has ended.
     pub fn try_run(&mut self) -> Result<Option<Run>> {
         let Some(status) = self.child.try_wait()? else { return Ok(None) };
-        serde_json::from_str(&self.printed(status)?).context("the benchmark's result is damaged")
+        serde_json::from_str(&self.printed(status)?)
+            .context("the benchmark's result cannot be read")
     }
 
     /// A wrong result fails the command, but is marked in what it prints.

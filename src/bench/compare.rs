@@ -26,8 +26,8 @@ impl Saved {
     pub fn check_workload(&self, other: &str, workload: u32) -> Result<()> {
         ensure!(
             self.run.workload == workload,
-            "{} timed workload {}, and {other} workload {workload}, so they cannot be compared; \
-             run the benchmark again with this build",
+            "{} measured workload {}, but {other} measured workload {workload}, \
+             so they cannot be compared; run the benchmark again with this build",
             self.file,
             self.run.workload
         );

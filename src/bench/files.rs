@@ -20,7 +20,7 @@ pub fn scattered(
     point: impl Fn(&mut Random) -> ([f32; 3], [u8; 3]) + Sync,
 ) -> Result<Particles> {
     let (needed, has) = (count as u64 * 15, crate::machine::ram::total());
-    ensure!(needed < has / 4 * 3, "{count} points need {} GB of the host's memory", needed >> 30);
+    ensure!(needed < has / 4 * 3, "{count} points need {} GB of main memory", needed >> 30);
     let (mut position, mut color) = (vec![[0.0; 3]; count], vec![[0; 3]; count]);
     let runs = position.par_chunks_mut(RUN).zip(color.par_chunks_mut(RUN));
     runs.enumerate().for_each(|(run, (position, color))| {

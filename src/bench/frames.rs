@@ -104,11 +104,11 @@ pub fn check_light(bench: &BenchContext, engine: &mut Engine) -> Result<()> {
     let tolerance = if engine.report().renderer == "points" { 0.25 } else { 0.04 };
     ensure!(
         (light / expected - 1.0).abs() < tolerance,
-        "the picture holds {light:.4} of light, not {expected:.4}"
+        "the picture's total light is {light:.4}, but should be {expected:.4}"
     );
     ensure!(
         centre.distance(expected_centre) < 0.03,
-        "the light is at {centre:.3}, not {expected_centre:.3}"
+        "the light is centred at {centre:.3}, but should be at {expected_centre:.3}"
     );
     Ok(())
 }

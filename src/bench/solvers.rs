@@ -44,7 +44,7 @@ pub fn steps(bench: &mut BenchContext, name: &str, counts: &[u64], moment: f32) 
     Ok(())
 }
 
-/// The next step must change every velocity as the CPU's CPU reference does, from the same state.
+/// The next step must change every velocity as the CPU reference does, from the same state.
 fn check_step(simulation: &mut Simulation) -> Result<()> {
     simulation.check()?;
     let (scene, all) = (simulation.scene().clone(), 0..simulation.scene().count());
@@ -75,7 +75,11 @@ fn check_step(simulation: &mut Simulation) -> Result<()> {
         change += squares(&before.velocity[piece]);
     }
     let error = (wrong / change).sqrt();
-    ensure!(error < 0.01, "a step's accelerations are {:.1}% off the CPU's", 100.0 * error);
+    ensure!(
+        error < 0.01,
+        "a step's accelerations differ from the CPU reference by {:.1}%",
+        100.0 * error
+    );
     Ok(())
 }
 

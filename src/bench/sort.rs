@@ -41,7 +41,7 @@ fn measure(
         work()?;
         gpu.finish()?;
         let duration = gpu.take_launches().and_then(|launches| launches.duration());
-        duration.context("the device's timer gave no answer")
+        duration.context("the device did not report how long the work took")
     };
     let mut measurement = Measurement::timed(name, count as u64, bench.sample(&mut timed)?);
     gpu.time_passes(true);
@@ -101,8 +101,11 @@ fn sort<K: Key + Ord + Send + Sync>(
             && found == key(index)
             && (place == 0 || pair(place - 1) < pair(place))
     };
-    let check =
-        (0..count).into_par_iter().all(is_right).then_some(()).context("the order is wrong");
+    let check = (0..count)
+        .into_par_iter()
+        .all(is_right)
+        .then_some(())
+        .context("the sorted result is in the wrong order");
     Ok(measurement
         .variant(&format!("{}-bit", K::BITS))
         .into_rate(count as f64, "G keys/s")

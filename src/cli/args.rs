@@ -23,7 +23,7 @@ pub struct SceneArgs {
     #[arg(short = 'n', long, value_name = "N", value_parser = count::parse, allow_hyphen_values = true)]
     pub particles: Option<u64>,
 
-    /// Chooses all that is random
+    /// The seed for all random numbers
     #[arg(long, value_name = "N")]
     pub seed: Option<u32>,
 

@@ -26,11 +26,11 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
 
-    /// Set this run beside saved ones
+    /// Compare this run with saved runs
     #[arg(long, value_name = "FILE", num_args = 1..)]
     compare: Vec<PathBuf>,
 
-    /// Print a saved run, or set it beside the ones that follow it, and run nothing
+    /// Print a saved run, or compare the first file with the rest, without measuring anything
     #[arg(long, value_name = "FILE", num_args = 1..,
           conflicts_with_all = ["names", "quick", "device", "route", "renderer"])]
     show: Vec<PathBuf>,
@@ -77,7 +77,7 @@ impl Args {
 
 fn measure(args: &Args) -> Result<Run> {
     if cfg!(debug_assertions) {
-        say("note: this is a debug build, which is slow on the host; build with --release");
+        say("note: this is a debug build, whose CPU code is slow; build with --release");
     }
     let style = ProgressStyle::with_template("{bar:30} {msg} {elapsed}")?;
     let bar = ProgressBar::new(0).with_style(style);

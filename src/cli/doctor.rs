@@ -134,11 +134,13 @@ fn device(out: &mut Formatter, device: &Examined) -> fmt::Result {
     writeln!(out, "\nDevice {index}: {name} ({kind}{drives})")?;
     row(out, "driver", format!("{platform} {driver}"))?;
     row(out, "version", version)?;
-    row(out, "memory", format!("{memory:.1} GB, up to {piece:.1} GB in one piece"))?;
+    row(out, "memory", format!("{memory:.1} GB, up to {piece:.1} GB in one buffer"))?;
     row(
         out,
         "compute units",
-        format!("{compute_units}, with groups of up to {max_group_size} and {local} KiB"),
+        format!(
+            "{compute_units}, with work groups of up to {max_group_size} items and {local} KiB"
+        ),
     )?;
     row(
         out,

@@ -29,7 +29,8 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
-    /// The last frame: a .png or .exr gets it alone, and anything else gets all from --start
+    /// The last frame's number. A single .png or .exr holds only this frame; other outputs hold
+    /// every frame from --start to this one
     /// [default: 120, or the end of a series or of the tracks]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
@@ -38,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     start: u32,
 
-    /// Frames for each second, such as 24 or 29.97 [default: 60, or 50 for a GIF]
+    /// Frames per second, such as 24 or 29.97 [default: 60, or 50 for a GIF]
     #[arg(long, value_name = "RATE", value_parser = rate)]
     fps: Option<f64>,
 

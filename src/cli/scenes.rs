@@ -7,7 +7,7 @@ use serde_json::json;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The scene to print, as a start for your own
+    /// The scene to print, as a starting point for your own
     name: Option<String>,
 
     /// Print one JSON object

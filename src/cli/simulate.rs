@@ -36,11 +36,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE", group = "written")]
     log: Option<PathBuf>,
 
-    /// Also write every Kth step, numbered where FILE has %04d or else after its name
+    /// Also write every Kth step. Its number replaces %04d in FILE, or else is added to the name
     #[arg(long, value_name = "K", requires = "written", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
 
-    /// The layer to write and to sum over, where there are several
+    /// The layer to write and to compute totals for, if the scene has several
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
 
@@ -162,7 +162,9 @@ pub fn run(args: &Args) -> Result<()> {
             return Ok(());
         }
     }
-    let energies = energy(&simulation).context("the totals were not finished")?.zip(first_energy);
+    let energies = energy(&simulation)
+        .context("could not finish computing the energy totals")?
+        .zip(first_energy);
     // Nothing is left to save, so a signal may now end the program at once.
     drop(interrupt);
     if let Some(warning) = energies.and_then(|(end, start)| end.warning_since(start)) {

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Take one step in each frame, quit after N, and leave the remembered settings aside
+    /// Quit after N frames of one step each, and ignore the remembered settings
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
 

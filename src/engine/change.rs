@@ -24,7 +24,9 @@ pub struct NoRoomForBoth;
 
 impl std::fmt::Display for NoRoomForBoth {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("there is no room for the new particles beside the running ones")
+        formatter.write_str(
+            "there is not enough memory for the new particles and the running ones together",
+        )
     }
 }
 

@@ -31,7 +31,10 @@ pub fn fountain() -> Result<Source> {
 /// The fountain's kernels, with this source for `points_step`, or else the original.
 pub fn build(gpu: &Gpu, source: Option<&str>) -> Result<InPlace> {
     let rules = layer::rules(fountain()?.setups()?.swap_remove(0), Input::VertexBuffers)?;
-    let original = InPlace::new(gpu, rules.stream.context("the fountain is no stream")?.0)?;
+    let original = InPlace::new(
+        gpu,
+        rules.stream.context("the fountain is not a stream of independent particles")?.0,
+    )?;
     match source {
         Some(source) => original.with_step(source),
         None => Ok(original),
@@ -65,7 +68,7 @@ pub fn try_kernel(gpu: &Gpu, source: &str, ready: &dyn Fn()) -> Result<()> {
             ensure!(
                 untouched.starts_with(bytemuck::cast_slice(past_end)),
                 "in a trial run the kernel wrote past the end of the buffer; there are a few more \
-                 work items than particles, so use only places below `span.end`"
+                 work items than particles, so use only indices below `span.end`"
             );
             ensure!(
                 !particles.iter().any(|it| it.position.iter().any(|it| it.is_nan())),

@@ -403,7 +403,8 @@ impl Engine {
         self.sky.take_if(|sky| Some(sky.seed) != seed);
         let (None, Some(seed)) = (&self.sky, seed) else { return Ok(Costs::default()) };
         let made = Sky::new(backend, seed).await;
-        let (sky, costs) = made.context("cannot make the sky; --set look.sky=0 does without")?;
+        let (sky, costs) =
+            made.context("cannot make the sky; turn it off with --set look.sky=0")?;
         self.sky = Some(sky);
         Ok(costs)
     }
@@ -415,13 +416,16 @@ impl Engine {
         if filter == Filter::None {
             return self.display.borrow_mut().show_filtered(None).map(|()| Costs::default());
         }
-        let filtering = match &mut self.filtering {
-            Some(filtering) => filtering,
-            none => {
-                let made = Filtering::new(backend, filter, size).await;
-                none.insert(made.context("cannot filter the picture; --filter none does without")?)
-            }
-        };
+        let filtering =
+            match &mut self.filtering {
+                Some(filtering) => filtering,
+                none => {
+                    let made = Filtering::new(backend, filter, size).await;
+                    none.insert(made.context(
+                        "cannot filter the picture; turn the filter off with --filter none",
+                    )?)
+                }
+            };
         let (gl, display, timers) = (&self.gl, &self.display, &mut self.timers);
         let draw = |picture: &_| {
             timers.time(gl, "filter", |pass| {
@@ -507,7 +511,8 @@ fn check_size(gl: &Gl, (width, height): (u32, u32)) -> Result<()> {
     let most = gl.get_context().get_capabilities().max_texture_size as u32;
     ensure!(
         width.max(height) <= most,
-        "{width}x{height} is past this OpenGL's limit of {most} a side; try a smaller --size"
+        "{width}x{height} exceeds this OpenGL driver's limit of {most} pixels a side; \
+         try a smaller --size"
     );
     Ok(())
 }

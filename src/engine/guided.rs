@@ -106,7 +106,9 @@ impl GuidedFountain {
         };
         let measured = |before, after, time| Measured { before, after, time, host_bytes: None };
         let motion = layer.motion.lock().await;
-        let State::InPlace(stream) = &motion.state else { bail!("the fountain is not in place") };
+        let State::InPlace(stream) = &motion.state else {
+            bail!("the fountain is not updated directly in the vertex buffers")
+        };
         let at_start = self.read_through_gl().await?[index];
         let crossed_before = backend.share().await?.host_bytes();
 

@@ -112,7 +112,7 @@ pub fn notes(scene: &Scene, restarts: &[Restarts], time: f64) -> Vec<String> {
     let coarse = is_coarse.then(|| {
         let time = time.abs() as f32;
         format!(
-            "the scene's code gets the time `t` in 32 bits, which at t = {time} move in steps of \
+            "the scene's code gets the time `t` in 32 bits, so at t = {time} it moves in steps of \
              {:.1e}; anything that depends on `t` loses accuracy from about a million steps on",
             time.next_up() - time
         )

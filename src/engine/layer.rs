@@ -244,7 +244,8 @@ impl RunningLayer {
 
     async fn start_stream(backend: &Backend, rules: &Rules, input: Input) -> Result<State> {
         let (gpu, layer) = (backend.gpu.clone(), &rules.setup.layer);
-        let (stream, storage) = rules.stream.clone().context("this model is no stream")?;
+        let (stream, storage) =
+            rules.stream.clone().context("this model is not a stream of independent particles")?;
         let (count, has_vertices) = (layer.count(), memory::has_vertices(layer, input));
         let variant = Variant { spots: view::spots(layer), is_occluded: false };
         let is_stateful = rules.is_stateful();

@@ -38,7 +38,8 @@ impl Simulation {
         let ignoring =
             self.layers.iter().filter(|it| it.layer().look.binds_size() && !it.has_sizes());
         let note = "look.size_by does nothing here, since this style or renderer draws every particle \
-                    at one size; glow with the `points` renderer, spheres and discs obey it";
+                    at one size; it works with spheres and discs, and with glow \
+                    on the `points` renderer";
         ignoring.map(|it| it.layer().note(note.into())).collect()
     }
 }

@@ -166,7 +166,7 @@ impl Motion {
         image: Option<&splat::device::Target>,
     ) -> Result<()> {
         let (State::Fused(stream), Some(gpu)) = (&mut self.state, &self.gpu) else {
-            bail!("this is no fused stream")
+            bail!("this layer is not a stream with its own buffers on an OpenCL device")
         };
         let mut passes = Passes::new(frame);
         while let Some(mut pass) = passes.next(clock) {
@@ -196,7 +196,7 @@ impl Motion {
         image: Option<&splat::device::Target>,
     ) -> Result<()> {
         let (State::Stateful(stream), Some(gpu)) = (&mut self.state, &self.gpu) else {
-            bail!("this is no stateful stream")
+            bail!("this layer is not a stream that stores its particles' state")
         };
         let mut passes = Passes::new(frame);
         while let Some(pass) = passes.next(clock) {
@@ -216,7 +216,7 @@ impl Motion {
         mut target: Target,
     ) -> Result<()> {
         let State::CpuStream(stream) = &mut self.state else {
-            bail!("this is no stream on the CPU")
+            bail!("this layer is not a stream that runs on the CPU")
         };
         let (mut passes, mut nowhere) = (Passes::new(frame), Target::Nowhere);
         while let Some(pass) = passes.next(clock) {

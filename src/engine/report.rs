@@ -99,9 +99,9 @@ impl Engine {
             }
             None => {
                 let better = Route::ALL.iter().filter(|&&route| route != Route::HostCopy);
-                skipped.extend(
-                    better.map(|&route| (route, "the built-in engine computes on the host".into())),
-                );
+                skipped.extend(better.map(|&route| {
+                    (route, "the built-in engine computes on the CPU, without OpenCL".into())
+                }));
                 let sky = self.sky.iter().flat_map(|_| sky::OBJECTS);
                 let effects = sky.chain(self.filtering.iter().flat_map(|_| filter::OBJECTS));
                 let names = layers.iter().map(|&(_, (_, name))| name).chain(effects);

@@ -15,7 +15,7 @@ pub fn refusal(saved: &Scene, wanted: &Scene) -> Option<String> {
         changed_start_key(saved, wanted).or_else(|| changed_start_key(saved, &on_cpu))
     {
         return Some(format!(
-            "`{key}` shapes the starting state, and differs from the checkpoint's; {WAY_OUT}"
+            "`{key}` affects the starting state, and differs from the checkpoint's; {WAY_OUT}"
         ));
     }
     let mut layers = wanted.layers.iter().zip(&saved.layers);
@@ -23,7 +23,7 @@ pub fn refusal(saved: &Scene, wanted: &Scene) -> Option<String> {
     (!keeps_ages).then(|| {
         format!(
             "the particles' ages follow from `dt` and each emitter's `life`, `rate` and `bursts`, \
-             and this change would scramble the checkpoint's; {WAY_OUT}"
+             and this change would make the checkpoint's ages wrong; {WAY_OUT}"
         )
     })
 }

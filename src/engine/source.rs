@@ -128,7 +128,8 @@ impl Source {
         source.open_series()?;
         let reads_a_file = source.starts.iter().any(|start| matches!(start, Start::File(_)));
         if overrides.read != ReadOptions::default() && !reads_a_file {
-            let note = "the options for reading particle files do nothing, since none is read";
+            let note = "the options for reading particle files do nothing, \
+                        since this scene reads no particle file";
             source.file_notes.push(note.into());
         }
         Ok(source)

@@ -62,7 +62,9 @@ impl RunningLayer {
         // Few particles take no time, and so stay on the window's thread from start to end.
         let is_slow = self.layer().count() >= SLOW_COUNT;
         let may_compile = !std::mem::replace(&mut motion.is_warm, frame.steps > 0) || self.is_stale;
-        let State::InPlace(stream) = &motion.state else { bail!("this stream is not in place") };
+        let State::InPlace(stream) = &motion.state else {
+            bail!("this stream is not updated directly in the vertex buffers")
+        };
         let held = store.hold(async |vertices, sizes| {
             let mut passes = Passes::new(&frame);
             while let Some(pass) = passes.next(&mut clock) {
@@ -114,7 +116,9 @@ impl RunningLayer {
         self.backend.finish().await?;
         let worker = self.motion.clone();
         let motion = worker.lock().await;
-        let State::Stateful(stream) = &motion.state else { bail!("this is no stateful stream") };
+        let State::Stateful(stream) = &motion.state else {
+            bail!("this layer is not a stream that stores its particles' state")
+        };
         let held = store.hold(async |vertices, sizes| {
             stream.publish(vertices)?;
             self.bind(vertices, sizes)?;

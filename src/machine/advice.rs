@@ -125,7 +125,8 @@ fn unused_cards(machine: &Hardware, served: &[Vendor]) -> Vec<String> {
         let (file, group) = (&locked.file, &locked.group);
         return vec![match group.as_str() {
             "root" => format!(
-                "you may not open {file}, which only root can; ask for it to be given to the group `render`"
+                "you may not open {file}: only root can; \
+                 ask an administrator to give it to the group `render`"
             ),
             _ => format!(
                 "you may not open {file}; join the group `{group}` with `sudo usermod -aG {group} $USER`, then log in again"

@@ -37,7 +37,7 @@ pub unsafe fn replace_if_unusable() -> Option<(Option<TempDir>, String)> {
         unsafe { std::env::set_var(VARIABLE, spare.path()) };
     }
     let effect =
-        if spare.is_some() { "kernels are built anew at each start" } else { "OpenCL may fail" };
+        if spare.is_some() { "kernels are recompiled at each start" } else { "OpenCL may fail" };
     let folder = folder.display();
     Some((
         spare,

@@ -58,7 +58,7 @@ fn header(
         |ui: &mut Ui| particles(ui, &mut overlay.sliding_count, state.scene.particles(), out);
     ui.add_enabled_ui(state.scene.layers.iter().any(|layer| layer.file.is_empty()), count)
         .response
-        .on_disabled_hover_text("The file sets the count");
+        .on_disabled_hover_text("The particle count comes from the file");
     ui.add_space(2.0);
     ui.horizontal(|ui| tabs(ui, &mut overlay.preferences.panel));
     action

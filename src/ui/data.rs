@@ -74,7 +74,7 @@ fn choose_layer(ui: &mut Ui, scene: &Scene) -> usize {
         ui.data(|data| data.get_temp(id)).filter(|&it| it < scene.layers.len()).unwrap_or(0);
     if scene.layers.len() > 1 {
         let (names, shown) = (Vec::from_iter(scene.layers.iter().map(|it| &it.name)), index);
-        widgets::row(ui, "layer", "The layer that this panel is about", |ui| {
+        widgets::row(ui, "layer", "The layer that this panel shows and changes", |ui| {
             widgets::choice(ui, &mut index, &names, names[shown])
         });
         ui.data_mut(|data| data.insert_temp(id, index));
@@ -126,7 +126,7 @@ impl Panel<'_> {
     fn colors_and_sizes(&mut self, ui: &mut Ui) {
         widgets::heading(ui, "Colour and size");
         let look = self.layer.look.clone();
-        let color = ("colour by", "color_by: What picks each particle's colour");
+        let color = ("colour by", "color_by: The quantity that sets each particle's colour");
         if let Some(name) =
             self.choose(ui, color, &["own", "age", "density"], &look.color_by.attribute)
         {
@@ -140,9 +140,14 @@ impl Panel<'_> {
             let limits = if by.is_log { positive_range.unwrap_or(*all) } else { *all };
             let before = by.has_range().then(|| by.range.to_array());
             let mut span = before;
-            widgets::row(ui, "range", "color_range: The values at the palette's ends", |ui| {
-                range::show(ui, "colour range", &mut span, limits);
-            });
+            widgets::row(
+                ui,
+                "range",
+                "color_range: The values that get the palette's first and last colours",
+                |ui| {
+                    range::show(ui, "colour range", &mut span, limits);
+                },
+            );
             if span != before {
                 let ends = span.map(|[low, high]| [low.max(limits[0]), high.min(limits[1])]);
                 by.range = ends.unwrap_or_default().into();
@@ -157,7 +162,7 @@ impl Panel<'_> {
                 by.range = DVec2::ZERO;
             }
         }
-        let size = ("size by", "size_by: What scales each sprite or sphere");
+        let size = ("size by", "size_by: The quantity that sets the size of each sprite or sphere");
         if let Some(name) = self.choose(ui, size, &["none"], &look.size_by.attribute) {
             self.layer.look.size_by = self.scale_for(&name);
         }
@@ -175,7 +180,7 @@ impl Panel<'_> {
         if let Some(categories) = categories {
             ticked(ui, &mut hiding, &Vec::from_iter(categories.iter().map(ToString::to_string)));
         } else if let Some(limits) = self.limits(&hiding.by) {
-            let help = "show_range: Only these values are drawn. Shift and drag moves both ends";
+            let help = "show_range: Only these values are drawn. Shift-drag to move both ends";
             widgets::row(ui, "show", help, |ui| {
                 range::show(ui, "shown", &mut hiding.show_range, limits)
             });
@@ -183,7 +188,7 @@ impl Panel<'_> {
         for (name, span) in AXES.into_iter().zip(&mut hiding.clip) {
             let (title, limits) = (format!("clip {name}"), self.limits(name).unwrap_or_default());
             let help =
-                format!("clip_{name}: Only this part is drawn. Shift and drag moves both ends");
+                format!("clip_{name}: Only this part is drawn. Shift-drag to move both ends");
             widgets::row(ui, &title, &help, |ui| range::show(ui, &title, span, limits));
         }
         if ui.add_enabled(hiding.is_active(), Button::new("Show all")).clicked() {

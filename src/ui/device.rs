@@ -23,7 +23,7 @@ pub fn show(
     }
     ui.horizontal(|ui| {
         let mut automatic = machine.automatic;
-        let help = "Otherwise the device picked here is remembered for the next start";
+        let help = "When this is off, the next start uses the device that you pick here";
         if ui.checkbox(&mut automatic, "Choose automatically").on_hover_text(help).changed() {
             out.push(Command::Device((!automatic).then_some(machine.device)));
         }
@@ -50,7 +50,8 @@ pub fn show(
 
     widgets::heading(ui, "Drawing");
     widgets::note(ui, &machine.gl_renderer);
-    let help = "points draws a shared vertex buffer; splat has the kernel add up the light";
+    let help = "With points, OpenGL draws each particle from a buffer shared with OpenCL. \
+                With splat, an OpenCL kernel adds up the particles' light in each pixel";
     out.extend(pick(ui, "renderer", help, &machine.renderers).map(Command::Renderer));
     let help = "The size at which the scene is drawn, as a share of the window's size. \
                 auto lowers it when that is needed to hold 30 frames a second";

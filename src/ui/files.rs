@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 
 /// What can be saved: its name, its extension and what it holds.
 const FORMATS: [(&str, &str, &str); 11] = [
-    ("Scene", "toml", "The settings and the camera. The window then follows edits to the file."),
-    ("Checkpoint", "spark", "The scene and every particle, to carry on from on any device."),
+    ("Scene", "toml", "The settings and the camera. The window reloads the file when it changes."),
+    ("Checkpoint", "spark", "The scene and every particle, so that you can resume on any device."),
     ("CSV", "csv", "The particles, as a table."),
     ("PLY", "ply", "The particles, as a point cloud."),
     ("NumPy", "npy", "The particles, as records for Python."),

@@ -20,7 +20,7 @@ const MORE_KEYS: [(&str, &str); 6] = [
     ("Arrows", "Orbit"),
     ("Shift+arrows", "Pan"),
     ("+  −", "Zoom"),
-    ("X  Y  Z", "Look along an axis; Shift turns round"),
+    ("X  Y  Z", "Look along an axis; Shift reverses the view"),
     ("Ctrl  +  −", "Size of the overlay"),
 ];
 

@@ -87,7 +87,7 @@ pub const BINDINGS: &[Binding] = &[
     plain(Action::Hide, "Hide the overlay", &[Key::H]),
     plain(Action::Help, "Help", &[Key::F1, Key::Questionmark]),
     plain(Action::Tour, super::tour::NAME, &[Key::F2]),
-    plain(Action::Back, "Cancel, close, or else quit", &[Key::Escape]),
+    plain(Action::Back, "Cancel, close or quit", &[Key::Escape]),
     command(Action::Quit, "Quit", &[Key::Q, Key::W]),
 ];
 

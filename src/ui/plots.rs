@@ -35,7 +35,7 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
     for ((series, (name, help)), color) in state.plots.parts.iter().zip(Plots::PARTS).zip(COLORS) {
         timing(ui, name, help, series, color);
     }
-    let help = "From one frame to the next by the wall clock, with any wait for the display";
+    let help = "The real time between frames, including any wait for the display";
     timing(ui, "frame", help, &state.plots.frame, TEXT);
     if !state.passes.is_empty() {
         pass_table(ui, &state.passes);
@@ -101,7 +101,7 @@ fn energy(ui: &mut Ui, drift: &Drift, out: &mut Vec<Command>) {
         let help = "The change in kinetic plus potential energy. It starts again when you edit \
                     the model or push the particles.";
         ui.label("energy drift").on_hover_text(help);
-        let help = "With this many particles, measuring holds the window up for about a step";
+        let help = "With this many particles, measuring freezes the window for about one step";
         if drift.on_request && ui.small_button("Measure").on_hover_text(help).clicked() {
             out.push(Command::MeasureEnergy);
         }
@@ -125,7 +125,7 @@ fn gauge(ui: &mut Ui, GaugePlot { name, unit, samples }: &GaugePlot, color: Colo
     let with_unit = |value: f64| format!("{} {unit}", widgets::figures(value, 3));
     ui.add_space(6.0);
     ui.horizontal(|ui| {
-        let help = "A gauge of the scene. It measures water, fluid and grains.";
+        let help = "A gauge: a sensor placed in the scene. It measures water, fluid and grains.";
         widgets::cell(ui, 0.5 * ui.available_width(), Align::Min, |ui| {
             ui.add(Label::new(RichText::new(name).color(color)).truncate()).on_hover_text(help)
         });

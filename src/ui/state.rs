@@ -140,7 +140,7 @@ impl Plots {
     /// Each part's name and meaning.
     pub const PARTS: [(&str, &str); 5] = [
         ("acquire", "OpenCL takes the shared memory from OpenGL"),
-        ("kernel", "The frame's steps, and the splat if there is one"),
+        ("kernel", "The frame's simulation steps, plus the splat renderer's work if it is in use"),
         ("release", "OpenCL hands the memory back; on the host-copy route this is the copy"),
         ("draw", "OpenGL draws the scene and its bloom"),
         ("overlay", "OpenGL draws this overlay"),

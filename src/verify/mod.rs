@@ -51,7 +51,8 @@ impl Report {
             return sharing::add(context, route, self);
         };
         if name == "blocks" && context.0.gpu.is_none() {
-            return self.leave_out(name, "the built-in engine does not use them");
+            return self
+                .leave_out(name, "the built-in engine does not use these OpenCL building blocks");
         }
         match suite(context) {
             Ok(checks) => self.checks.extend(

@@ -90,7 +90,7 @@ impl List<'_> {
                         ui.menu_button(&name, entries).response
                     }
                 }
-                .on_disabled_hover_text("There is no room for another")
+                .on_disabled_hover_text("This list is at its limit; remove an item to add another")
             });
         }
         request
