@@ -117,7 +117,7 @@ pub fn choose(loaded: &Loaded, radius: f64, overrides: &[String]) -> Choices {
         notes.push(format!("from the file: {}", recorded.join(", ")));
     }
     if !guesses.is_empty() {
-        notes.push(format!("guessed {}; --set gives other values", guesses.join(", ")));
+        notes.push(format!("guessed {}; use --set to choose other values", guesses.join(", ")));
     }
     notes.retain(|_| given("model.kind").is_none() || is_asked_for(overrides));
     Choices { set, notes }

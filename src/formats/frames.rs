@@ -104,7 +104,10 @@ fn list(path: &Path, options: &ReadOptions, notes: &mut Vec<String>) -> Result<V
     let frames: Vec<_> = match sniff::content(path, options)? {
         Content::Numbered => {
             let files = pattern(path).map_or_else(Vec::new, |pattern| pattern.existing());
-            ensure!(!files.is_empty(), "no file has such a name, with a number in that place");
+            ensure!(
+                !files.is_empty(),
+                "no file has such a name, with a frame number in place of the pattern"
+            );
             files.iter().map(|(number, path)| Frame::file(path, None, Some(*number))).collect()
         }
         Content::Pvd => {

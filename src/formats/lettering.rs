@@ -75,8 +75,9 @@ fn outlines(
     bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
     spacing: f64,
 ) -> Result<BezPath> {
-    let damaged =
-        || anyhow!("it is damaged, or no TrueType or OpenType font; give a .ttf or .otf file");
+    let damaged = || {
+        anyhow!("it is damaged, or is not a TrueType or OpenType font; give a .ttf or .otf file")
+    };
     let face = FontRef::from_index((*bytes).as_ref(), 0).map_err(|_| damaged())?;
     let font =
         harfrust::Font::new(harfrust::font::Blob::from(bytes.clone()), 0).ok_or_else(damaged)?;
@@ -98,7 +99,10 @@ fn outlines(
         for (info, place) in buffer.glyph_infos().iter().zip(buffer.glyph_positions()) {
             if info.glyph_id == 0 {
                 let letter = line.get(info.cluster as usize..).and_then(|rest| rest.chars().next());
-                bail!("it has no {:?}; set `font` to a file that has", letter.unwrap_or('?'));
+                bail!(
+                    "it has no {:?}; set `font` to a file that has that character",
+                    letter.unwrap_or('?')
+                );
             }
             let (mut pen, glyph) = (Pen::default(), glyphs.get(GlyphId::new(info.glyph_id)));
             let settings = DrawSettings::unhinted(Size::unscaled(), LocationRef::default());

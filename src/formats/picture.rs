@@ -28,7 +28,7 @@ fn decode(path: &Path) -> Result<RgbaImage> {
         Some(other) => {
             bail!("it is a {} image; save it as PNG", format!("{other:?}").to_uppercase())
         }
-        None => bail!("it is no image that Sparkfield reads; save it as PNG"),
+        None => bail!("it is not an image that Sparkfield reads; save it as PNG"),
     };
     let damaged = |error| anyhow!("it is damaged ({error}); save it again");
     let (width, height) =

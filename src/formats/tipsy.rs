@@ -132,9 +132,10 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
     if particles.mass.iter().all(|&mass| mass == 0.0) {
         particles.mass = Vec::new();
     }
-    let doubles = doubles.map(|what| format!("by its size, its {what} are in double precision"));
-    let short =
-        (start == SHORT_HEADER_BYTES).then(|| "by its size, its header has 28 bytes".into());
+    let doubles =
+        doubles.map(|what| format!("judging by its size, its {what} are in double precision"));
+    let short = (start == SHORT_HEADER_BYTES)
+        .then(|| "judging by its size, its header has 28 bytes".into());
     loaded.notes.extend(doubles.into_iter().chain(short));
     Ok(Loaded { time, ..loaded })
 }

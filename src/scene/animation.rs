@@ -53,7 +53,7 @@ impl Scene {
     pub(super) fn track_problem(&self) -> Option<Problem> {
         let keyframes: usize = self.tracks.iter().map(|track| track.times.len()).sum();
         if keyframes > MAX_KEYFRAMES {
-            let problem = format!("has {keyframes} keyframes, and the most is {MAX_KEYFRAMES}");
+            let problem = format!("has {keyframes} keyframes, and the limit is {MAX_KEYFRAMES}");
             return Some((vec!["tracks".into()], problem));
         }
         let blame = |index: usize, key: &str, reason: String| {
@@ -65,7 +65,11 @@ impl Scene {
         for (index, track) in self.tracks.iter().enumerate() {
             match self.check_track(track) {
                 Ok(path) if paths.contains(&path) => {
-                    return blame(index, "key", "an earlier track does; join the two".into());
+                    return blame(
+                        index,
+                        "key",
+                        "an earlier track does so already; merge the two tracks".into(),
+                    );
                 }
                 Ok(path) => paths.push(path),
                 Err((key, reason)) => return blame(index, key, reason),

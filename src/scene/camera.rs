@@ -139,7 +139,11 @@ impl Describe for Camera {
         );
         v.number(key("distance", "m", "From the eye to the target"), &mut self.distance, POSITIVE);
         v.number(key("yaw", "°", "The turn about z; at 0 it looks along +y"), &mut self.yaw, ANY);
-        v.number(key("pitch", "°", "The height above the horizon"), &mut self.pitch, -90.0..=90.0);
+        v.number(
+            key("pitch", "°", "The camera's angle above the horizon"),
+            &mut self.pitch,
+            -90.0..=90.0,
+        );
         v.number(
             key("fov", "°", "The vertical field of view").labelled("Field of view"),
             &mut self.fov,

@@ -73,11 +73,17 @@ impl Describe for Force {
             }
         }
         let drag = key("drag", "1/s", "A wind's drag: how quickly particles take on its velocity");
-        let radius = key("radius", "m", "An attractor's soft core").labelled("Core radius");
+        let radius = key(
+            "radius",
+            "m",
+            "The radius of an attractor's core, within which its pull eases off",
+        )
+        .labelled("Core radius");
         let pull = key("pull", "m/s²", "An attractor's pull; below 0 it repels");
         let vortex = key("vortex", "m/s²", "An attractor's push around its axis").labelled("Swirl");
         let strength = key("strength", "m/s²", "A curl force's typical acceleration");
-        let size = key("size", "m", "A curl force's largest eddies").labelled("Eddy size");
+        let size =
+            key("size", "m", "The size of a curl force's largest eddies").labelled("Eddy size");
         let change =
             key("change", "1/s", "A curl force's rate of change").labelled("Rate of change");
         let numbers = [

@@ -53,7 +53,8 @@ pub fn repeated_name(gauges: &[Gauge]) -> Option<String> {
 impl Describe for Gauge {
     fn describe(&mut self, v: &mut dyn Visitor) {
         v.text(key("name", "", "Its column in the log, and the title of its plot"), &mut self.name);
-        let kind = "`height` is the thickness of the water or grains along z, above and below it";
+        let kind =
+            "`height` is the vertical depth of water or grains, both above and below the gauge";
         v.pick(key("kind", "", kind), &mut self.kind);
         v.vector(key("position", "m", "Where it measures"), &mut self.position, ANY);
         v.names(key("layers", "", "The layers that it measures; all, if empty"), &mut self.layers);

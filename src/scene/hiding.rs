@@ -47,7 +47,15 @@ impl Hiding {
 
 impl Describe for Hiding {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        v.name(key("hide_by", "", "What the next four keys test"), &mut self.by, HIDE_BY);
+        v.name(
+            key(
+                "hide_by",
+                "",
+                "What `show_range`, `hide_range`, `show_values` and `hide_values` test",
+            ),
+            &mut self.by,
+            HIDE_BY,
+        );
         let show = key(
             "show_range",
             "",
@@ -62,12 +70,12 @@ impl Describe for Hiding {
         v.names(hide, &mut self.hide_values);
         let [x, y, z] = &mut self.clip;
         v.span(key("clip_x", "m", "Draw only this range of x, in the file's coordinates"), x);
-        v.span(key("clip_y", "m", "The same for y"), y);
-        v.span(key("clip_z", "m", "The same for z"), z);
+        v.span(key("clip_y", "m", "Draw only this range of y, in the file's coordinates"), y);
+        v.span(key("clip_z", "m", "Draw only this range of z, in the file's coordinates"), z);
     }
 
     fn conflict(&self) -> Option<(&'static str, String)> {
-        let advice = "must name the column that the range or the values are of, such as \"type\"";
+        let advice = "must name the column that the range or the values apply to, such as \"type\"";
         (self.has_tests() && self.attribute().is_none()).then(|| ("hide_by", advice.into()))
     }
 }

@@ -65,7 +65,9 @@ impl KeyPath {
         self.visit(scene, &mut |table, name, place| {
             let Some(place) = place else { return read::assign_key(catalog, table, name, value) };
             let mut whole = write::table(table, |_| true).remove(name).unwrap_or(false.into());
-            let part = whole.get_mut(place).ok_or(format!("`{name}` has no number {place}"))?;
+            let part = whole
+                .get_mut(place)
+                .ok_or(format!("`{name}` has no component at index {place}"))?;
             *part = value.clone();
             read::assign_key(catalog, table, name, &whole)
         })

@@ -23,11 +23,15 @@ impl Scene {
         v.integer(version, &mut { VERSION }, 1..=VERSION);
         v.text(key("title", "", "The scene's name"), &mut self.title);
         v.text(
-            key("about", "", "One line on what it shows").labelled("Description"),
+            key("about", "", "A one-line description of the scene").labelled("Description"),
             &mut self.about,
         );
-        let speed = key("speed", "s/s", "Simulated time for each second of the window or a video")
-            .labelled("Playback speed");
+        let speed = key(
+            "speed",
+            "s/s",
+            "Simulated seconds per second of playback, in the window or a video",
+        )
+        .labelled("Playback speed");
         v.number(speed, &mut self.speed, POSITIVE);
         let look = key("look", "", "How the scene is drawn");
         if form == Form::Flat {
@@ -61,7 +65,11 @@ impl Scene {
 
     /// The timeline edits these, so they are not among the editor's objects.
     fn describe_tracks(&mut self, v: &mut dyn Visitor) {
-        let tracks = key("tracks", "", "Keyframes for the camera or for any live value");
+        let tracks = key(
+            "tracks",
+            "",
+            "Keyframes for the camera, or for any value that can change while running",
+        );
         v.list(tracks, &mut self.tracks, 0..=MAX_TRACKS);
     }
 

@@ -108,7 +108,7 @@ impl Layer {
         let seed = key("seed", "", "Chooses all that is random").labelled("Random seed");
         v.integer(seed.restarts(), &mut self.seed, 0..=u32::MAX.into());
         v.number(
-            key("dt", "s", "The length of a step").labelled("Time step"),
+            key("dt", "s", "The time that one simulation step covers").labelled("Time step"),
             &mut self.dt,
             POSITIVE,
         );
@@ -119,9 +119,14 @@ impl Layer {
         let particles = key("particles", "", "How many particles to simulate");
         let particles = particles.shown_if(self.file.is_empty());
         v.integer(particles.restarts(), &mut self.particles, 1..=count::MAX);
-        let on_cpu = key("cpu_particles", "", "The count where there is no GPU; 0 means the same");
+        let on_cpu = key(
+            "cpu_particles",
+            "",
+            "The particle count to use when there is no GPU; 0 uses `particles`",
+        );
         v.integer(on_cpu, &mut self.cpu_particles, 0..=count::MAX);
-        let most = "The window raises the count up to this, as far as a GPU keeps 60 fps";
+        let most =
+            "The window may raise the particle count to this, if the GPU still reaches 60 fps";
         v.integer(key("most_particles", "", most), &mut self.most_particles, 0..=count::MAX);
         self.describe_defaults(v);
         let file = key("file", "", "A particle file to start from, relative to the scene file")
@@ -138,7 +143,11 @@ impl Layer {
 impl Describe for Layer {
     fn describe(&mut self, v: &mut dyn Visitor) {
         v.text(
-            key("name", "", "What `--layer`, `--set`, solids and forces call it"),
+            key(
+                "name",
+                "",
+                "The name by which `--layer`, `--set`, solids and forces refer to this layer",
+            ),
             &mut self.name,
         );
         self.describe_simulation(v);

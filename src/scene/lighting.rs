@@ -22,11 +22,11 @@ impl Describe for Lighting {
         let sun = key("sun", "", "The strength of the daylight on solids; 0 is night")
             .labelled("Sunlight");
         v.number(sun, &mut self.sun, 0.0..=100.0);
-        let lamp =
-            "A point light on solids: its red, green and blue at 1 m, where the sun is about 1";
+        let lamp = "A point light on solids: its red, green and blue at 1 m (sunlight is about 1)";
         v.vector(key("lamp", "", lamp).labelled("Lamp colour"), &mut self.lamp, 0.0..=1e12);
         v.vector(
-            key("lamp_position", "m", "Where that light is").shown_if(self.lamp != Vec3::ZERO),
+            key("lamp_position", "m", "The position of the `lamp` light")
+                .shown_if(self.lamp != Vec3::ZERO),
             &mut self.lamp_position,
             ANY,
         );

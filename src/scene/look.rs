@@ -160,13 +160,18 @@ impl Look {
         let own = self.own_settings();
         let (takes_colors, takes_curves) = (own.takes_colors(), own.takes_life_curves());
         let borrowed = own.borrows_keys_of();
-        let brightness = key("brightness", "", "The exposure; it is the same at any count");
+        let brightness = key(
+            "brightness",
+            "",
+            "The exposure; the picture is equally bright at any particle count",
+        );
         v.number(brightness, &mut self.brightness, 0.0..=1e4);
         if v.wants(takes_colors) {
             self.describe_color(v);
         }
         self.describe_size(v);
-        let streak = key("streak", "s", "Stretches a particle along this much of its motion");
+        let streak =
+            key("streak", "s", "Stretches a particle over the distance that it moves in this time");
         v.number(streak.shown_if(takes_curves), &mut self.streak, 0.0..=100.0);
         let extent =
             "How wide the scene is: it scales exposure, sprites, ground, smoke and pointer";
@@ -178,7 +183,8 @@ impl Look {
         }
 
         v.heading("Over life", true);
-        let fade = key("fade", "", "How far light follows the life left");
+        let fade =
+            key("fade", "", "How much a particle dims as its life runs out: 0 not at all, 1 fully");
         v.number(fade.shown_if(has_lives || self.fade > 0.0), &mut self.fade, FRACTION);
         if v.wants(takes_curves && (has_lives || !self.over_life.is_empty())) {
             let final_size =
@@ -190,7 +196,7 @@ impl Look {
         v.heading("Orbits and labels", false);
         if v.wants(!has_lives) {
             let orbits =
-                key("orbits", "", "The length of the trails in space, in orbits; 0 hides them");
+                key("orbits", "", "The length of the orbit trails, in orbits; 0 hides them");
             v.number(orbits, &mut self.orbits, 0.0..=20.0);
             let count = key("orbit_count", "", "How many of the first particles leave a trail");
             v.integer(count.shown_if(self.orbits > 0.0), &mut self.orbit_count, 1..=500);
@@ -202,7 +208,8 @@ impl Look {
     }
 
     fn describe_color(&mut self, v: &mut dyn Visitor) {
-        let color_by = key("color_by", "", "What picks the colour from the palette");
+        let color_by =
+            key("color_by", "", "The quantity that picks each particle's colour from the palette");
         v.name(color_by, &mut self.color_by.attribute, COLOR_BY);
         let (by, is_bound) = (&self.color_by, self.binds_color());
         let is_replaced = by.is("age") && !is_bound && !self.over_life.color.is_empty();
@@ -214,7 +221,8 @@ impl Look {
         let top_speed = key("top_speed", "m/s", "The speed at the palette's bright end");
         v.number(top_speed.shown_if(has_top_speed), &mut self.top_speed, POSITIVE);
         if v.wants(has_scale) {
-            let range = "The values at the palette's dark and bright ends; equal ones fit the data";
+            let range =
+                "The values at the palette's dark and bright ends; if equal, the data's range";
             self.color_by.describe_range(key("color_range", "", range), v);
             let log = key("color_log", "", "Colour on a logarithmic scale").labelled("Log colours");
             v.flag(log, &mut self.color_by.is_log);
@@ -224,17 +232,19 @@ impl Look {
     }
 
     fn describe_size(&mut self, v: &mut dyn Visitor) {
-        let size = key("size", "", "Scales the particles' size, which follows their count");
+        let size =
+            key("size", "", "Multiplies the particles' size, which is chosen from their count");
         v.number(size, &mut self.size, 0.0..=20.0);
-        let size_by = key("size_by", "", "What scales each sprite or sphere");
+        let size_by =
+            key("size_by", "", "The quantity that sets the size of each sprite or sphere");
         v.name(size_by, &mut self.size_by.attribute, SIZE_BY);
         if v.wants(self.binds_size()) {
-            let range = "The values for the smallest and largest size; equal ones fit the data";
+            let range = "The values for the smallest and largest size; if equal, the data's range";
             self.size_by.describe_range(key("size_range", "", range), v);
             let log = key("size_log", "", "Size on a logarithmic scale").labelled("Log sizes");
             v.flag(log, &mut self.size_by.is_log);
             let factors =
-                key("size_factors", "", "The factors on the size at the ends of `size_range`");
+                key("size_factors", "", "The size multipliers at the two ends of `size_range`");
             v.pair(factors, &mut self.size_factors, 0.0..=100.0);
         }
     }

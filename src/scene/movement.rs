@@ -60,10 +60,14 @@ impl Movement {
     pub fn describe(&mut self, v: &mut dyn Visitor) {
         v.heading("Movement", false);
         v.vector(key("velocity", "m/s", "Its steady velocity"), &mut self.velocity, LIMITS);
-        let spin = "Its steady turning about its position; [0, 0, 90] is a quarter turn about z each second";
+        let spin =
+            "Its steady spin about its position; [0, 0, 90] is a quarter turn about z per second";
         v.vector(key("spin", "°/s", spin), &mut self.spin, LIMITS);
-        let swing =
-            key("swing", "m", "How far it swings to either side of its position, as a sine");
+        let swing = key(
+            "swing",
+            "m",
+            "How far it swings to either side of its position, following a sine wave",
+        );
         v.vector(swing, &mut self.swing, LIMITS);
         let angle = key("swing_angle", "°", "How far it rocks either way, about this axis");
         v.vector(angle, &mut self.swing_angle, LIMITS);

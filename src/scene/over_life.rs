@@ -60,7 +60,7 @@ impl Describe for OverLife {
     fn describe(&mut self, v: &mut dyn Visitor) {
         let color = "Colours from birth to death, evenly spaced; they replace a palette by age";
         v.colors(key("color_over_life", "", color).labelled("Colour"), &mut self.color);
-        let size = "Points [age, factor on the size], with ages from 0 at birth to 1 at death";
+        let size = "Points [age, size multiplier], with ages from 0 at birth to 1 at death";
         v.points(key("size_over_life", "", size).labelled("Size curve"), &mut self.size);
         let opacity = "Points [age, opacity], with both from 0 to 1; for glow it dims the light";
         v.points(

@@ -82,7 +82,7 @@ fn read(
         None => {
             match (Scene { hidden: Default::default(), ..scene.running().into_owned() }).check() {
                 Ok(()) => Ok(scene),
-                Err(error) => bail!("{}: without what is hidden, {error}", place(&[])),
+                Err(error) => bail!("{}: with the hidden items left out, {error}", place(&[])),
             }
         }
         Some((path, problem)) => {
@@ -146,7 +146,9 @@ fn lift_scene_keys(table: &mut Table) -> Option<Problem> {
             Some(other) if *other == value => {}
             Some(other) => {
                 let path = ["layers", &index.to_string(), "look", &key].map(str::to_owned);
-                let problem = format!("is for the whole picture, which has {other}; give it once");
+                let problem = format!(
+                    "is for the whole picture, and is already set to {other}; give it once"
+                );
                 return Some((path.into(), problem));
             }
         }
@@ -382,7 +384,9 @@ impl Visitor for Reader<'_> {
             return self.choice(key, value, palette::NAMES);
         }
         let found = self.take(key, |found| match colors(found)? {
-            stops if stops.is_empty() => Err("is an empty list; give it a colour or more".into()),
+            stops if stops.is_empty() => {
+                Err("is an empty list; give it at least one colour".into())
+            }
             stops => Ok(palette::custom(&stops)),
         });
         *value = found.unwrap_or(*value);

@@ -54,7 +54,7 @@ impl Describe for ReadOptions {
         let mut names = self.columns.take().unwrap_or_default();
         v.text(key("columns", "", columns).restarts(), &mut names);
         self.columns = Some(names).filter(|names| !names.is_empty());
-        let separator = key("separator", "", "What stands between the values").restarts();
+        let separator = key("separator", "", "The character that separates the values").restarts();
         let names = ["auto", "tab", "semicolon", "bar", "comma", "space"];
         optional(&mut self.separator, |chosen| v.choice(separator, chosen, &names));
         let decimal = key("decimal", "", "The decimal mark").restarts();

@@ -60,8 +60,9 @@ impl Describe for SceneLook {
         let background = key("background", "", "The colour behind everything");
         v.color_or(background, &mut self.background, "gradient");
         v.number(key("bloom", "", "How much light spreads as a halo"), &mut self.bloom, FRACTION);
-        let trails = key("trails", "", "The share of light that stays from one frame to the next")
-            .labelled("Afterglow");
+        let trails =
+            key("trails", "", "The fraction of light that stays from one frame to the next")
+                .labelled("Afterglow");
         v.number(trails, &mut self.trails, 0.0..=0.99);
         let ground = key("ground", "", "The brightness of the ground's grid; 0 hides it")
             .labelled("Ground grid");
@@ -70,10 +71,13 @@ impl Describe for SceneLook {
         let sky = key("sky", "", "The brightness of the nebula and stars; 0 hides them")
             .labelled("Stars");
         v.number(sky, &mut self.sky, 0.0..=10.0);
-        v.pick(key("filter", "", "A kernel to run over the picture"), &mut self.filter);
+        v.pick(key("filter", "", "An image filter to apply to the picture"), &mut self.filter);
         self.lighting.describe(v);
         v.flag(key("axes", "", "Show axes, marked in the file's coordinates"), &mut self.axes);
-        v.flag(key("scale_bar", "", "Show a bar of a round length"), &mut self.scale_bar);
+        v.flag(
+            key("scale_bar", "", "Show a scale bar, whose length is a round number"),
+            &mut self.scale_bar,
+        );
         let unit = "The unit named on the axes and the scale bar; if empty, the file's own";
         v.text(key("length_unit", "", unit), &mut self.length_unit);
     }

@@ -172,7 +172,8 @@ impl Describe for Solid {
         if v.applies(scale, shape == Shape::Mesh) {
             v.number(scale, &mut self.scale, 1e-9..=1e9);
         }
-        let profile = "A lathe's wall, as points [radius, height] along its middle, turned about z";
+        let profile =
+            "Points [radius, height] along the middle of a lathe's wall, revolved about z";
         let profile = key("profile", "m", profile);
         if v.applies(profile, shape == Shape::Lathe) {
             v.points(profile, &mut self.profile);
@@ -183,14 +184,22 @@ impl Describe for Solid {
         }
         self.movement.describe(v);
         v.heading("Surface", true);
-        let bounce = key("bounce", "", "The share of speed into the surface that comes back");
+        let bounce = key(
+            "bounce",
+            "",
+            "The fraction of its speed into the surface that a particle rebounds with",
+        );
         v.number(bounce.shown_if(self.collides), &mut self.bounce, FRACTION);
         let friction = key("friction", "", "The coefficient of sliding (Coulomb) friction");
         v.number(friction.shown_if(self.collides), &mut self.friction, 0.0..=10.0);
         v.pick(key("material", "", "What it is drawn as"), &mut self.material);
-        let color = key("color", "", "The share of red, green and blue light that it reflects");
+        let color = key("color", "", "The fraction of red, green and blue light that it reflects");
         v.vector(color, &mut self.color, FRACTION);
-        let tint = key("tint", "", "The share of red, green and blue that passes 10 cm of glass");
+        let tint = key(
+            "tint",
+            "",
+            "The fraction of red, green and blue light that passes through 10 cm of glass",
+        );
         if v.applies(tint, self.material == Material::Glass) {
             v.vector(tint, &mut self.tint, FRACTION);
         }

@@ -118,7 +118,9 @@ impl Describe for Track {
         } else if times != values {
             Some((
                 "values",
-                format!("has {values} entries, and `times` has {times}; give one each"),
+                format!(
+                    "has {values} entries, and `times` has {times}; give one value for each time"
+                ),
             ))
         } else {
             None

@@ -44,7 +44,7 @@ impl History {
                 let texture =
                     UnsignedTexture2d::empty_with_format(gl, format, mipmaps, SIDE as u32, rows)
                         .context(
-                            "OpenGL has no room for the particles' earlier places; lower -n",
+                            "OpenGL has no memory for the particles' earlier positions; lower -n",
                         )?;
                 Self {
                     texture,

@@ -94,7 +94,7 @@ pub fn describe(header: &Header) -> Result<Description> {
     }
     ensure!(
         end <= record_bytes && named.len() <= MAX_COLUMNS,
-        "its points have {record_bytes} bytes each, but what its header says of them needs {end}"
+        "its points have {record_bytes} bytes each, but the fields in its header need {end}"
     );
     if end < record_bytes {
         notes.push(format!(

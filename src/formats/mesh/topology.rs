@@ -13,7 +13,10 @@ pub fn close(triangles: &[[Vec3; 3]]) -> Result<Mesh> {
     let mut mesh = weld(triangles);
     let (low, high) = mesh.bounds();
     let size = (high - low).max_element();
-    ensure!(size >= 1.0 / MAX_COORDINATE, "it is {size:e} wide, and the least is 1e-8");
+    ensure!(
+        size >= 1.0 / MAX_COORDINATE,
+        "it is {size:e} wide, and the minimum is 1e-8; export it at a larger scale"
+    );
 
     let mut sides = sorted_sides(&mut mesh);
     if close_cracks(&mut mesh, &sides, CRACK * size) {
@@ -43,7 +46,7 @@ pub fn close(triangles: &[[Vec3; 3]]) -> Result<Mesh> {
     );
     if volume < 0.0 {
         mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-        mesh.notes.push("the mesh was inside out, and has been turned".into());
+        mesh.notes.push("the mesh was inside out, so its faces were flipped".into());
     }
     Ok(mesh)
 }

@@ -20,7 +20,7 @@ pub fn members(path: &Path) -> Result<Vec<(Option<f64>, PathBuf)>> {
         let time = element.number("timestep").filter(|time: &f64| time.is_finite());
         ensure!(
             !file.contains(char::is_control),
-            "{} is no file name",
+            "{} is not a file name",
             text::quote(file.as_bytes())
         );
         ensure!(

@@ -30,13 +30,19 @@ impl Describe for Cloud {
     fn describe(&mut self, v: &mut dyn Visitor) {
         let frequency = key("frequency", "rad/s", "How quickly points spring back");
         v.number(frequency, &mut self.frequency, 0.01..=1000.0);
-        let damping = key("damping", "", "Calms the swing; from 1 up a point does not overshoot");
+        let damping =
+            key("damping", "", "Damps the springing; at 1 or more a point does not overshoot");
         v.number(damping, &mut self.damping, 0.0..=10.0);
-        let scatter = key("scatter", "", "A push in a random direction, beside the pointer's own");
+        let scatter = key(
+            "scatter",
+            "",
+            "An extra push in a random direction, as a multiple of the pointer's push",
+        );
         v.number(scatter, &mut self.scatter, 0.0..=10.0);
-        let series = "What to show of several frames; version 1 scenes default to `first`";
+        let series =
+            "Play a series of frames, or show the first; version 1 scenes default to `first`";
         v.pick(key("series", "", series).restarts(), &mut self.series);
-        let rate = key("frame_rate", "1/s", "How fast a series plays");
+        let rate = key("frame_rate", "1/s", "How many frames of a series play each second");
         v.number(rate, &mut self.frame_rate, 0.01..=100.0);
     }
 }

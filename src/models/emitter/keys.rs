@@ -188,14 +188,16 @@ impl Emitter {
         v.vector(rotation.shown_if(can_turn), &mut self.rotation, ANY);
         let radius = key("radius", "m", "The radius of a ring, a sphere or a cone's base");
         v.number(radius.shown_if(is_round), &mut self.radius, NOT_NEGATIVE);
-        let inner_radius = key("inner_radius", "m", "The hole in a ring, a sphere or a cone");
+        let inner_radius =
+            key("inner_radius", "m", "The radius of the hole in a ring, a sphere or a cone");
         v.number(inner_radius.shown_if(is_round), &mut self.inner_radius, NOT_NEGATIVE);
         let size = key("size", "m", "The sides of a box");
         v.vector(size.shown_if(shape == Shape::Box), &mut self.size, NOT_NEGATIVE);
 
         let is_scaled = matches!(shape, Shape::Mesh | Shape::Particles);
         let text = key("text", "", "The words of a text shape, on one line or several");
-        let font = "A text shape's TrueType or OpenType file, or `builtin:mono`; empty is built in";
+        let font =
+            "A text shape's TrueType or OpenType file, or `builtin:mono`; empty for the default";
         let file = "The file of an image, mesh or particles shape, relative to the scene file";
         let texts = [
             (shape == Shape::Text, text, &mut self.text),
@@ -231,21 +233,25 @@ impl Emitter {
     fn describe_births(&mut self, v: &mut dyn Visitor) {
         v.heading("Birth and death", true);
         v.number(key("life", "s", "How long a particle lives"), &mut self.life, POSITIVE);
-        let spread = key("life_spread", "", "Shortens each life at random, by up to this share");
+        let spread = key("life_spread", "", "Shortens each life at random, by up to this fraction");
         v.number(spread, &mut self.life_spread, FRACTION);
         let dies = key("dies_on_hit", "", "A particle dies when it hits a solid");
         v.flag(dies, &mut self.dies_on_hit);
-        let count = "A fixed number of particles, or of children for each parent; 0 follows `rate`";
+        let count = "A fixed number of particles, or of children per parent; 0 uses `rate` instead";
         v.integer(key("count", "", count).zero_is("by rate"), &mut self.count, 0..=u32::MAX.into());
         let rate = key("rate", "", "This emitter's birth rate, relative to the other emitters");
         v.number(rate.shown_if(self.count == 0), &mut self.rate, 1e-6..=1e12);
-        let bursts = key("bursts", "", "Bursts in the time of one life; 0 is a steady stream");
+        let bursts = key("bursts", "", "The number of bursts per `life`; 0 is a steady stream");
         v.integer(
             bursts.zero_is("steady").shown_if(!self.is_child() || self.bursts > 0),
             &mut self.bursts,
             0..=1000,
         );
-        let scatter = key("scatter", "m", "The sides of a box in which each burst is placed anew");
+        let scatter = key(
+            "scatter",
+            "m",
+            "The sides of a box in which each burst gets a new random position",
+        );
         v.vector(scatter, &mut self.scatter, NOT_NEGATIVE);
     }
 
@@ -253,13 +259,18 @@ impl Emitter {
         let is_timed = self.start + self.stop + self.pause + self.hold + self.sweep > 0.0;
         v.heading("Timing", is_timed);
         let is_own = !self.is_child();
-        let launch = key("launch", "", "Start every particle at once, with part of a life left");
+        let launch = key(
+            "launch",
+            "",
+            "Emit every particle at once at the start, each with only part of its life left",
+        );
         v.flag(launch.labelled("Start full").shown_if(is_own).restarts(), &mut self.launch);
         let start = key("start", "s", "The time of the first birth");
         let stop = key("stop", "s", "The time at which births end; 0 is never");
         let pause = key("pause", "s", "The wait from a particle's death to its rebirth");
         let hold = "How long a newborn particle stays still before its life begins";
-        let sweep = "Adds to `hold` along the region's x, so that it crumbles from the left";
+        let sweep =
+            "Adds up to this to `hold` along the region's x, so that it crumbles from the left";
         let times = [
             (start, &mut self.start),
             (stop, &mut self.stop),
@@ -276,12 +287,14 @@ impl Emitter {
         let parent = "The name of an earlier emitter, whose particles give birth to this one's";
         v.text(key("parent", "", parent).restarts(), &mut self.parent);
         let is_child = self.is_child();
-        let on = key("on", "", "With a `parent`: where its particles have children");
+        let on =
+            key("on", "", "With a `parent`: the event at which the parent's particles give birth");
         if v.applies(on, is_child) {
             v.pick(on.labelled("Born on").restarts(), &mut self.on);
         }
-        let velocity = "With a `parent`: the share of its velocity that a child is born with";
-        let color = "With a `parent`: how far its colour tints a child";
+        let velocity =
+            "With a `parent`: the fraction of the parent's velocity that a child starts with";
+        let color = "With a `parent`: how strongly the parent's colour tints a child";
         let shares = [
             (key("inherit_velocity", "", velocity), &mut self.inherit_velocity, -10.0..=10.0),
             (key("inherit_color", "", color), &mut self.inherit_color, FRACTION),
@@ -304,16 +317,20 @@ impl Describe for Emitter {
         v.number(key("blast", "m/s", "Adds this speed outwards"), &mut self.blast, ANY);
         let spread = key("spread", "m/s", "Adds up to this speed in a random direction");
         v.number(spread, &mut self.spread, NOT_NEGATIVE);
-        let ribbons =
-            key("ribbons", "", "Gathers births into this many twisting sheets; 0 is even");
+        let ribbons = key(
+            "ribbons",
+            "",
+            "Gathers new particles into this many twisting sheets; 0 spreads them evenly",
+        );
         v.integer(ribbons.labelled("Sheets").zero_is("none"), &mut self.ribbons, 0..=100);
-        let rays = key("rays", "", "Gathers a burst's blast into this many rays; 0 is even");
+        let rays =
+            key("rays", "", "Gathers a burst's `blast` into this many rays; 0 spreads it evenly");
         v.integer(rays.zero_is("none").shown_if(self.blast != 0.0), &mut self.rays, 0..=10_000);
         self.describe_births(v);
         v.heading("Colour", true);
         let color = key("color", "", "Red, green and blue, to tint the palette");
         v.vector(color.labelled("Tint"), &mut self.color, FRACTION);
-        let rainbow = key("rainbow", "", "How far each burst takes a hue of its own");
+        let rainbow = key("rainbow", "", "How strongly each burst is tinted with a hue of its own");
         v.number(rainbow, &mut self.rainbow, FRACTION);
         self.describe_timing(v);
     }
@@ -324,7 +341,7 @@ impl Describe for Emitter {
 
     fn conflict(&self) -> Option<(&'static str, String)> {
         let is_text = self.shape == Shape::Text;
-        let timed_by_parent = "does not apply to children, which are born when their parent says";
+        let timed_by_parent = "does not apply to children, whose parent decides when they are born";
         Some(if self.inner_radius > self.radius {
             ("inner_radius", format!("must be at most `radius`, which is {}", self.radius))
         } else if self.stop > 0.0 && self.stop <= self.start {

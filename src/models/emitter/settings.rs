@@ -83,11 +83,11 @@ impl Describe for Emitters {
             }
             Some(match self.emitters.iter().any(|other| other.is_named(parent)) {
                 true => format!(
-                    "gives number {index} the parent `{parent}`, which does not come before it. \
+                    "gives emitter {index} the parent `{parent}`, which does not come before it. \
                      List each parent before its children, so that none can spawn without end"
                 ),
                 false => format!(
-                    "gives number {index} the parent `{parent}`, but no emitter has that `name`"
+                    "gives emitter {index} the parent `{parent}`, but no emitter has that `name`"
                 ),
             })
         };
@@ -219,7 +219,11 @@ impl Default for Attractor {
 impl Describe for Attractor {
     fn describe(&mut self, v: &mut dyn Visitor) {
         v.vector(key("position", "m", "The centre"), &mut self.position, ANY);
-        v.number(key("radius", "m", "The soft core's radius"), &mut self.radius, POSITIVE);
+        v.number(
+            key("radius", "m", "The radius of the core, within which the pull eases off"),
+            &mut self.radius,
+            POSITIVE,
+        );
         let pull = key("pull", "m/s²", "The pull towards the centre; below 0 it repels");
         v.number(pull, &mut self.pull, ANY);
         v.number(key("vortex", "m/s²", "The push around the axis"), &mut self.vortex, ANY);
@@ -283,9 +287,14 @@ impl Describe for Collider {
         v.number(radius.shown_if(self.shape == Solid::Sphere), &mut self.radius, POSITIVE);
         let size = key("size", "m", "A box's sides");
         v.vector(size.shown_if(self.shape == Solid::Box), &mut self.size, POSITIVE);
-        let bounce = key("bounce", "", "The share of speed into the surface that comes back");
+        let bounce = key(
+            "bounce",
+            "",
+            "The fraction of its speed into the surface that a particle rebounds with",
+        );
         v.number(bounce, &mut self.bounce, FRACTION);
-        let friction = key("friction", "", "The share of speed along the surface lost in a hit");
+        let friction =
+            key("friction", "", "The fraction of speed along the surface that is lost in a hit");
         v.number(friction, &mut self.friction, FRACTION);
     }
 

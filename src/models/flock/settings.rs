@@ -58,7 +58,8 @@ impl Describe for Flock {
         ] {
             v.number(key(name, "", help), weight, 0.0..=4.0);
         }
-        let neighbours = "How many birds one sees at the starting density; this sets its sight";
+        let neighbours =
+            "How many others a bird sees at the starting density; this sets how far it sees";
         v.number(key("neighbours", "", neighbours), &mut self.neighbours, 1.0..=200.0);
         v.number(
             key("cruise", "m/s", "The speed that birds keep to"),
@@ -66,7 +67,11 @@ impl Describe for Flock {
             1e-3..=1e6,
         );
         for (name, help, acceleration) in [
-            ("homing", "The pull towards the roost, at the edge of the range", &mut self.homing),
+            (
+                "homing",
+                "The pull towards the roost on a bird at the edge of `range`",
+                &mut self.homing,
+            ),
             ("gusts", "The strength of the changing wind", &mut self.gusts),
             ("fear", "How hard birds flee an unseen hawk", &mut self.fear),
         ] {
@@ -74,9 +79,13 @@ impl Describe for Flock {
         }
         let range = key("range", "m", "How far from the origin the birds roam");
         v.number(range.restarts_and_acts_later(), &mut self.range, 1e-3..=1e6);
-        let spread = key("spread", "", "The share of the range that the flock starts in");
+        let spread = key("spread", "", "The fraction of `range` that the flock starts in");
         v.number(spread.restarts(), &mut self.spread, 0.01..=1.0);
-        let disorder = key("disorder", "", "At 0 the birds start circling, and at 1 at random");
+        let disorder = key(
+            "disorder",
+            "",
+            "At 0 the birds start out circling; at 1 they start in random directions",
+        );
         v.number(disorder.restarts(), &mut self.disorder, FRACTION);
     }
 }

@@ -70,7 +70,11 @@ impl Describe for Flow {
                 None => (self.field.usual(), Code::default()),
             };
         }
-        let parameters = key("parameters", "", "The field's a, b and c; each field has usual ones");
+        let parameters = key(
+            "parameters",
+            "",
+            "The constants a, b and c of the field's equations; each field has typical values",
+        );
         v.vector(parameters, &mut self.parameters, ANY);
         let code = "For the field `code`: OpenCL C that returns the velocity at `p`, given `a`, `b`, `c` and the time `t`";
         v.code(key("code", "", code).shown_if(self.field == Field::Code), &mut self.code);
@@ -79,7 +83,7 @@ impl Describe for Flow {
             .labelled("Start position");
         v.vector(start.restarts(), &mut self.start, ANY);
         v.number(
-            key("spread", "m", "That ball's radius")
+            key("spread", "m", "The radius of the ball in which particles start")
                 .plays(Role::Radius)
                 .labelled("Start radius")
                 .restarts(),

@@ -52,16 +52,22 @@ impl Fluid {
 impl Describe for Fluid {
     fn describe(&mut self, v: &mut dyn Visitor) {
         let sound =
-            "Sets the stiffness and the step; ten times the flow's speed compresses it by 1%";
+            "Sets stiffness and time step; at ten times the flow's speed, compression is 1%";
         v.number(key("sound_speed", "m/s", sound), &mut self.sound_speed, 0.01..=1e5);
-        let viscosity =
-            key("viscosity", "m²/s", "Kinematic: 0.000001 is water, and 0.3 flows like syrup");
+        let viscosity = key(
+            "viscosity",
+            "m²/s",
+            "The kinematic viscosity: 0.000001 is water, and 0.3 flows like syrup",
+        );
         v.number(viscosity, &mut self.viscosity, 0.0..=1e3);
         let drag =
             key("wall_drag", "", "The walls' coefficient of quadratic drag; at 0 water slips");
         v.number(drag, &mut self.wall_drag, 0.0..=10.0);
-        let density =
-            key("density", "kg/m³", "At rest. It scales the pressures, and not the motion");
+        let density = key(
+            "density",
+            "kg/m³",
+            "The density at rest. It scales the pressures but does not change the motion",
+        );
         v.number(density, &mut self.density, 1e-6..=1e9);
         self.speed_limit.describe(v);
         self.tank.describe(v);

@@ -80,19 +80,27 @@ impl Grains {
 
 impl Describe for Grains {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        let restitution = key("restitution", "", "The share of its speed that a bounce gives back");
+        let restitution =
+            key("restitution", "", "The fraction of its speed that a grain keeps after a bounce");
         v.number(restitution, &mut self.restitution, 0.1..=1.0);
-        let friction = key("friction", "", "Coulomb's coefficient, among grains and on the walls");
+        let friction = key(
+            "friction",
+            "",
+            "The coefficient of sliding (Coulomb) friction, between grains and on the walls",
+        );
         v.number(friction, &mut self.friction, 0.0..=2.0);
         let rotation = key("rotation", "", "`free` grains spin and roll; `locked` ones only slide");
         v.pick(rotation, &mut self.rotation);
         let rolling =
-            "A free grain stands on a slope with up to this tangent; 0 is marbles, 0.2 sand";
+            "The steepest slope (rise/run) that a free grain rests on; 0 is marbles, 0.2 sand";
         v.number(key("rolling_friction", "", rolling), &mut self.rolling_friction, 0.0..=1.0);
-        let sound = "Sets the hardness and the step; keep it above twice the fastest impact";
+        let sound = "Sets hardness and time step; keep it above twice the fastest impact speed";
         v.number(key("sound_speed", "m/s", sound), &mut self.sound_speed, 0.01..=1e5);
-        let density =
-            key("density", "kg/m³", "Of a grain. It scales the pressures, and not the motion");
+        let density = key(
+            "density",
+            "kg/m³",
+            "A grain's density. It scales the pressures but does not change the motion",
+        );
         v.number(density, &mut self.density, 1e-6..=1e9);
         self.speed_limit.describe(v);
         self.tank.describe(v);

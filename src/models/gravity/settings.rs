@@ -57,7 +57,7 @@ impl Describe for Gravity {
             "Sum all pairs, use a tree, or take the faster; version 1 scenes default to `direct`";
         v.pick(key("method", "", method), &mut self.method);
         let tolerance =
-            "The error that the tree allows a distant group, beside a body's acceleration";
+            "The tree's allowed error per distant group, relative to a body's acceleration";
         let tolerance = key("tolerance", "", tolerance).shown_if(self.method != Method::Direct);
         v.number(tolerance, &mut self.tolerance, 1e-7..=1e-2);
         let start =
@@ -192,14 +192,15 @@ impl Describe for Body {
             key("shape", "", "A round cluster, a rotating disc or a cold sphere"),
             &mut self.shape,
         );
-        v.number(key("mass", "", "The whole mass"), &mut self.mass, POSITIVE);
+        v.number(key("mass", "", "The total mass"), &mut self.mass, POSITIVE);
         let radius = key(
             "radius",
             "m",
-            "A sphere's radius, Plummer's for a cluster, or a disc's scale length",
+            "A sphere's radius, a cluster's Plummer radius, or a disc's scale length",
         );
         v.number(radius, &mut self.radius, POSITIVE);
-        let share = key("share", "", "Its part of the particles, beside the other bodies'");
+        let share =
+            key("share", "", "This body's share of the particles, relative to the other bodies");
         v.number(share, &mut self.share, 1e-6..=1e6);
         v.vector(key("position", "m", "The centre of mass"), &mut self.position, ANY);
         v.vector(key("velocity", "m/s", "The centre's velocity"), &mut self.velocity, ANY);
@@ -210,42 +211,60 @@ impl Describe for Body {
             &mut self.turn,
             -360.0..=360.0,
         );
-        let mass_range = key("mass_range", "", "A cluster's heaviest star, beside its lightest");
+        let mass_range = key(
+            "mass_range",
+            "",
+            "The mass of a cluster's heaviest star, as a multiple of its lightest",
+        );
         let [is_cluster, is_disc, is_cold] =
             [Shape::Plummer, Shape::Disc, Shape::Cold].map(|it| it == self.shape);
         v.number(mass_range.shown_if(is_cluster), &mut self.mass_range, 1.0..=1000.0);
         v.number(
-            key("bulge", "", "The share of a disc's mass in its bulge").shown_if(is_disc),
+            key("bulge", "", "The fraction of a disc's mass in its central bulge")
+                .shown_if(is_disc),
             &mut self.bulge,
             FRACTION,
         );
         v.number(
-            key("halo", "", "The share of a disc's mass in its dark halo").shown_if(is_disc),
+            key("halo", "", "The fraction of a disc's mass in its dark-matter halo")
+                .shown_if(is_disc),
             &mut self.halo,
             FRACTION,
         );
-        let dispersion = key("dispersion", "", "A disc's random speeds, beside its rotation");
+        let dispersion =
+            key("dispersion", "", "A disc's random speeds, as a fraction of its rotation speed");
         v.number(dispersion.shown_if(is_disc), &mut self.dispersion, 0.0..=0.5);
         v.integer(
-            key("arms", "", "The spiral arms that a disc starts with").shown_if(is_disc),
+            key("arms", "", "How many spiral arms a disc starts with").shown_if(is_disc),
             &mut self.arms,
             0..=8,
         );
-        let dust =
-            key("dust", "", "The share of a disc's particles that are black, for `look.dust`");
+        let dust = key(
+            "dust",
+            "",
+            "The fraction of a disc's particles that are black dust, for `look.dust`",
+        );
         v.number(dust.shown_if(is_disc), &mut self.dust, FRACTION);
         let clouds =
-            key("clouds", "", "The share of a disc's dust and young stars that start in clouds");
+            key("clouds", "", "The fraction of a disc's dust and young stars that start in clouds");
         v.number(clouds.shown_if(is_disc), &mut self.clouds, FRACTION);
         let expansion =
-            key("expansion", "", "How fast a cold sphere expands, beside its escape speed");
+            key("expansion", "", "How fast a cold sphere expands, relative to its escape speed");
         v.number(expansion.shown_if(is_cold), &mut self.expansion, 0.0..=2.0);
         let ripples =
-            key("ripples", "", "How much a cold sphere's density varies, beside its mean");
+            key("ripples", "", "How much a cold sphere's density varies, relative to its mean");
         v.number(ripples.shown_if(is_cold), &mut self.ripples, 0.0..=4.0);
-        let color = key("color", "", "Red, green and blue of young stars: in arms, or heavy");
+        let color = key(
+            "color",
+            "",
+            "Red, green and blue of young stars: those in a disc's arms, or heavy ones",
+        );
         v.vector(color, &mut self.color, FRACTION);
-        let old_color = key("old_color", "", "The same of old stars: in the bulge, or light");
+        let old_color = key(
+            "old_color",
+            "",
+            "Red, green and blue of old stars: those in a disc's bulge, or low-mass ones",
+        );
         v.vector(old_color, &mut self.old_color, FRACTION);
     }
 

@@ -48,7 +48,8 @@ impl Water {
 
 impl Describe for Water {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        let flip = "The share of its own velocity that a particle keeps in a step; less is calmer";
+        let flip =
+            "The fraction of its own velocity that a particle keeps per step; less is calmer";
         v.number(key("flip", "", flip), &mut self.flip, FRACTION);
         let foam = "How readily rough water turns white; this changes only its look";
         v.number(key("foam", "", foam), &mut self.foam, 0.0..=100.0);

@@ -30,8 +30,7 @@ impl SpeedLimit {
     pub const OF_VERSION_1: (&str, &str) = ("speed_limit", "none");
 
     pub fn describe(&mut self, v: &mut dyn Visitor) {
-        let help =
-            "`sound` holds particles to `sound_speed`, so that a violent scene cannot blow up";
+        let help = "`sound` caps speeds at `sound_speed`, so that a violent scene cannot blow up";
         v.pick(key("speed_limit", "", help), self);
     }
 

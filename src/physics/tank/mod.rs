@@ -67,10 +67,14 @@ impl Tank {
     /// Shows its keys as keys of the model's own table.
     pub fn describe(&mut self, v: &mut dyn Visitor) {
         let has_block = self.shapes.is_empty() && !self.starts_empty;
-        v.vector(key("gravity", "m/s²", "The acceleration of a fall"), &mut self.gravity, PLACE);
+        v.vector(
+            key("gravity", "m/s²", "The acceleration due to gravity"),
+            &mut self.gravity,
+            PLACE,
+        );
         for (name, help, corner) in [
             ("tank_low", "The tank's corner with the least x, y and z", &mut self.low),
-            ("tank_high", "Its opposite corner", &mut self.high),
+            ("tank_high", "The tank's corner with the greatest x, y and z", &mut self.high),
         ] {
             v.vector(key(name, "m", help).restarts_and_acts_later(), corner, PLACE);
         }
@@ -80,20 +84,26 @@ impl Tank {
                 "The low corner of the block that the particles fill",
                 &mut self.block_low,
             ),
-            ("block_high", "Its opposite corner", &mut self.block_high),
+            (
+                "block_high",
+                "The high corner of the block that the particles fill",
+                &mut self.block_high,
+            ),
         ] {
             v.vector(key(name, "m", help).restarts().shown_if(has_block), corner, PLACE);
         }
-        let radius = "The size of a file's particles; at 0, so many of them would fill the block";
+        let radius =
+            "The radius of particles from a file; 0 picks one at which they would fill the block";
         v.number(
             key("radius", "m", radius).labelled("Particle radius").restarts_and_acts_later(),
             &mut self.radius,
             0.0..=1e6,
         );
-        let empty = key("starts_empty", "", "Whether to leave out the block and the shapes");
+        let empty =
+            key("starts_empty", "", "Start with an empty tank, ignoring the block and the shapes");
         v.flag(empty.restarts(), &mut self.starts_empty);
         let reserve =
-            "The volume that waits for the taps at the start. It takes its share of the count";
+            "The volume set aside for the taps to pour. It uses part of the particle count";
         v.number(
             key("reserve", "m³", reserve).labelled("Tap reserve").restarts(),
             &mut self.reserve,
@@ -102,7 +112,11 @@ impl Tank {
         let shapes = key("shapes", "", "Shapes that the particles start in, in place of the block")
             .labelled("Starting shapes");
         v.list(shapes.restarts(), &mut self.shapes, 0..=MAX_SHAPES);
-        let taps = key("taps", "", "Jets that pour in the reserve, and all that has been drained");
+        let taps = key(
+            "taps",
+            "",
+            "Jets that pour in the `reserve`, and any particles that drains removed",
+        );
         v.list(taps, &mut self.taps, 0..=MAX_TAPS);
         let drains =
             key("drains", "", "Regions that remove particles, and return them to the taps");
@@ -127,7 +141,7 @@ impl Tank {
             let tap = self.taps.iter().find(|tap| is_outside(tap))?;
             Some((
                 "taps",
-                format!("has one at {}, which is outside the tank; move it in", tap.position),
+                format!("has a tap at {}, which is outside the tank; move it inside", tap.position),
             ))
         }
     }
@@ -135,13 +149,17 @@ impl Tank {
     pub fn conflict_with(&self, layer: &Layer) -> Option<(&'static str, String)> {
         let has_block = self.shapes.is_empty() && !self.starts_empty;
         if layer.file.is_empty() && self.radius > 0.0 {
-            Some(("model", "has a radius, which needs a `file`; size the block instead".into()))
+            Some((
+                "model",
+                "has a radius, which needs a `file`; without one, resize the block instead".into(),
+            ))
         } else if layer.file.is_empty() && has_block && !self.block_fits() {
             Some(("model", "has a block that sticks out of its tank; move a corner".into()))
         } else if !layer.file.is_empty() && self.reserve > 0.0 {
             Some((
                 "model",
-                "has a reserve, but a `file` gives all of the particles; leave out one".into(),
+                "has a reserve, but a `file` gives all of the particles; remove one of the two"
+                    .into(),
             ))
         } else {
             too_many(layer)

@@ -49,11 +49,14 @@ impl Describe for Tap {
 
     fn conflict(&self) -> Option<(&'static str, String)> {
         if self.direction.try_normalize().is_none() {
-            Some(("direction", "has no length; try [0, 0, -1]".into()))
+            Some(("direction", "has no length, so it points nowhere; try [0, 0, -1]".into()))
         } else if self.stop > 0.0 && self.stop <= self.start {
             Some(("stop", "must be later than `start`, or 0 for a tap that stays open".into()))
         } else if self.period > 0.0 && !(self.stop > 0.0 && self.stop - self.start < self.period) {
-            Some(("period", "needs a `stop`, and must be longer than from `start` to that".into()))
+            Some((
+                "period",
+                "needs a `stop`, and must be longer than the time from `start` to `stop`".into(),
+            ))
         } else {
             None
         }

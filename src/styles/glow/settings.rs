@@ -21,7 +21,7 @@ impl Describe for Glow {
         let stretch = "Compresses bright glow, keeping its hue, so that cores do not burn out";
         v.number(key("stretch", "", stretch), &mut self.stretch, 0.0..=1000.0);
         let smoothing =
-            "Blurs faint glow, where few particles make it grainy, over this many spacings";
+            "Blurs faint, grainy glow over this many times the distance between particles";
         v.number(key("smoothing", "", smoothing), &mut self.smoothing, 0.0..=20.0);
         let dust = "How strongly black particles dim and redden the glow behind them";
         v.number(key("dust", "", dust), &mut self.dust, 0.0..=100.0);

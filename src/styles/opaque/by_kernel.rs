@@ -70,7 +70,7 @@ impl Target {
         let (gpu, size) = (gpu.clone(), frame.view.size());
         let form = (ocl_share::Shape::D2(size.0, size.1), Format::Rgba16Ui);
         let rasterizer = offload(move || Rasterizer::new(&gpu, size, has_wide_atomics(&gpu))).await;
-        let advice = "cannot rasterise in a kernel; --renderer points leaves it to OpenGL";
+        let advice = "cannot rasterise in a kernel; use --renderer points to draw with OpenGL";
         let image = SharedTexture::new(frame.backend, IMAGE, form, Flow::ToGl, Access::Staged);
         Ok(Self {
             rasterizer: Worker::new(rasterizer.context(advice)?),
@@ -99,7 +99,7 @@ impl ByKernel {
 
     async fn run(&mut self, frame: &LayerFrame<'_>, vertices: Buffers<'_>) -> Result<Costs> {
         let (Buffers::Device(vertices), Some(gpu)) = (vertices, frame.backend.gpu.clone()) else {
-            bail!("the raster renderer needs OpenCL; --renderer points does without")
+            bail!("the raster renderer needs OpenCL; use --renderer points, which does not")
         };
         let target = match self.target.take().filter(|it| it.size == frame.view.size()) {
             Some(target) => target,

@@ -59,7 +59,11 @@ impl Describe for Settings {
     fn describe(&mut self, v: &mut dyn Visitor) {
         let length = key("ribbon_length", "s", "How much of a particle's path its ribbon shows");
         v.number(length, &mut self.length, 1e-9..=1e18);
-        let width = key("ribbon_width", "m", "A ribbon's width at its head; 0 follows the count");
+        let width = key(
+            "ribbon_width",
+            "m",
+            "A ribbon's width at its head; 0 chooses it from the particle count",
+        );
         v.number(width, &mut self.width, NOT_NEGATIVE);
     }
 }

@@ -20,11 +20,20 @@ impl StyleSettings for Smoke {}
 
 impl Describe for Smoke {
     fn describe(&mut self, v: &mut dyn Visitor) {
-        let thickness = "The smoke's optical depth, were it spread evenly through its cube";
+        let thickness =
+            "How opaque the smoke is: its optical depth if spread evenly through its cube";
         v.number(key("smoke_thickness", "", thickness), &mut self.thickness, 0.0..=100.0);
-        let grid = key("smoke_grid", "", "Voxels along a side of the smoke; 0 suits the device");
+        let grid = key(
+            "smoke_grid",
+            "",
+            "Cells (voxels) along each side of the smoke's grid; 0 chooses to suit the device",
+        );
         v.integer(grid, &mut self.grid, 0..=384);
-        let ray = key("smoke_ray", "px", "The spacing of rays through smoke; 0 suits the grid");
+        let ray = key(
+            "smoke_ray",
+            "px",
+            "The spacing of the rays traced through smoke; 0 chooses to suit `smoke_grid`",
+        );
         v.integer(ray, &mut self.ray, 0..=8);
     }
 }

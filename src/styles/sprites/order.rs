@@ -74,7 +74,7 @@ impl OnDevice {
     ) -> Result<Costs> {
         ensure!(
             vertices.buffers.len() == 1,
-            "so many sprites do not fit in one of this device's buffers; lower -n"
+            "there are too many sprites for one of this device's buffers; lower -n"
         );
         let Self { gpu, kernels: [depth_keys, gather], sort, keys, indices, .. } = self;
         let (count, number) = (vertices.count, vertices.count as u32);

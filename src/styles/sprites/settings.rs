@@ -103,9 +103,11 @@ impl Describe for Settings {
         v.text(file.shown_if(is_image), &mut self.file);
         let frames = key("sprite_frames", "", "The columns and rows of frames in that image");
         v.pair(frames.plays(Role::Grid).shown_if(is_image), &mut self.frames, 1.0..=MOST_FRAMES);
-        let cycles = "How often the frames play in a life; 0 gives each sprite one at random";
+        let cycles =
+            "How many times the frames play per life; 0 gives each sprite one random frame";
         v.number(key("sprite_cycles", "", cycles), &mut self.cycles, 0.0..=1000.0);
-        let size = key("sprite_size", "m", "A sprite's height; 0 follows the count");
+        let size =
+            key("sprite_size", "m", "A sprite's height; 0 chooses it from the particle count");
         v.number(size, &mut self.size, NOT_NEGATIVE);
         let opacity = key("sprite_opacity", "", "Multiplies the picture's own opacity");
         v.number(opacity, &mut self.opacity, FRACTION);
@@ -113,10 +115,17 @@ impl Describe for Settings {
         v.pick(key("sprite_facing", "", facing), &mut self.facing);
         let angle = key("sprite_angle", "°", "Turns every sprite anticlockwise");
         v.number(angle, &mut self.angle, -360.0..=360.0);
-        let spread =
-            key("sprite_angle_spread", "°", "Turns each by up to this much more, either way");
+        let spread = key(
+            "sprite_angle_spread",
+            "°",
+            "Turns each sprite by a further random angle of up to this much, either way",
+        );
         v.number(spread.labelled("Angle spread"), &mut self.angle_spread, 0.0..=180.0);
-        let spin = key("sprite_spin", "°", "Each turns by up to this much in its life, either way");
+        let spin = key(
+            "sprite_spin",
+            "°",
+            "Each sprite spins by up to this much during its life, either way",
+        );
         v.number(spin, &mut self.spin, 0.0..=1e5);
     }
 

@@ -100,7 +100,10 @@ fn of_particles(path: &Path) -> Result<Source> {
             .push(format!("an emitter takes up to {MOST_POINTS} points, so 1 in {stride} is used"));
     }
     if loaded.origin != [0.0; 3] {
-        notes.push(format!("its point {:?} stands at the emitter's position", loaded.origin));
+        notes.push(format!(
+            "the file's point {:?} is placed at the emitter's position",
+            loaded.origin
+        ));
     }
     let point = |index: usize| {
         let tints = tints(particles.color.get(index).copied().unwrap_or([255; 3]));
