@@ -83,6 +83,7 @@ fn with_users_files() -> Sandbox {
         ("gas.csv", &*format!("x,y,z,mass,temperature\n{gas}")),
         ("stars.txt", "1 0 0 0 1\n2 1 1 1 1\n"),
         ("mine.toml", "version = 2\n"),
+        ("survey.toml", "file = 'survey.laz'\nversion = 2\nmodel.kind = 'cloud'\n"),
     ] {
         fs::write(sandbox.path(name), text).unwrap();
     }
