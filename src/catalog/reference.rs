@@ -31,7 +31,11 @@ impl Page {
 fn limits(range: &RangeInclusive<f32>) -> String {
     let named = [(ANY, "any"), (POSITIVE, "> 0"), (NOT_NEGATIVE, "≥ 0")];
     let name = named.iter().find(|(known, _)| known == range);
-    name.map_or_else(|| format!("{} to {}", range.start(), range.end()), |(_, name)| (*name).into())
+    let [low, high] = [range.start(), range.end()].map(|value| match value.to_string() {
+        digits if digits.len() > 8 => format!("{value:e}"),
+        digits => digits,
+    });
+    name.map_or_else(|| format!("{low} to {high}"), |(_, name)| (*name).into())
 }
 
 impl Visitor for Page {
@@ -65,6 +69,17 @@ impl Visitor for Page {
 
     fn color_or(&mut self, key: Key, _: &mut Option<[u8; 3]>, other: &'static str) {
         self.row(key, other, &format!("{other}, or a colour such as `\"#203040\"`"));
+    }
+
+    fn colors(&mut self, key: Key, _: &mut Vec<[u8; 3]>) {
+        self.row(key, "", "a list of colours, such as `\"#ff8800\"`");
+    }
+
+    fn points(&mut self, key: Key, value: &mut Vec<Vec2>) {
+        let pairs = Vec::from_iter(value.iter().map(Vec2::to_string));
+        let default =
+            if pairs.is_empty() { "".into() } else { format!("`[{}]`", pairs.join(", ")) };
+        self.row(key, default, "a list of pairs of numbers");
     }
 
     fn numbers(&mut self, key: Key, _: &mut Vec<f64>) {

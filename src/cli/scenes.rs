@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Result<()> {
         if args.json {
             listed.push(json!({ "name": name, "model": scene.layers[0].model.kind(), "about": scene.about }));
         } else {
-            print(format_args!("{name:<10} {}", scene.about))?;
+            print(format_args!("{name:<12} {}", scene.about))?;
         }
     }
     if args.json { print_json(&json!({ "scenes": listed })) } else { Ok(()) }

@@ -112,7 +112,6 @@ pub trait Describe {
 /// Something that reads, writes or edits a scene.
 pub trait Visitor {
     /// The editor puts the keys that follow under this heading, which may start folded.
-
     fn heading(&mut self, _title: &'static str, _is_open: bool) {}
     /// Whether to show it a run of keys that may do nothing here. Only the editor leaves any out.
     fn wants(&mut self, _is_in_use: bool) -> bool {

@@ -51,7 +51,8 @@ pub fn show(
     widgets::heading(ui, "Drawing");
     widgets::note(ui, &machine.gl_renderer);
     let help = "With points, OpenGL draws each particle from a buffer shared with OpenCL. \
-                With splat, an OpenCL kernel adds up the particles' light in each pixel";
+                With splat, an OpenCL kernel adds up the particles' light in each pixel. \
+                With raster, a kernel finds the nearest sphere or point in each pixel";
     out.extend(pick(ui, "renderer", help, &machine.renderers).map(Command::Renderer));
     let help = "The size at which the scene is drawn, as a share of the window's size. \
                 auto lowers it when that is needed to hold 30 frames a second";

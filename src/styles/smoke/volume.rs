@@ -87,7 +87,8 @@ impl Volume {
                             && gpu.device().has_extension("cl_khr_3d_image_writes");
                         let new = async |access| DeviceSmoke::new(backend, gpu, grid, access).await;
                         let advice = || {
-                            format!("cannot gather smoke with look.smoke_grid = {}", grid.size.x)
+                            let cells = grid.size.x;
+                            format!("cannot gather smoke with look.smoke_grid = {cells}; lower it")
                         };
                         texture::best_access(writes_volumes, new).await.with_context(advice)?
                     }
