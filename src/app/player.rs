@@ -38,6 +38,8 @@ struct FrameTask {
     picks: bool,
     /// The user has clicked or deselected since it began.
     is_selection_stale: bool,
+    /// The user has asked for a reset since it began, so its steps are no longer among those due.
+    is_before_reset: bool,
 }
 
 pub struct Player {
@@ -315,6 +317,7 @@ impl Player {
     /// Drops the steps that are due, since the scene is about to start again.
     pub fn forget_steps(&mut self) {
         self.clock.clear();
+        self.task.iter_mut().for_each(|task| task.is_before_reset = true);
     }
 
     /// Stops after the engine has said that the simulation blew up.
@@ -410,6 +413,7 @@ impl Player {
             is_playing,
             picks,
             is_selection_stale: false,
+            is_before_reset: false,
         });
         self.resume().map(drop)
     }
@@ -437,7 +441,9 @@ impl Player {
             self.read_data();
         }
         self.read_clock();
-        self.clock.finished(steps);
+        if !frame.is_before_reset {
+            self.clock.finished(steps);
+        }
         match outcome {
             Err(error) if error.is::<Cancelled>() => return Ok(true),
             outcome => outcome?.into_iter().for_each(|reading| self.gauges.add(reading)),

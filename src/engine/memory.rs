@@ -99,11 +99,11 @@ pub fn most_particles(
         (u128::from(room) * u128::from(particles(setups)) / u128::from(used.max(1))) as u64
     };
     let limits = setups.iter().zip(inputs).map(|(Setup { layer, .. }, &input)| {
-        // A solver publishes all its vertices into one buffer.
+        let settings = layer.model.settings();
         let in_buffer = vertices_per_buffer(backend, input == Input::VertexBuffers) as u64;
-        let most = match catalog::model(layer).is_stream() {
+        let most = match catalog::model(layer).is_stream() || settings.spans_buffers() {
             true => count::MAX,
-            false => in_buffer.min(layer.model.settings().most_particles()),
+            false => in_buffer.min(settings.most_particles()),
         };
         (scaled(most, layer.particles), Some(layer.model.kind()))
     });

@@ -22,6 +22,12 @@ pub trait Settings: Describe + BoxedSettings {
         (1 << 26) - (1 << 16)
     }
 
+    /// Whether a solver can publish its vertices into several buffers, so that only memory limits
+    /// its count.
+    fn spans_buffers(&self) -> bool {
+        false
+    }
+
     /// The longest stable step with this many particles, where the model knows one.
     fn longest_step(&self, _count: usize) -> f32 {
         f32::INFINITY

@@ -18,7 +18,7 @@ pub struct NeedsOpenCl;
 
 impl std::fmt::Display for NeedsOpenCl {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("its model needs an OpenCL device")
+        formatter.write_str("it needs an OpenCL device")
     }
 }
 

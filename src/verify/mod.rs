@@ -10,7 +10,7 @@ pub mod reruns;
 mod sharing;
 
 pub use check::{Check, LeftOut};
-pub use context::{Run, VerifyContext};
+pub use context::{NeedsOpenCl, Run, VerifyContext};
 pub use sharing::free_flight;
 
 use crate::models;
@@ -60,7 +60,7 @@ impl Report {
                     .into_iter()
                     .map(|check| Check { name: format!("{name}: {}", check.name), ..check }),
             ),
-            Err(error) if error.is::<context::NeedsOpenCl>() => self.leave_out(name, error),
+            Err(error) if error.is::<NeedsOpenCl>() => self.leave_out(name, error),
             Err(error) => self.checks.push(Check::broken(name, &error)),
         }
     }

@@ -90,7 +90,8 @@ kernel void fluid_density(uint first, uint end, Grid grid, Fluid fluid,
                           global float *restrict velocities, float dt, float time,
                           constant Forces *forces, constant Solid *solids, global const float *grids) {
     uint i = first + get_global_id(0);
-    if (i >= end || (POOL && i >= grid_total(grid, starts))) return;
+    if (i >= end) return;
+    if (POOL && i >= grid_total(grid, starts)) return;
     float3 position = positions[i].xyz;
     float3 place = grid_place(grid, position);
     float per_reach = 1.0f / grid.reach;

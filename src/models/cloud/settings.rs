@@ -1,7 +1,7 @@
 //! A file's points, which the pointer scatters and springs bring back.
 
 use crate::scene::schema::{Describe, Visitor, choices, key};
-use crate::scene::{Layer, Settings, count};
+use crate::scene::{Layer, Settings};
 
 choices! {
     /// What to show of a file that has several frames.
@@ -53,8 +53,8 @@ impl Settings for Cloud {
         16
     }
 
-    fn most_particles(&self) -> u64 {
-        count::MAX
+    fn spans_buffers(&self) -> bool {
+        true
     }
 
     fn is_static(&self) -> bool {

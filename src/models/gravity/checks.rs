@@ -5,8 +5,8 @@ use crate::catalog::{self, builtin};
 use crate::particles::Particles;
 use crate::scene::Scene;
 use crate::stats::Summary;
-use crate::verify::{Check, Run, VerifyContext};
-use anyhow::Result;
+use crate::verify::{Check, NeedsOpenCl, Run, VerifyContext};
+use anyhow::{Result, ensure};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use std::f64::consts::{PI, TAU};
@@ -213,9 +213,7 @@ pub fn tree_scene(count: u64, dt: f64) -> Result<Scene> {
 /// The tree's errors at its default tolerance. The step is too short to change the tree.
 pub fn tree(context: &VerifyContext) -> Result<Vec<Check>> {
     // The built-in engine has no tree.
-    if context.0.device().is_none() {
-        return Ok(Vec::new());
-    }
+    ensure!(context.0.device().is_some(), NeedsOpenCl);
     let scene = tree_scene(if context.is_gpu() { 200_003 } else { 30_011 }, 1e-6)?;
     let mut run = at_rest(context, &scene)?;
     let before = run.read()?;

@@ -315,7 +315,7 @@ fn structs_have_the_same_layout_on_the_device() {
         }
     };
     measure(
-        &sources!("physics/forces", "models/emitter/emitter"),
+        &sources!("physics/forces", "physics/solids", "models/emitter/emitter"),
         &[
             ("sizeof(Vertex)", size_of::<Vertex>()),
             ("sizeof(Pointer)", size_of::<Pointer>()),
