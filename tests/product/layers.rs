@@ -43,14 +43,19 @@ fn columns_survive_every_model_and_a_checkpoint() {
     write_row(&sandbox);
     let last_columns = |name| {
         let table = text(&sandbox, name);
-        Vec::from_iter(table.lines().map(|row| Vec::from_iter(row.rsplit(',').take(6)).join(",")))
+        // A model's own attributes follow the file's.
+        let header = table.lines().next().unwrap();
+        let added = header.rsplit(',').position(|name| name == "label").unwrap();
+        let own = |row: &str| Vec::from_iter(row.rsplit(',').skip(added).take(6)).join(",");
+        Vec::from_iter(table.lines().map(own))
     };
     sandbox.run("simulate row.csv --steps 0 -o expected.csv").ok();
     let expected = last_columns("expected.csv");
     assert!(
         expected[2].starts_with("\"star 1\",") && expected[2].contains(",18446744073709551614,")
     );
-    for (kind, device) in MODELS.into_iter().flat_map(|kind| [(kind, "0"), (kind, "cpu")]) {
+    let on_both = MODELS.into_iter().flat_map(|kind| [(kind, "0"), (kind, "cpu")]);
+    for (kind, device) in on_both.chain([("water", "0")]) {
         let run =
             |arguments: &str| sandbox.run(&format!("simulate {arguments} --device {device}")).ok();
         run(&format!("row.csv --set model.kind={kind} --set dt=1e-5 --steps 2 -o half.spark"));

@@ -108,7 +108,7 @@ fn code_that_uses_the_time_is_told_when_that_has_become_coarse() {
         sandbox.run("simulate a.toml --steps 1").ok().stderr
     };
     let wave = "return (float3)(cos(20 * t), 0, 0);";
-    assert!(stderr(1e6, wave).contains("at t = 1000000 move in steps of 6.2e-2"));
+    assert!(stderr(1e6, wave).contains("at t = 1000000 it moves in steps of 6.2e-2"));
     assert!(!(stderr(1e3, wave) + &stderr(1e6, "return (float3)(1.0f);")).contains("`t`"));
 }
 
@@ -197,7 +197,7 @@ fn an_option_that_can_have_no_effect_is_refused_or_noted() {
     simulate("d.csv --set file=other.csv").fails(2, &["--set file"]);
     simulate("d.csv --set particles=2").ok();
     assert_eq!(simulate("galaxy --set Particles=500").json()["particles"], 500);
-    simulate("fountain --columns x,y,z").ok().noting("no such file is read");
+    simulate("fountain --columns x,y,z").ok().noting("reads no particle file");
     simulate("fountain --renderer splat").ok().noting("draws nothing");
     let gif = sandbox.run("render -n 9 --device cpu --size 8x8 --frames 2 --fps 100 -o a.gif");
     gif.ok().noting("2.00 times too slow");

@@ -44,6 +44,8 @@ fn commands(page: &str) -> Vec<String> {
             );
         } else {
             let names = ["sparkfield render", "sparkfield simulate"];
+            let indented = part.lines().filter_map(|line| line.strip_prefix("    "));
+            found.extend(indented.filter_map(|line| line.split(" | ").next()));
             found.extend(part.split('`').skip(1).step_by(2).filter(|it| !names.contains(it)));
         }
     }
@@ -57,6 +59,16 @@ fn commands(page: &str) -> Vec<String> {
         .filter(|it| !it.split(' ').any(is_placeholder))
         .map(|it| it.replace(['\'', '"'], ""))
         .collect()
+}
+
+/// A closed mesh in millimetres.
+fn pyramid_stl() -> String {
+    let corners = ["0 0 0", "100 0 0", "0 100 0", "0 0 100"];
+    let facets = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]].map(|facet| {
+        let vertices = facet.map(|corner| format!("vertex {}\n", corners[corner])).concat();
+        format!("facet normal 0 0 0\nouter loop\n{vertices}endloop\nendfacet\n")
+    });
+    format!("solid pyramid\n{}endsolid pyramid\n", facets.concat())
 }
 
 /// A folder with the files that the examples take for granted.
@@ -83,6 +95,11 @@ fn with_users_files() -> Sandbox {
         ("gas.csv", &*format!("x,y,z,mass,temperature\n{gas}")),
         ("stars.txt", "1 0 0 0 1\n2 1 1 1 1\n"),
         ("mine.toml", "version = 2\n"),
+        ("shape.stl", &pyramid_stl()),
+        (
+            "tub.toml",
+            include_str!("../../docs/water.md").split("```").nth(1).unwrap()["toml".len()..].trim(),
+        ),
         ("survey.toml", "file = 'survey.laz'\nversion = 2\nmodel.kind = 'cloud'\n"),
     ] {
         fs::write(sandbox.path(name), text).unwrap();

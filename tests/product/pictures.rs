@@ -48,7 +48,9 @@ fn every_builtin_scene_shows_something_with_either_renderer() {
     let sandbox = Sandbox::new();
     for scene in sandbox.run("scenes --json").json()["scenes"].as_array().unwrap() {
         let name = scene["name"].as_str().unwrap();
-        sandbox.run(&format!("simulate {name} -n 1500 --steps 60 -o start.spark")).ok();
+        // The first shells burst after 1.5 s.
+        let steps = if name == "rockets" { 130 } else { 60 };
+        sandbox.run(&format!("simulate {name} -n 1500 --steps {steps} -o start.spark")).ok();
         for renderer in ["points", "splat"] {
             let look = "--set look.ground=0 --set look.sky=0";
             let (share, _) = lit(&render(

@@ -151,6 +151,8 @@ fn a_picture_with_nothing_in_view_gets_a_note() {
     let note = |set| sandbox.run(&format!("{LUMP} --set {set} -o out.png")).ok().stderr;
     assert!(note("camera.target=[0,0,50]").contains("no particle is in view, since the camera"));
     assert!(note("look.clip_x=[7,8]").contains("no particle is in view, since all are hidden"));
+    let waiting = "render -n 9 --set model.emitters.0.start=5 --size 16x16 --frames 2 -o out.png";
+    sandbox.run(waiting).ok().noting("no particle is in view, since none is alive");
     assert!(!note("camera.yaw=9").contains("in view"));
 }
 

@@ -4,6 +4,8 @@ use crate::harness::{Run, Sandbox};
 use std::fs;
 
 const SMALL: &str = "fountain -n 50 --device cpu";
+/// The scenes that the built-in engine cannot run.
+const NEED_OPENCL: [&str; 6] = ["splash", "pour", "waves", "title", "rain", "rockets"];
 
 fn bytes(sandbox: &Sandbox, name: &str) -> Vec<u8> {
     fs::read(sandbox.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
@@ -19,8 +21,13 @@ fn resumes_exactly(device: &str, other: &str) {
     let sandbox = Sandbox::new();
     for scene in sandbox.run("scenes --json").json()["scenes"].as_array().unwrap() {
         let name = scene["name"].as_str().unwrap();
-        let simulate =
-            |arguments: &str| sandbox.run(&format!("simulate {arguments} --device {device}")).ok();
+        let run = |arguments: &str| sandbox.run(&format!("simulate {arguments} --device {device}"));
+        let simulate = |arguments: &str| run(arguments).ok();
+        let needs_opencl = NEED_OPENCL.contains(&name);
+        if needs_opencl && device == "cpu" {
+            run(&format!("{name} -n 211 --steps 1")).fails(1, &["OpenCL"]);
+            continue;
+        }
         simulate(&format!("{name} -n 211 --steps 200 --every 100 -o whole%d.spark"));
         simulate("whole100.spark --steps 100 -o resumed.spark");
         assert_same(&sandbox, "whole200.spark", "resumed.spark", name);
@@ -38,7 +45,10 @@ fn resumes_exactly(device: &str, other: &str) {
             let table = String::from_utf8(bytes(&sandbox, "a.csv")).unwrap();
             table.lines().flat_map(|row| row.split(',').take(3)).collect::<Vec<_>>().join(",")
         };
-        assert!(positions(device) == positions(other), "{name} differs on device {other}");
+        assert!(
+            needs_opencl || positions(device) == positions(other),
+            "{name} differs on device {other}"
+        );
     }
 }
 

@@ -42,7 +42,7 @@ fn opencl_passes_everything() {
 fn the_built_in_engine_passes_everything() {
     assert_eq!(
         names(&passes_everything("cpu")["left_out"]),
-        [&WATER[..], &["blocks", "sharing"]].concat()
+        [&["tree"], &WATER[..], &["blocks", "sharing"]].concat()
     );
 }
 

@@ -105,6 +105,7 @@ fn apples_gpus_draw_the_same_with_no_geometry_shader_or_large_point() {
         format!("campfire -n 300 --frames 30 --set look.smoke_grid=16 {sized}"),
         "dam-break -n 300 --frames 2".into(),
         format!("grains -n 300 --frames 9 {sized}"),
+        "dam-break -n 300 --frames 2 --set look.style=scan".into(),
     ]
     .iter()
     .enumerate()
