@@ -70,7 +70,7 @@ impl Camera {
     }
 
     /// A position's dot product with this is its depth: how far it is ahead of the eye.
-    pub fn to_depth(&self) -> Vec4 {
+    pub fn to_depth(self) -> Vec4 {
         let forward = self.axes()[2];
         forward.extend(-forward.dot(self.eye()))
     }

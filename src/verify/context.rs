@@ -65,6 +65,11 @@ impl Run {
         self.advance(((time - self.0.time()) / f64::from(self.0.scene().step())).round() as u64)
     }
 
+    /// Fails if the simulation has blown up.
+    pub fn check(&mut self) -> Result<()> {
+        self.0.check()
+    }
+
     pub fn time(&self) -> f64 {
         self.0.time()
     }

@@ -40,6 +40,8 @@ pub fn differences(start: impl Fn() -> Result<Run>) -> Result<usize> {
     let (mut first, mut second) = (start()?, start()?);
     let before = bits(&first.read()?);
     first.advance(STEPS)?;
+    // Two runs that have blown up would agree too.
+    first.check()?;
     // How the steps are grouped into frames must not matter either.
     (0..STEPS).try_for_each(|_| second.advance(1))?;
     let (first, second) = (bits(&first.read()?), bits(&second.read()?));

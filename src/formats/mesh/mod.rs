@@ -73,9 +73,12 @@ pub fn read(path: &Path) -> Result<Mesh> {
     Mesh::new(&read_triangles(path)?.0).with_context(|| text::cannot_read(path))
 }
 
+/// Each corner's position and colour.
+pub type ColoredTriangle = [(Vec3, [u8; 3]); 3];
+
 /// The triangles of such a file as they are, holes and all. Each corner has its sRGB colour, which
 /// is white unless it is an OBJ vertex with one of its own.
-pub fn read_surface(path: &Path) -> Result<Vec<[(Vec3, [u8; 3]); 3]>> {
+pub fn read_surface(path: &Path) -> Result<Vec<ColoredTriangle>> {
     let (triangles, text) = read_triangles(path)?;
     let colors = obj::colors(&text);
     let color = |corner: Vec3| colors.get(&corner.to_array().map(f32::to_bits)).copied();

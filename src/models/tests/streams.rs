@@ -92,7 +92,7 @@ fn assert_references_agree(gpu: &Gpu, layer: &Layer, tolerance: f32) {
         );
     }
     for (found, expected) in
-        gpu.read::<Vertex>(&buffers[0], 0..count.min(50)).unwrap().iter().zip(expected_vertices)
+        gpu.read::<Vertex>(buffers[0], 0..count.min(50)).unwrap().iter().zip(expected_vertices)
     {
         assert!((found.level - expected.level).abs() < 1e-5, "{found:?} {expected:?}");
         assert!(
