@@ -134,7 +134,7 @@ fn no_kernel_has_a_finding() {
     grinder.run(&format!("{spheres} {PICTURE}"));
     let rows = (0..2051).map(|at| format!("{},{},{}\n", at % 41, at / 41, at % 3));
     write(&grinder.sandbox, "scan.csv", &format!("x,y,z\n{}", String::from_iter(rows)));
-    let scan = "render scan.csv --renderer raster --size 24x16 --frames 5 -o out.png";
+    let scan = "render scan.csv --renderer raster --size 24x16 --frames 5 -o scan%d.png";
     grinder.run_on(&oclgrind(&grinder.sandbox, "gpu,no-int64-atomics"), scan).ok();
     write(&grinder.sandbox, "bin.obj", &crate::solids::bin_obj());
     write(&grinder.sandbox, "solids.toml", crate::solids::EVERY_KIND);
@@ -146,6 +146,8 @@ fn no_kernel_has_a_finding() {
         grinder.run("simulate tap.toml --steps 3 --log log.csv");
         grinder.run(&format!("render tap.toml --fps 1000 --set look.color_by=index {PICTURE}"));
     }
+    write(&grinder.sandbox, "tap.toml", &format!("{TAP}\nkind = 'water'"));
+    grinder.run("simulate tap.toml --steps 2 --log log.csv");
     let channels = "--set look.color_by=index --set look.size_by=speed --set look.hide_by=index --set look.hide_range=[2,5]";
     grinder.run(&format!("render flock -n 67 {channels} {PICTURE}"));
     grinder.run(&format!("render campfire -n 67 --renderer splat {PICTURE}"));
