@@ -107,8 +107,7 @@ fn no_kernel_has_a_finding() {
     let mut grinder = Grinder { sandbox: Sandbox::new(), missed: all_kernels() };
     assert!(grinder.missed.contains(&("physics/stream/in_place.cl".into(), "points_step".into())));
     // The counts fill no work group exactly.
-    // These two take long, and other scenes launch the same kernels.
-    for scene in scenes().into_iter().filter(|it| !["rain", "waves"].contains(&it.as_str())) {
+    for scene in scenes() {
         grinder.run(&format!("render {scene} -n 67 {PICTURE}"));
         grinder.run(&format!("simulate {scene} -n 67 --steps 2 -o {scene}.spark"));
     }
