@@ -416,16 +416,14 @@ impl Engine {
         if filter == Filter::None {
             return self.display.borrow_mut().show_filtered(None).map(|()| Costs::default());
         }
-        let filtering =
-            match &mut self.filtering {
-                Some(filtering) => filtering,
-                none => {
-                    let made = Filtering::new(backend, filter, size).await;
-                    none.insert(made.context(
-                        "cannot filter the picture; turn the filter off with --filter none",
-                    )?)
-                }
-            };
+        let filtering = match &mut self.filtering {
+            Some(filtering) => filtering,
+            none => {
+                let made = Filtering::new(backend, filter, size).await;
+                let advice = "cannot filter the picture; turn the filter off with --filter none";
+                none.insert(made.context(advice)?)
+            }
+        };
         let (gl, display, timers) = (&self.gl, &self.display, &mut self.timers);
         let draw = |picture: &_| {
             timers.time(gl, "filter", |pass| {

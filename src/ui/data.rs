@@ -140,14 +140,10 @@ impl Panel<'_> {
             let limits = if by.is_log { positive_range.unwrap_or(*all) } else { *all };
             let before = by.has_range().then(|| by.range.to_array());
             let mut span = before;
-            widgets::row(
-                ui,
-                "range",
-                "color_range: The values that get the palette's first and last colours",
-                |ui| {
-                    range::show(ui, "colour range", &mut span, limits);
-                },
-            );
+            let help = "color_range: The values that get the palette's first and last colours";
+            widgets::row(ui, "range", help, |ui| {
+                range::show(ui, "colour range", &mut span, limits);
+            });
             if span != before {
                 let ends = span.map(|[low, high]| [low.max(limits[0]), high.min(limits[1])]);
                 by.range = ends.unwrap_or_default().into();

@@ -61,6 +61,11 @@ fn commands(page: &str) -> Vec<String> {
         .collect()
 }
 
+/// The text of each scene on a page.
+fn scenes(page: &str) -> impl Iterator<Item = &str> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix("toml\n"))
+}
+
 /// A closed mesh in millimetres.
 fn pyramid_stl() -> String {
     let corners = ["0 0 0", "100 0 0", "0 100 0", "0 0 100"];
@@ -98,7 +103,7 @@ fn with_users_files() -> Sandbox {
         ("shape.stl", &pyramid_stl()),
         (
             "tub.toml",
-            include_str!("../../docs/water.md").split("```").nth(1).unwrap()["toml".len()..].trim(),
+            scenes(&include_str!("../../docs/water.md").replace('\r', "")).next().unwrap(),
         ),
         ("survey.toml", "file = 'survey.laz'\nversion = 2\nmodel.kind = 'cloud'\n"),
     ] {
@@ -186,8 +191,7 @@ fn every_command_in_the_manual_runs() {
 fn every_scene_in_the_manual_runs() {
     let (sandbox, mut runs) = (with_users_files(), Vec::new());
     for (page, text) in pages() {
-        for scene in text.split("```").skip(1).step_by(2).filter_map(|it| it.strip_prefix("toml\n"))
-        {
+        for scene in scenes(&text) {
             // That page's scenes are parts of one that shows a survey.
             let head = if page == "viewing.md" { "file = 'survey.laz'\n" } else { "" };
             fs::write(sandbox.path("shown.toml"), format!("{head}{scene}")).unwrap();

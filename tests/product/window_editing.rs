@@ -61,6 +61,7 @@ fn a_solid_is_dragged_by_its_handle_undone_redone_and_recovered_after_a_crash() 
     rewind(&mut window);
     window.keys("ctrl+g");
     window.idle();
+    // The recovered scene plays, so `click` would wait in vain for the window to rest.
     window.mouse("mousemove 100 107");
     xvfb.xdotool("click 1");
     window.titled("*Ball");
