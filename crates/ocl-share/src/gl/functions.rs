@@ -68,6 +68,13 @@ pub(crate) mod names {
     pub const RGBA16UI: u32 = 0x8D76;
     pub const RGBA32UI: u32 = 0x8D70;
 
+    pub const WRITE_ONLY: u32 = 0x88B9;
+    pub const RG32UI: u32 = 0x823C;
+    /// Texture fetches, image access, texture updates and framebuffers.
+    pub const TEXTURE_BARRIER_BITS: u32 = 0x0008 | 0x0020 | 0x0100 | 0x0400;
+    pub const SYNC_GPU_COMMANDS_COMPLETE: u32 = 0x9117;
+    pub const ALREADY_SIGNALED: u32 = 0x911A;
+
     pub const TIMESTAMP: u32 = 0x8E28;
     pub const QUERY_RESULT: u32 = 0x8866;
     pub const QUERY_RESULT_AVAILABLE: u32 = 0x8867;
@@ -127,6 +134,14 @@ functions! {
     TexSubImage3D(target: u32, level: i32, x: i32, y: i32, z: i32, width: u32, height: u32,
         depth: u32, channels: u32, kind: u32, data: *const u8);
     GetTexImage(target: u32, level: i32, channels: u32, kind: u32, data: *mut u8);
+
+    BindImageTexture(unit: u32, texture: u32, level: i32, layered: u8, layer: i32, access: u32,
+        format: u32);
+    MemoryBarrier(barriers: u32);
+
+    FenceSync(condition: u32, flags: u32) -> *const c_void;
+    ClientWaitSync(sync: *const c_void, flags: u32, timeout: u64) -> u32;
+    DeleteSync(sync: *const c_void);
 
     GenQueries(count: i32, queries: *mut u32);
     DeleteQueries(count: i32, queries: *const u32);

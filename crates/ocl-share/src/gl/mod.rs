@@ -1,9 +1,11 @@
 //! The OpenGL context.
 
 mod backend;
+mod fence;
 mod functions;
 mod headless;
 mod transfer;
+mod unpacker;
 
 use std::fmt;
 use std::rc::Rc;
@@ -15,8 +17,10 @@ use raw_window_handle::RawWindowHandle;
 
 use self::backend::Backend;
 pub(crate) use self::backend::with_imported_storage;
+pub(crate) use self::fence::Fence;
 pub(crate) use self::functions::{Functions, names};
 pub(crate) use self::transfer::{GlObject, Pixels, UploadBuffer};
+pub(crate) use self::unpacker::Unpacker;
 use crate::route::{Role, gl_sharing};
 use crate::{Device, Error, Result};
 
@@ -139,6 +143,19 @@ impl Gl {
     pub fn drives(&self, device: &Device) -> bool {
         matches!(gl_sharing::role(self, device), Ok(Role::Drives))
             || self.uuid().is_some_and(|uuid| device.uuid == Some(uuid))
+    }
+
+    /// The address of an OpenGL function, such as `glMemoryBarrier`, for what glium does not offer.
+    ///
+    /// It makes the context current. The address may be null if the driver lacks the function, but
+    /// need not be, so check the version or extension first.
+    pub fn function_address(&self, name: &str) -> *const std::ffi::c_void {
+        self.current();
+        self.0.backend.address(name)
+    }
+
+    pub(crate) fn has_version(&self, major: u8, minor: u8) -> bool {
+        *self.0.context.get_opengl_version() >= glium::Version(glium::Api::Gl, major, minor)
     }
 
     /// Makes the context current, and gives its functions.

@@ -52,8 +52,9 @@ impl GlObject {
     /// A buffer that carries a texture's texels.
     pub(crate) fn pixel_buffer(gl: &Gl, bytes: usize) -> Result<Self> {
         let kind = BufferType::PixelUnpackBuffer;
-        let buffer = Buffer::<[u8]>::empty_array(gl, kind, bytes, BufferMode::Immutable)
-            .map_err(|_| Self::does_not_fit())?;
+        let buffer =
+            Buffer::<[u32]>::empty_array(gl, kind, bytes.div_ceil(4), BufferMode::Immutable)
+                .map_err(|_| Self::does_not_fit())?;
         Ok(Self { name: buffer.get_id(), glium: Box::new(buffer), bytes, texture: None })
     }
 

@@ -8,7 +8,7 @@ use ocl::ffi;
 use super::meter::{Handover, Stopwatch};
 use super::object::Object;
 use super::staging::Staging;
-use crate::gl::{GlObject, Pixels};
+use crate::gl::{Fence, GlObject, Pixels, Unpacker};
 use crate::route::external::External;
 use crate::route::gl_sharing;
 use crate::route::semaphores::Semaphores;
@@ -22,6 +22,8 @@ pub(super) struct Bridge {
     semaphores: Option<Semaphores>,
     /// Made when a large object is first copied through the host.
     staging: Option<Staging>,
+    /// Made when a texture first arrives in external memory.
+    unpacker: OnceCell<Option<Unpacker>>,
     /// The zero-copy routes whose objects OpenCL holds now.
     held: Vec<Route>,
     /// The route that the OpenCL context was made for.
@@ -53,6 +55,7 @@ impl Bridge {
             in_flight: None,
             semaphores,
             staging: None,
+            unpacker: OnceCell::new(),
             held,
             route,
             host_bytes: 0,
@@ -94,7 +97,7 @@ impl Bridge {
         self.gl.current();
         self.carry(inbound(), watch, |object, carrier| {
             // SAFETY: no host pointer is passed.
-            unsafe { object.drawn.pack(&self.gl, carrier) }
+            unsafe { object.drawn.pack(&self.gl, Pixels::Buffer(carrier.name)) }
         });
         self.wait_for_gl(objects)?;
         for route in [Route::GlSharing, Route::ExternalMemory] {
@@ -130,11 +133,19 @@ impl Bridge {
             _ => self.compute.finish(),
         };
         copied.and(released).and(waited)?;
-        self.carry(outbound(), watch, |object, carrier| {
-            // SAFETY: no host pointer is passed.
-            unsafe { object.drawn.unpack(&self.gl, carrier) }
-        });
+        self.carry(outbound(), watch, |object, carrier| self.unpack(object, carrier));
         self.through_host(outbound(), watch, Flow::ToGl)
+    }
+
+    /// Copies a carrier to its texture.
+    fn unpack(&self, object: &Object, carrier: &GlObject) {
+        let is_external = object.route == Route::ExternalMemory;
+        let unpacker = || self.unpacker.get_or_init(|| Unpacker::new(&self.gl)).as_ref();
+        if !(is_external && unpacker().is_some_and(|it| it.unpack(carrier, &object.drawn))) {
+            // SAFETY: no host pointer is passed.
+            unsafe { object.drawn.unpack(&self.gl, Pixels::Buffer(carrier.name)) }
+        }
+        object.unpacked.replace(is_external.then(|| Fence::insert(&self.gl)));
     }
 
     /// Releases whatever the driver was told that OpenCL holds.
@@ -155,8 +166,10 @@ impl Bridge {
 
     /// Puts what OpenCL is told from here on after all that OpenGL has been told.
     fn wait_for_gl(&mut self, objects: &[&Object]) -> Result<()> {
-        let untouched =
-            |object: &&Object| object.route == Route::HostCopy && object.flow == Flow::ToGl;
+        // Even a signal makes the device switch to OpenGL and back, which takes 0.3 ms on an H100.
+        if objects.iter().all(|object| object.is_free_of_gl()) {
+            return Ok(());
+        }
         if let Some(semaphores) = self.take_semaphores(objects) {
             semaphores.cl_waits_for_gl(&imported_buffers(objects))?;
             self.semaphores = Some(semaphores);
@@ -164,7 +177,7 @@ impl Bridge {
             // Apple lists `cl_khr_gl_event`, but OpenCL there sees only what has been flushed.
             // SAFETY: the context is current.
             unsafe { self.gl.current().Flush() };
-        } else if !objects.iter().all(untouched) {
+        } else {
             self.gl.finish();
         }
         Ok(())
@@ -214,11 +227,10 @@ impl Bridge {
         &self,
         objects: impl Iterator<Item = &'a &'a Object>,
         watch: &mut Stopwatch,
-        copy: impl Fn(&Object, Pixels),
+        copy: impl Fn(&Object, &GlObject),
     ) {
-        let mut carried = objects
-            .filter_map(|object| Some((object, Pixels::Buffer(object.carrier.as_ref()?.name))))
-            .peekable();
+        let mut carried =
+            objects.filter_map(|object| Some((object, object.carrier.as_ref()?))).peekable();
         if carried.peek().is_some() {
             watch.time_gl(|| carried.for_each(|(object, carrier)| copy(object, carrier)));
         }

@@ -15,7 +15,7 @@ use ocl::ffi;
 use super::bridge::Bridge;
 use super::meter::Meter;
 use crate::error::Bytes;
-use crate::gl::{GlObject, names};
+use crate::gl::{Fence, GlObject, names};
 use crate::route::external::Memory;
 use crate::route::gl_sharing;
 use crate::status::guarded;
@@ -38,6 +38,8 @@ pub(super) struct Object {
     /// What kernels see if there are no images, and otherwise the images' way to OpenGL.
     pub buffer: Option<ocl::Buffer<u8>>,
     pub carrier: Option<GlObject>,
+    /// Follows OpenGL's last copy out of the carrier.
+    pub unpacked: RefCell<Option<Fence>>,
     /// What OpenGL draws with.
     pub drawn: GlObject,
     _memory: Option<Memory>,
@@ -154,6 +156,7 @@ impl Object {
             images,
             buffer,
             carrier,
+            unpacked: RefCell::default(),
             drawn,
             _memory: memory,
             route,
@@ -162,6 +165,12 @@ impl Object {
             compute: compute.clone(),
             gl: gl.clone(),
         })
+    }
+
+    /// Whether OpenCL can write its half at once, since no command of OpenGL's still needs that.
+    pub(super) fn is_free_of_gl(&self) -> bool {
+        let is_unpacked = || self.unpacked.borrow().as_ref().is_some_and(Fence::is_signalled);
+        self.flow == Flow::ToGl && (self.route == Route::HostCopy || is_unpacked())
     }
 
     /// The OpenCL objects that the driver has to be told about at a hand-over.

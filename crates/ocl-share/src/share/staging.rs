@@ -9,6 +9,7 @@
 //! by the host is needed between the two. It goes in pieces, each as soon as it has arrived.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 use std::{ptr, thread};
 
 use ocl::ffi;
@@ -22,6 +23,8 @@ const LEAST_BYTES: usize = 1 << 20;
 /// A larger buffer goes in several rounds, and a larger texture goes without staging.
 const MOST_BYTES: usize = 1 << 27;
 const PIECE_BYTES: usize = 1 << 22;
+/// The threads share each piece, so that the last one is not left to one of them.
+const STRIP_BYTES: usize = PIECE_BYTES / THREADS;
 /// One thread copies at a fifth of the bus's speed.
 const THREADS: usize = 8;
 
@@ -104,34 +107,69 @@ impl Staging {
 
 /// Fills `to` from the pinned memory at `address`, each piece once its read has ended.
 fn copy_pieces(address: usize, to: &mut [u8], arrivals: &[ocl::Event]) -> Result<()> {
-    let mut shares: [Vec<_>; THREADS] = Default::default();
-    for (index, piece) in to.chunks_mut(PIECE_BYTES).enumerate() {
-        shares[index % THREADS].push((index, piece));
-    }
-    let copy = |share: Vec<(usize, &mut [u8])>| {
-        share.into_iter().try_for_each(|(index, piece)| {
-            raw::wait(&arrivals[index])?;
-            let from = (address + index * PIECE_BYTES) as *const u8;
+    let helpers = THREADS.min(to.len().div_ceil(STRIP_BYTES)) - 1;
+    let strips = Mutex::new((0..).step_by(STRIP_BYTES).zip(to.chunks_mut(STRIP_BYTES)));
+    let copy = || {
+        let next = || strips.lock().unwrap_or_else(PoisonError::into_inner).next();
+        std::iter::from_fn(next).try_for_each(|(offset, strip): (usize, &mut [u8])| {
+            raw::wait(&arrivals[offset / PIECE_BYTES])?;
             // SAFETY: the finished read has filled this much of the pinned memory.
-            piece.copy_from_slice(unsafe { std::slice::from_raw_parts(from, piece.len()) });
+            let from = unsafe { std::slice::from_raw_parts((address + offset) as _, strip.len()) };
+            copy_past_cache(from, strip);
             Ok(())
         })
     };
-    let [own, others @ ..] = shares;
     thread::scope(|scope| {
-        let others = others.into_iter().filter(|share| !share.is_empty());
-        let threads: Vec<_> = others.map(|share| scope.spawn(|| copy(share))).collect();
+        let threads: Vec<_> = (0..helpers).map(|_| scope.spawn(copy)).collect();
         let join = |it: thread::ScopedJoinHandle<_>| {
             it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         };
-        let copied = copy(own);
+        let copied = copy();
         threads.into_iter().map(join).fold(copied, Result::and)
     })
+}
+
+/// Copies with non-temporal stores. A device reads memory faster than it reads the cores' caches.
+#[cfg(target_arch = "x86_64")]
+fn copy_past_cache(from: &[u8], to: &mut [u8]) {
+    use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+    let (head, body, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(to);
+    let (from_head, rest) = from.split_at(head.len());
+    let (from_body, from_tail) = rest.split_at(size_of_val(body));
+    head.copy_from_slice(from_head);
+    tail.copy_from_slice(from_tail);
+    // SAFETY: every x86-64 has SSE2. Each load has 16 bytes, each store is aligned, and the fence
+    // comes before anything else touches what was stored.
+    unsafe {
+        for (to, from) in body.iter_mut().zip(from_body.as_chunks::<16>().0) {
+            _mm_stream_si128(to, _mm_loadu_si128(from.as_ptr().cast()));
+        }
+        _mm_sfence();
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn copy_past_cache(from: &[u8], to: &mut [u8]) {
+    to.copy_from_slice(from);
 }
 
 impl Drop for Staging {
     fn drop(&mut self) {
         // SAFETY: this is the buffer's own mapping, and nothing uses it any more.
         let _ = unsafe { self.compute.unmap(self.pinned.as_core(), self.address as *mut _) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_copy_is_whole_at_any_alignment_and_length() {
+        let from = Vec::from_iter(1..=100_u8);
+        for (start, len) in (0..17).flat_map(|start| (0..70).map(move |len| (start, len))) {
+            let mut to = [0; 100];
+            super::copy_past_cache(&from[3..][..len], &mut to[start..][..len]);
+            assert_eq!(to[start..][..len], from[3..][..len]);
+            assert_eq!(to.iter().filter(|&&byte| byte != 0).count(), len);
+        }
     }
 }

@@ -134,6 +134,7 @@ fn large_objects_reach_opengl_whole_through_pinned_memory() {
 fn everything(gl: &Gl, share: &mut Share) {
     points_move_in_place(gl, share);
     a_drawn_texture_is_filtered(share);
+    each_hand_over_reaches_the_drawing_that_follows_it(gl, share);
     shaders_find_each_face_where_the_kernel_put_it(gl, share);
     for &format in Format::ALL {
         for shape in [Shape::D2(1, 1), Shape::D2(33, 5), Shape::D3(17, 9, 5), Shape::Cube(3)] {
@@ -180,6 +181,29 @@ fn a_drawn_texture_is_filtered(share: &mut Share) {
     let rows: Vec<Vec<(u8, u8, u8, u8)>> = share.texture_2d(to).unwrap().read();
     let clear = (0, 0, 0, 0);
     assert_eq!(rows, [[(0, 0, 255, 255), clear, clear], [clear; 3]]);
+}
+
+/// OpenGL finishes after only some rounds, so that acquires find it both busy and idle.
+fn each_hand_over_reaches_the_drawing_that_follows_it(gl: &Gl, share: &mut Share) {
+    let shape = Shape::D2(300, 200);
+    let id = share.create_staged_texture("frame", shape, Format::Rgba8, Flow::ToGl).unwrap();
+    let mut copy_of_round = |round: u8| {
+        let guard = share.acquire(&[id.into()]).unwrap();
+        guard.texels(id).unwrap().cmd().fill(round, None).enq().unwrap();
+        guard.release().unwrap();
+        let (format, flat) = (UncompressedFloatFormat::U8U8U8U8, MipmapsOption::NoMipmap);
+        let copy = Texture2d::empty_with_format(gl, format, flat, 300, 200).unwrap();
+        let nearest = glium::uniforms::MagnifySamplerFilter::Nearest;
+        share.texture_2d(id).unwrap().as_surface().fill(&copy.as_surface(), nearest);
+        if round.is_multiple_of(3) {
+            glium::backend::Facade::get_context(gl).finish();
+        }
+        (round, copy)
+    };
+    for (round, copy) in Vec::from_iter((1..=12).map(&mut copy_of_round)) {
+        let copy: glium::texture::RawImage2d<u8> = copy.read();
+        assert!(copy.data.iter().all(|&byte| byte == round), "round {round}");
+    }
 }
 
 fn shaders_find_each_face_where_the_kernel_put_it(gl: &Gl, share: &mut Share) {
