@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FILE = re.compile(r'^#line 1 "(.+)"$', re.MULTILINE)
 NUMBER = re.compile(r"^#define (\w+) (\d+)$", re.MULTILINE)
-STAGES = {"VS": "vert", "GS": "geom", "FS": "frag"}
+STAGES = {"VS": "vert", "GS": "geom", "FS": "frag", "CS": "comp"}
 # A user waits for these builds, so one that takes this much processor time has failed.
 LIMIT = ["prlimit", "--cpu=60", "--core=0"]
 
@@ -98,7 +98,8 @@ def shader_jobs(folder: Path) -> tuple[list[Job], list[str]]:
         jobs.append(Job("glslang", label, stage, source, ["glslangValidator", f"source.{stage}"]))
     missed = []
     for name, text in files.items():
-        users = [job.source for job in jobs if text in job.source and job.source.startswith("#version 330")]
+        version = "#version 430" if name.endswith(".comp") else "#version 330"
+        users = [job.source for job in jobs if text in job.source and job.source.startswith(version)]
         macros = set(re.findall(r"^#ifn?def (?!GL_)(\w+)", text, re.MULTILINE))
         unset = [macro for macro in macros if not any(f"#define {macro}\n" in it for it in users)]
         missed += [f"shaders/{name} with {macro}" for macro in unset] if users else [f"shaders/{name}"]

@@ -1,4 +1,5 @@
 // A frame and its halo over the default background, encoded for the display.
+// src/render/cpu/tone_map.rs does the same.
 in vec2 uv;
 out vec4 color;
 uniform sampler2D scene;

@@ -1,12 +1,12 @@
-//! The colour, depth and occlusion that all layers share, and what is drawn behind the layers.
+//! The colour, depth and occlusion that all layers share, and what is drawn among the layers.
 
-use super::sky::Sky;
+use super::background::Background;
 use super::source::Source;
+use crate::render::Targets;
 use crate::render::camera::CameraUniforms;
-use crate::render::ground::Ground;
 use crate::render::pass::{self, LazyProgram, Pass, exact, glsl};
+use crate::render::sky::SkyMaps;
 use crate::render::solids::Solids;
-use crate::render::{self, Targets};
 use crate::scene::Scene;
 use crate::styles::Stage;
 use anyhow::{Context, Result};
@@ -14,7 +14,7 @@ use glium::texture::{
     DepthFormat, DepthTexture2d, MipmapsOption, Texture2d, UncompressedFloatFormat,
 };
 use glium::{Blend, Surface, uniform};
-use ocl_share::{Gl, Share};
+use ocl_share::Gl;
 use std::rc::Rc;
 
 /// The textures of one frame.
@@ -64,42 +64,36 @@ impl Textures {
 }
 
 pub struct Compositor {
-    sky: render::sky::Sky,
-    ground: Ground,
+    background: Background,
     /// Made when a scene first has a visible solid.
     solids: Option<Solids>,
     occlusion: LazyProgram,
 }
 
 impl Compositor {
-    pub fn new(gl: &Gl) -> Result<Self> {
-        Ok(Self {
-            sky: Default::default(),
-            ground: Ground::new(gl)?,
-            solids: None,
-            occlusion: LazyProgram::default(),
-        })
+    pub fn new(gl: &Gl) -> Self {
+        Self { background: Background::new(gl), solids: None, occlusion: LazyProgram::default() }
     }
 
-    /// Clears the targets, and draws the sky.
+    /// Replaces what the targets hold with the sky, and with the ground if it `draws_ground`.
     pub fn begin(
         &mut self,
         pass: Pass,
         targets: Targets,
         scene: &Scene,
-        sky: Option<&Sky>,
-        share: Option<&Share>,
+        sky: Option<SkyMaps>,
+        draws_ground: bool,
     ) -> Result<()> {
-        let mut target = targets.opaque(pass.gl)?;
-        target.clear(None, Some((0.0, 0.0, 0.0, 0.0)), false, targets.depth.map(|_| 1.0), None);
-        if let Some(sky) = sky {
-            self.sky.draw(pass, &mut target, sky.maps(share)?, scene)?;
+        if targets.depth.is_some() {
+            targets.opaque(pass.gl)?.clear_depth(1.0);
         }
-        Ok(())
-    }
-
-    pub fn draw_ground(&mut self, pass: Pass, targets: Targets, scene: &Scene) -> Result<()> {
-        self.ground.draw(pass, &mut targets.opaque(pass.gl)?, scene, targets.color.dimensions())
+        self.background.draw(
+            pass,
+            targets.color,
+            scene,
+            sky,
+            draws_ground && scene.look.ground != 0.0,
+        )
     }
 
     /// Draws the scene's visible solids, straight after the ground.

@@ -18,25 +18,14 @@ use crate::render::{Canvas, Display, PassTimers, Targets};
 use crate::scene::objects::Address;
 use crate::scene::solid::Material;
 use crate::scene::{Camera, Filter, Scene};
-use crate::styles::channels::{ColorScale, Summary};
 use crate::styles::{Buffers, Drawer, Input, LayerFrame, Scenery, Stage};
 use crate::view::View;
 use anyhow::{Context, Result, ensure};
 use glium::CapabilitiesSource;
 use glium::backend::Facade;
-use image::RgbaImage;
 use ocl_share::Gl;
 use std::cell::RefCell;
 use std::rc::Rc;
-
-/// A recent frame's parts in milliseconds, from the devices' own timers.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Timings {
-    pub acquire: f32,
-    pub kernel: f32,
-    pub release: f32,
-    pub draw: f32,
-}
 
 /// If one of the methods that change what is running fails, what was running carries on.
 pub struct Engine {
@@ -48,8 +37,8 @@ pub struct Engine {
     compositor: Compositor,
     annotator: Annotator,
     pub(super) textures: Option<Textures>,
-    display: Rc<RefCell<Display>>,
-    timers: PassTimers,
+    pub(super) display: Rc<RefCell<Display>>,
+    pub(super) timers: PassTimers,
     size: (u32, u32),
     /// The simulated time that the frame shows, at which the solids are drawn.
     pub(super) shown_time: f64,
@@ -59,7 +48,7 @@ pub struct Engine {
     shown: Source,
     /// Frames are drawn over black with no sky, to be read with their alpha.
     pub is_transparent: bool,
-    costs: Costs,
+    pub(super) costs: Costs,
     pub(super) host_bytes: u64,
     pub(super) gl: Gl,
 }
@@ -87,7 +76,7 @@ impl Engine {
         let mut engine = Self {
             shown: run.source(),
             display: Rc::new(Display::new(&gl)?.into()),
-            compositor: Compositor::new(&gl)?,
+            compositor: Compositor::new(&gl),
             annotator: Annotator::default(),
             run,
             drawers: Vec::new(),
@@ -370,10 +359,10 @@ impl Engine {
         let scene = &source.scene;
         let is_traced = self.drawers.iter().any(|(_, drawer)| drawer.stage() == Stage::Refractive);
         if reached.is_none() {
-            let (share, sky) = (backend.share_if_any().await, self.sky.as_ref());
+            let share = backend.share_if_any().await;
+            let sky = self.sky.as_ref().map(|sky| sky.maps(share.as_deref())).transpose()?;
             self.timers.time(&self.gl, "background", |pass| {
-                self.compositor.begin(pass, targets, scene, sky, share.as_deref())?;
-                if is_traced { Ok(()) } else { self.compositor.draw_ground(pass, targets, scene) }
+                self.compositor.begin(pass, targets, scene, sky, !is_traced)
             })?;
             if scene.shows_solids() && !is_traced {
                 self.timers.time(&self.gl, "solids", |pass| {
@@ -433,75 +422,12 @@ impl Engine {
         filtering.run(draw, |filtered| display.borrow_mut().show_filtered(Some(filtered))).await
     }
 
-    /// Where the last finished frame is kept.
-    pub fn display(&self) -> Rc<RefCell<Display>> {
-        self.display.clone()
-    }
-
-    /// The last frame.
-    pub fn picture(&mut self) -> Result<RgbaImage> {
-        self.display.borrow_mut().picture()
-    }
-
     /// A whole frame with no window: it steps, draws, presents and waits until all that is done.
     pub fn frame_onto(&mut self, canvas: &Canvas, frame: &Frame) -> Result<()> {
         self.frame(frame)?;
         self.display.borrow_mut().present(&mut canvas.surface()?)?;
         self.gl.get_context().finish();
         Ok(())
-    }
-
-    /// The last frame's mean light before bloom, and its centre as fractions from the lower left.
-    pub fn light(&self) -> (f64, glam::DVec2) {
-        self.display.borrow().light()
-    }
-
-    /// A legend for each layer that has one.
-    pub fn color_scales(&self) -> Vec<ColorScale> {
-        let layers = &self.run.simulation.layers;
-        let titled = |layer: &super::layer::RunningLayer| {
-            let scale = layer.color_scale.clone()?;
-            let title = format!("{}: {}", layer.layer().name, scale.title);
-            Some(if layers.len() > 1 { ColorScale { title, ..scale } } else { scale })
-        };
-        layers.iter().filter_map(titled).collect()
-    }
-
-    /// The columns that any layer's `color_by` and `size_by` can name.
-    pub fn column_names(&self) -> Vec<String> {
-        let names = self
-            .run
-            .simulation
-            .layers
-            .iter()
-            .flat_map(|layer| &layer.overview.columns)
-            .map(Summary::key);
-        Vec::from_iter(names.collect::<std::collections::BTreeSet<_>>())
-    }
-
-    pub fn timings(&self) -> Timings {
-        let Costs { acquire, kernel, release } = self.costs;
-        let [acquire, kernel, release] =
-            [acquire, kernel, release].map(|part| part.as_secs_f32() * 1e3);
-        let draw = self.timers.passes().map(|(_, ms)| ms).sum::<f32>()
-            + self.display.borrow().milliseconds();
-        Timings { acquire, kernel, release, draw }
-    }
-
-    /// The milliseconds of each kernel since this was last called, and of each of OpenGL's passes
-    /// in a recent frame. Kernels are timed from the first call on.
-    pub fn take_passes(&mut self) -> Vec<(String, f32)> {
-        let kernels = match &self.run.simulation.backend.gpu {
-            Some(gpu) => {
-                gpu.time_passes(true);
-                gpu.take_passes()
-            }
-            None => vec![("CPU engine".into(), self.costs.kernel)],
-        };
-        let kernels = kernels.into_iter().map(|(name, time)| (name, time.as_secs_f32() * 1e3));
-        let drawing = self.timers.passes().map(|(name, ms)| (format!("draw {name}"), ms));
-        let tone_map = ("tone map".into(), self.display.borrow().milliseconds());
-        kernels.chain(drawing).chain([tone_map]).collect()
     }
 }
 

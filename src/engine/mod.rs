@@ -2,6 +2,7 @@
 //! clock, and it names no model and no style. [`handover`] has the classic loop.
 
 mod annotations;
+mod background;
 mod capacity;
 mod carried;
 mod change;
@@ -24,6 +25,7 @@ mod meshes;
 mod motion;
 mod pick;
 mod playback;
+mod readouts;
 mod report;
 mod resume;
 mod scene_file;
@@ -43,11 +45,12 @@ pub use edited_kernel::try_kernel;
 pub use empty_view::EmptyView;
 pub use energy::Energy;
 pub use export::{Totals, which_layer};
-pub use frame::{Engine, Timings};
+pub use frame::Engine;
 pub use guided::{GuidedFountain, Measured};
 pub use health::BlewUp;
 pub use pick::{ParticleId, Reading};
 pub use playback::SeriesPosition;
+pub use readouts::Timings;
 pub use report::Report;
 pub use scene_file::{LARGEST_SCENE, save_scene};
 pub use simulation::Simulation;

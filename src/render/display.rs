@@ -3,8 +3,10 @@
 //! It needs nothing else of the engine, so the window can show it while the next frame is made.
 
 use super::bloom::Bloom;
+use super::cpu::CpuPostProcessor;
+use super::full_screen::{Blending, FullScreenPass};
 use super::pass::{self, LazyProgram, Pass, glsl, smooth};
-use super::{Canvas, GlTimer, LazyTexture};
+use super::{Canvas, GlTimer, LazyTexture, PostProcessing};
 use crate::scene::SceneLook;
 use anyhow::{Context, Result};
 use glam::DVec2;
@@ -29,7 +31,11 @@ pub struct Display {
     scene: Rc<Texture2d>,
     /// The scene with its trails, while it has them.
     trails: LazyTexture,
+    accumulate: FullScreenPass,
     bloom: Bloom,
+    /// Where there is one, it makes the usual picture, and `bloom` runs only for the other forms.
+    cpu: Option<CpuPostProcessor>,
+    is_bloom_stale: bool,
     halo_share: f32,
     background: Option<[u8; 3]>,
     /// What a filter has made of the picture, already encoded for the display.
@@ -43,16 +49,18 @@ pub struct Display {
 impl Display {
     /// It starts out dark.
     pub fn new(gl: &Gl) -> Result<Self> {
-        let (scene, mut bloom) = (pass::hdr_texture(gl, (1, 1))?, Bloom::new(gl)?);
+        let scene = pass::hdr_texture(gl, (1, 1))?;
         let pass = Pass { gl, query: None };
         pass.onto(&scene)?.clear_color(0.0, 0.0, 0.0, 0.0);
-        bloom.resize(gl, (1, 1))?;
-        bloom.spread(pass, &scene)?;
+        let is_on_cpu = PostProcessing::of(gl)? == PostProcessing::Cpu;
         Ok(Self {
             gl: gl.clone(),
             scene: Rc::new(scene),
             trails: LazyTexture::default(),
-            bloom,
+            accumulate: FullScreenPass::copy(),
+            bloom: Bloom::new(),
+            cpu: is_on_cpu.then(CpuPostProcessor::new).transpose()?,
+            is_bloom_stale: true,
             halo_share: 0.0,
             background: None,
             matte: LazyProgram::default(),
@@ -61,7 +69,7 @@ impl Display {
                 gl,
                 glsl!("render/tone_curve.glsl", "render/tone_map.frag"),
             )?,
-            copy: pass::screen_program(gl, glsl!("render/copy.frag"))?,
+            copy: pass::screen_program(gl, glsl!("render/copy.glsl", "render/screen.frag"))?,
             timer: GlTimer::default(),
         })
     }
@@ -82,14 +90,25 @@ impl Display {
         look: &SceneLook,
     ) -> Result<Rc<Texture2d>> {
         if scene.dimensions() != self.size() {
-            self.bloom.resize(&self.gl, scene.dimensions())?;
             self.forget_trails();
         }
         let before = std::mem::replace(&mut self.scene, scene);
         self.leave_trails(pass, look.trails)?;
         (self.halo_share, self.background) = (look.bloom, look.background);
-        self.bloom.spread(pass, self.trails.get().unwrap_or(&self.scene))?;
+        self.is_bloom_stale = true;
+        match &mut self.cpu {
+            Some(cpu) => cpu.is_stale = true,
+            None => self.update_bloom(pass)?,
+        }
         Ok(before)
+    }
+
+    fn update_bloom(&mut self, pass: Pass) -> Result<()> {
+        if self.is_bloom_stale {
+            self.bloom.spread(pass, self.trails.get().unwrap_or(&self.scene))?;
+            self.is_bloom_stale = false;
+        }
+        Ok(())
     }
 
     /// A running average of frames, so that trails leave the exposure as it is.
@@ -98,13 +117,14 @@ impl Display {
             self.forget_trails();
             return Ok(());
         }
-        let blend = if self.trails.get().is_some() { pass::keep(share) } else { Blend::default() };
-        let mut target = pass.onto(self.trails.sized(pass.gl, self.scene.dimensions())?)?;
-        pass.cover(
-            &mut target,
-            &self.copy,
-            &uniform! { source: smooth(self.scene.sampled()) },
-            blend,
+        let blending =
+            if self.trails.get().is_some() { Blending::Keep(share) } else { Blending::Replace };
+        let trails = self.trails.sized(pass.gl, self.scene.dimensions())?;
+        self.accumulate.run(
+            pass,
+            trails,
+            &uniform! { source: pass::exact(self.scene.sampled()) },
+            blending,
         )
     }
 
@@ -131,13 +151,24 @@ impl Display {
     }
 
     fn finish(&mut self, pass: Pass, surface: &mut impl Surface, form: Form) -> Result<()> {
+        let weights = [1.0 - 0.5 * self.halo_share, self.halo_share];
+        let is_usual = matches!((form, self.background), (Form::Opaque, None));
+        if let Some(cpu) = self.cpu.as_mut().filter(|_| is_usual) {
+            return cpu.present(
+                pass.gl,
+                self.trails.get().unwrap_or(&self.scene),
+                weights,
+                surface,
+            );
+        }
+        self.update_bloom(pass)?;
         let scene = self.trails.get().unwrap_or(&self.scene);
         let uniforms = uniform! {
-            scene: pass::fitted(scene, surface),
+            scene: pass::fitted(scene, surface.get_dimensions()),
             halo: smooth(self.bloom.halo().sampled()),
-            weights: [1.0 - 0.5 * self.halo_share, self.halo_share],
+            weights: weights,
         };
-        if let (Form::Opaque, None) = (form, self.background) {
+        if is_usual {
             return pass.cover(surface, &self.tone_map, &uniforms, Blend::default());
         }
         let filtered = self.filtered.as_ref().filter(|_| matches!(form, Form::Transparent));
@@ -206,9 +237,10 @@ impl Display {
         (total / size.element_product(), moment / total / size)
     }
 
-    /// OpenGL's time for presenting a recent frame.
+    /// The time for presenting a recent frame.
     pub fn milliseconds(&self) -> f32 {
-        self.timer.milliseconds()
+        let on_cpu = self.cpu.as_ref().filter(|cpu| !cpu.is_stale).map(|cpu| cpu.time);
+        on_cpu.map_or(self.timer.milliseconds(), |time| time.as_secs_f32() * 1e3)
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow};
 use glium::draw_parameters::TimeElapsedQuery;
 use glium::framebuffer::SimpleFrameBuffer;
 use glium::index::{NoIndices, PrimitiveType};
-use glium::program::ProgramCreationInput;
+use glium::program::{ProgramCreationError, ProgramCreationInput};
 use glium::texture::{DepthTexture2d, MipmapsOption, Texture2d, UncompressedFloatFormat};
 use glium::uniforms::{
     AsUniformValue, MagnifySamplerFilter, MinifySamplerFilter, Sampler, SamplerWrapFunction,
@@ -14,13 +14,18 @@ use glium::vertex::EmptyVertexAttributes;
 use glium::{Blend, BlendingFunction, DrawParameters, LinearBlendingFactor, Program, Surface};
 use ocl_share::Gl;
 
+/// Embeds a file of `shaders/`.
+macro_rules! glsl_part {
+    ($name:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name))
+    };
+}
+pub(crate) use glsl_part;
+
 /// Embeds files of `shaders/`, one after another, as GLSL 3.30.
 macro_rules! glsl {
     ($($name:literal),+) => {
-        concat!(
-            "#version 330 core\n",
-            $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name))),+
-        )
+        concat!("#version 330 core\n", $($crate::render::pass::glsl_part!($name)),+)
     };
 }
 pub(crate) use glsl;
@@ -37,10 +42,12 @@ pub fn program(gl: &Gl, vertex: &str, geometry: Option<&str>, fragment: &str) ->
         outputs_srgb: true,
         uses_point_size: vertex.contains("gl_PointSize"),
     };
-    Program::new(gl, input).map_err(|error| {
-        let log = error.to_string().replace('\n', " ");
-        anyhow!("{} cannot build a shader ({log}); update its driver", gl.info().renderer)
-    })
+    Program::new(gl, input).map_err(|error| refusal(gl, &error))
+}
+
+pub fn refusal(gl: &Gl, error: &ProgramCreationError) -> anyhow::Error {
+    let log = error.to_string().replace('\n', " ");
+    anyhow!("{} cannot build a shader ({log}); update its driver", gl.info().renderer)
 }
 
 /// Defines each macro that is `true`, after the line with the version.
@@ -108,9 +115,9 @@ pub fn smooth<T>(sampler: Sampler<'_, T>) -> Sampler<'_, T> {
 
 /// Like [`smooth`], but where the target has the texture's own size it takes single texels. That is
 /// the same picture, and several times quicker in software.
-pub fn fitted<'a>(texture: &'a Texture2d, target: &impl Surface) -> Sampler<'a, Texture2d> {
+pub fn fitted<'a>(texture: &'a Texture2d, target: (u32, u32)) -> Sampler<'a, Texture2d> {
     let sampler = smooth(texture.sampled());
-    if texture.dimensions() == target.get_dimensions() { exact(sampler) } else { sampler }
+    if texture.dimensions() == target { exact(sampler) } else { sampler }
 }
 
 /// For a texture that is only read with `texelFetch`.

@@ -1,7 +1,7 @@
 //! The nebula and stars behind everything.
 
-use super::pass::{self, Pass, glsl, smooth};
-
+use super::full_screen::{Blending, FullScreenPass};
+use super::pass::{Pass, glsl, smooth};
 use crate::scene::{Camera, Scene};
 use anyhow::Result;
 use glam::{Mat3, Vec4};
@@ -10,7 +10,7 @@ use glium::texture::{
     ClientFormat, CubeLayer, Cubemap, MipmapsOption, RawImage2d, Texture2d, UncompressedFloatFormat,
 };
 use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter};
-use glium::{Blend, Program, Surface, uniform};
+use glium::{Surface, uniform};
 use ocl_share::Gl;
 use std::borrow::Cow;
 
@@ -21,24 +21,22 @@ pub struct SkyMaps<'a> {
     pub stars: &'a Cubemap,
 }
 
-/// Its program is built when it is first needed.
-#[derive(Default)]
-pub struct Sky(Option<Program>);
+pub struct Sky(FullScreenPass);
 
 impl Sky {
+    pub fn new() -> Self {
+        Self(FullScreenPass::new(glsl!("render/sky.glsl")))
+    }
+
     pub fn draw(
         &mut self,
         pass: Pass,
-        target: &mut impl Surface,
+        target: &Texture2d,
         maps: SkyMaps,
         scene: &Scene,
     ) -> Result<()> {
-        let program = match &mut self.0 {
-            Some(program) => program,
-            none => none.insert(pass::screen_program(pass.gl, glsl!("render/sky.frag"))?),
-        };
         // Stars are as sharp as 1080 lines allow. With fewer they stay a pixel wide, and dim.
-        let size = target.get_dimensions();
+        let size = target.dimensions();
         let fineness = size.1 as f32 / 1080.0;
         let focal_pixels = 0.5 * size.1 as f32 * scene.camera.focal_length();
         let stars = maps.stars.sampled().minify_filter(MinifySamplerFilter::Nearest);
@@ -51,7 +49,7 @@ impl Sky {
             star_peak: fineness.min(1.0).powf(1.5),
             has_ground: scene.look.ground > 0.0,
         };
-        pass.cover(target, program, &uniforms, Blend::default())
+        self.0.run(pass, target, &uniforms, Blending::Replace)
     }
 }
 

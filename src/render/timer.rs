@@ -1,7 +1,14 @@
 //! Times OpenGL's work without ever waiting for it.
 
-use super::pass::Pass;
+use super::PostProcessing;
+use super::pass::{self, Pass, glsl};
+use anyhow::Result;
 use glium::draw_parameters::TimeElapsedQuery;
+use glium::index::{NoIndices, PrimitiveType};
+use glium::texture::Texture2d;
+use glium::uniforms::EmptyUniforms;
+use glium::vertex::EmptyVertexAttributes;
+use glium::{Blend, Program, Surface};
 use ocl_share::Gl;
 use std::collections::VecDeque;
 
@@ -12,6 +19,28 @@ const IN_FLIGHT: usize = 8;
 pub struct GlTimer {
     waiting: VecDeque<TimeElapsedQuery>,
     milliseconds: f32,
+    /// Made at first use, if there are compute shaders to time.
+    starter: Option<Option<Starter>>,
+}
+
+/// Starts a query by drawing nothing. glium starts one only for a draw, and not for a compute shader.
+struct Starter(Program, Texture2d);
+
+impl Starter {
+    fn new(gl: &Gl) -> Result<Option<Self>> {
+        if PostProcessing::of(gl)? != PostProcessing::Compute {
+            return Ok(None);
+        }
+        let program = pass::screen_program(gl, glsl!("render/clear.glsl", "render/screen.frag"))?;
+        Ok(Some(Self(program, pass::hdr_texture(gl, (1, 1))?)))
+    }
+
+    fn start(&self, pass: Pass) -> Result<()> {
+        let (nothing, kind) =
+            (EmptyVertexAttributes { len: 0 }, NoIndices(PrimitiveType::TrianglesList));
+        let parameters = pass.parameters(Blend::default());
+        Ok(pass.onto(&self.1)?.draw(nothing, kind, &self.0, &EmptyUniforms, &parameters)?)
+    }
 }
 
 impl GlTimer {
@@ -26,6 +55,10 @@ impl GlTimer {
             self.milliseconds = 0.0;
         }
         let query = TimeElapsedQuery::new(gl).ok();
+        // A failure only leaves some work out of the time.
+        if let Some(starter) = self.starter.get_or_insert_with(|| Starter::new(gl).ok().flatten()) {
+            _ = starter.start(Pass { gl, query: query.as_ref() });
+        }
         let result = work(query.as_ref());
         // Asking is what makes glium end the query.
         self.waiting.extend(query.inspect(|query| _ = query.is_ready()));

@@ -137,7 +137,7 @@ fn per_instance(source: VerticesSource) -> VerticesSource {
 }
 
 /// Any number of sources. glium itself takes only tuples.
-struct Sources<'a>(Vec<VerticesSource<'a>>);
+pub struct Sources<'a>(pub Vec<VerticesSource<'a>>);
 
 impl<'a> MultiVerticesSource<'a> for Sources<'a> {
     type Iterator = std::vec::IntoIter<VerticesSource<'a>>;

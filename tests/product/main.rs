@@ -20,6 +20,7 @@ mod oclgrind;
 mod opaque;
 mod orbits;
 mod pictures;
+mod post_processing;
 mod released;
 mod released_api;
 mod render;

@@ -88,3 +88,23 @@ fn a_very_bright_point_has_a_round_halo() {
         "{straight} and {diagonal} pixels"
     );
 }
+
+#[test]
+fn the_ground_shows_from_above_and_below_but_not_edge_on_or_behind_the_camera() {
+    let sandbox = Sandbox::new();
+    let shows = |camera: &str| {
+        let sets = camera.split(' ').map(|key| format!(" --set camera.{key}"));
+        let scene = "fountain -n 1 --frames 3 --set look.brightness=0 --set look.ground_level=0";
+        let scene = format!("{scene}{}", String::from_iter(sets));
+        let [with, without] =
+            [4, 0].map(|ground| render(&sandbox, &format!("{scene} --set look.ground={ground}")));
+        with != without
+    };
+    assert!(shows("target=[0,0,0] pitch=30") && shows("target=[0,0,0] pitch=-30"));
+    assert!(shows("target=[0,0,0] pitch=90 projection=orthographic"));
+    assert!(
+        !shows("target=[0,0,0] pitch=0")
+            && !shows("target=[0,0,0] pitch=0 projection=orthographic")
+    );
+    assert!(!shows("target=[0,0,5] pitch=-90"));
+}

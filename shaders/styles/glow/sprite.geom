@@ -12,7 +12,7 @@ void main() {
     vec4 head = particle[0].head, tail = particle[0].tail;
     if (!is_in_sight(head, tail)) return;
     Sprite sprite = stretch(head, tail, particle[0].light, particle[0].size);
-    for (int corner = 0; corner < 4; corner++) {
+    for (int corner = 0; corner < CORNERS; corner++) {
         output_corner(sprite, corner);
         EmitVertex();
     }

@@ -36,9 +36,24 @@ Sprite stretch(vec4 head, vec4 tail, vec3 total_light, float size) {
     return Sprite(0.5 * (front + back), along, radii, peak, depth_from_clip(head));
 }
 
-// Sets the outputs for one of the four corners of a triangle strip.
+// The corners of a triangle strip that encloses the unit circle.
+#ifdef TRIANGLES
+// It covers more pixels, but a small sprite's time goes on its triangles.
+const int CORNERS = 3;
+vec2 corner_place(int corner) {
+    return corner == 0 ? vec2(2.0, 0.0) : vec2(-1.0, float(3 - 2 * corner) * sqrt(3.0));
+}
+#else
+// A diamond, whose triangles are shorter than a square's. A software renderer fills those faster.
+const int CORNERS = 4;
+vec2 corner_place(int corner) {
+    return sqrt(2.0) * vec2((corner & 1) + (corner >> 1) - 1, (corner & 1) - (corner >> 1));
+}
+#endif
+
+// Sets the outputs for one corner.
 void output_corner(Sprite sprite, int corner) {
-    place = vec2(corner & 1, corner >> 1) * 2.0 - 1.0;
+    place = corner_place(corner);
     vec2 offset = mat2(sprite.along, vec2(-sprite.along.y, sprite.along.x)) * (place * sprite.radii);
     gl_Position = vec4((sprite.centre + offset) / half_screen, 0.0, 1.0);
     light = sprite.peak;

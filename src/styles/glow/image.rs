@@ -1,51 +1,68 @@
 //! Adding an image of a layer's light to the scene.
 
 use super::settings::Glow;
-use crate::render::pass::{self, LazyProgram, Pass, glsl, smooth};
+use crate::render::full_screen::{Blending, FullScreenPass};
+use crate::render::pass::{self, Pass, glsl, smooth};
 use crate::render::{LazyTexture, Palette};
 use crate::styles::LayerFrame;
 use anyhow::Result;
 use glium::texture::Texture2d;
-use glium::{Blend, uniform};
+use glium::uniform;
 
 /// The widest blur of faint light, as a share of the picture's height.
 const WIDEST_SMOOTHING: f32 = 0.01;
 
-#[derive(Default)]
 struct Blur {
-    program: LazyProgram,
+    soften: FullScreenPass,
     /// After the first direction, and after both.
     images: [LazyTexture; 2],
 }
 
 impl Blur {
+    fn new() -> Self {
+        Self {
+            soften: FullScreenPass::new(glsl!("styles/glow/soften.glsl")),
+            images: Default::default(),
+        }
+    }
+
     fn apply<'a>(
         &'a mut self,
         pass: Pass,
         mut image: &'a Texture2d,
         deviation: f32,
     ) -> Result<&'a Texture2d> {
-        let program = self.program.screen(pass.gl, glsl!("styles/glow/soften.frag"), &[])?;
         let (width, height) = image.dimensions();
         let directions = [[1.0 / width as f32, 0.0], [0.0, 1.0 / height as f32]];
         for (pixel, blurred) in directions.into_iter().zip(&mut self.images) {
             let next = blurred.sized(pass.gl, (width, height))?;
             let uniforms =
                 uniform! { source: smooth(image.sampled()), pixel: pixel, deviation: deviation };
-            pass.cover(&mut pass.onto(next)?, program, &uniforms, Blend::default())?;
+            self.soften.run(pass, next, &uniforms, Blending::Replace)?;
             image = next;
         }
         Ok(image)
     }
 }
 
-#[derive(Default)]
 pub struct LightImage {
     to_sprites: Blur,
     smoothing: Blur,
-    copy: LazyProgram,
-    grade: LazyProgram,
+    copy: FullScreenPass,
+    grade: FullScreenPass,
     palette: Palette,
+}
+
+impl Default for LightImage {
+    fn default() -> Self {
+        Self {
+            to_sprites: Blur::new(),
+            smoothing: Blur::new(),
+            copy: FullScreenPass::copy(),
+            grade: FullScreenPass::new(glsl!("styles/glow/grade.glsl")),
+            palette: Palette::default(),
+        }
+    }
 }
 
 impl LightImage {
@@ -65,11 +82,10 @@ impl LightImage {
             }
             None => image,
         };
-        let mut target = pass.onto(frame.targets.color)?;
-        let uniforms = uniform! { source: pass::fitted(image, &target) };
+        let target = frame.targets.color;
+        let uniforms = uniform! { source: pass::fitted(image, target.dimensions()) };
         if !Self::is_graded(frame) {
-            let program = self.copy.screen(gl, glsl!("render/copy.frag"), &[])?;
-            return pass.cover(&mut target, program, &uniforms, pass::add());
+            return self.copy.run(pass, target, &uniforms, Blending::Add);
         }
         let Glow { stretch, smoothing, .. } = look.settings();
         let deviation = (smoothing * view.spacing).min(WIDEST_SMOOTHING * view.size().1 as f32);
@@ -84,8 +100,7 @@ impl LightImage {
             .add("palette", smooth(palette.sampled()))
             .add("stretch", stretch);
         let macros = [("SMOOTHING", is_smoothed), ("PILE_UP", view.colors_by_pile_up)];
-        let program = self.grade.screen(gl, glsl!("styles/glow/grade.frag"), &macros)?;
-        pass.cover(&mut target, program, &uniforms, pass::add())
+        self.grade.with_macros(&macros).run(pass, target, &uniforms, Blending::Add)
     }
 
     /// Whether the layer's light has to be added up by itself before it joins the scene.

@@ -1,5 +1,6 @@
 //! Soft light that adds up: as sprites that OpenGL draws, or splatted by a kernel.
 
+mod batches;
 mod image;
 mod settings;
 mod splatted;

@@ -1,14 +1,18 @@
 //! The `points` renderer: OpenGL draws each vertex as a sprite, or in a crowd as one pixel.
 
+use super::batches::Batches;
 use super::image::LightImage;
 use super::trails::{Spot, Trails};
 use crate::render::pass::{self, LazyProgram, Pass, glsl};
-use crate::render::{LazyTexture, Palette};
+use crate::render::{LazyTexture, Palette, is_software};
 use crate::styles::points::{self, ParticleUniforms, Primitive};
 use crate::styles::{Drawer, GlVertices, LayerFrame, Stage};
 use anyhow::Result;
 use glium::{Surface, uniform};
 use ocl_share::Share;
+
+/// In pixels. A software renderer draws a sprite that is smaller than this as one triangle.
+const SMALL_DEVIATION: f32 = 2.0;
 
 type Shaders = (&'static str, Option<&'static str>, &'static str);
 
@@ -41,6 +45,7 @@ pub struct Sprites {
     light: LazyTexture,
     image: LightImage,
     trails: Trails,
+    batches: Batches,
 }
 
 impl Drawer for Sprites {
@@ -70,6 +75,7 @@ impl Drawer for Sprites {
             ("SIZED", layer.look.binds_size()),
             ("OCCLUDED", view.is_occluded),
             ("QUADS", primitive == Primitive::Quad),
+            ("TRIANGLES", is_software(gl) && view.sprite.is_some_and(|it| it < SMALL_DEVIATION)),
         ];
         let program = self.program.get(gl, shaders, &macros)?;
         let palette = self.palette.get(gl, view.palette)?;
@@ -92,7 +98,11 @@ impl Drawer for Sprites {
         }
         let spot = Spot { exposure: view.exposure, deviation: view.sprite.unwrap_or(0.0) };
         if !self.trails.draw(pass, frame, &mut canvas, (&buffers, palette), spot)? {
-            points::draw(&mut canvas, (buffers, primitive), program, &uniforms, &parameters)?;
+            if is_software(gl) && view.sprite.is_some() {
+                self.batches.draw((gl, &mut canvas), buffers, program, &uniforms, &parameters)?;
+            } else {
+                points::draw(&mut canvas, (buffers, primitive), program, &uniforms, &parameters)?;
+            }
         }
         light.map_or(Ok(()), |light| self.image.draw(pass, frame, light, None))
     }

@@ -79,7 +79,11 @@ impl March {
         let mut color = pass.onto(targets.color)?;
         if targets.depth.is_none() && targets.occlusion.is_none() {
             pass.cover(&mut pass.onto(marched)?, march, &uniforms, Blend::default())?;
-            let copy = self.enlarge.screen(gl, glsl!("render/copy.frag"), &macros)?;
+            let copy = self.enlarge.screen(
+                gl,
+                glsl!("render/copy.glsl", "render/screen.frag"),
+                &macros,
+            )?;
             return pass.cover(
                 &mut color,
                 copy,

@@ -1,6 +1,4 @@
 // The nebula and the stars, from the cube maps that kernels/engine/sky.cl makes.
-in vec2 uv;
-out vec4 color;
 
 uniform samplerCube nebula;
 uniform samplerCube stars;
@@ -12,7 +10,7 @@ uniform bool has_ground;
 
 const vec3 HOT = vec3(0.62, 0.76, 1.0), COOL = vec3(1.0, 0.76, 0.52);
 
-void main() {
+vec4 shade(vec2 uv) {
     vec3 ray = normalize(ray_from_screen * vec3(uv * 2.0 - 1.0, 1.0));
     vec3 light = texture(nebula, ray).rgb;
     vec4 star = texture(stars, ray);
@@ -21,5 +19,5 @@ void main() {
     light += mix(HOT, COOL, star.w * star.w) * (star_peak * strength * exp(-0.5 * dot(miss, miss)));
     // Over a ground the sky ends at the horizon, in haze.
     float clear = has_ground ? smoothstep(-0.12, 0.1, ray.z) : 1.0;
-    color = vec4(light * (brightness * clear), 0.0);
+    return vec4(light * (brightness * clear), 0.0);
 }

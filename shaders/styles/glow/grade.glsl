@@ -1,13 +1,11 @@
 // What depends on all of a layer's light in a pixel: its smoothing, its stretch and its colour.
-in vec2 uv;
-out vec4 color;
 uniform sampler2D source;
 uniform sampler2D palette;
 uniform sampler2D blurred;
 uniform float grainy;  // the light below which there are too few particles for a sharp picture
 uniform float stretch;
 
-void main() {
+vec4 shade(vec2 uv) {
     vec3 light = texture(source, uv).rgb;
 #ifdef SMOOTHING
     vec3 around = texture(blurred, uv).rgb;
@@ -24,5 +22,5 @@ void main() {
     float tone = sqrt(amount / (amount + 3.0));
     light *= texelFetch(palette, ivec2(tone * 255.0 + 0.5, 0), 0).rgb;
 #endif
-    color = vec4(light, 0.0);
+    return vec4(light, 0.0);
 }

@@ -1,6 +1,4 @@
 // One direction of a Gaussian blur, which gives splatted pixels the size of sprites.
-in vec2 uv;
-out vec4 color;
 uniform sampler2D source;
 uniform vec2 pixel;       // one pixel along the direction, in texture coordinates
 uniform float deviation;  // pixels
@@ -9,7 +7,7 @@ float weight(float offset) {
     return exp(-0.5 * offset * offset / (deviation * deviation));
 }
 
-void main() {
+vec4 shade(vec2 uv) {
     vec3 sum = texture(source, uv).rgb;
     float total = 1.0;
     // A sample between two pixels weighs both.
@@ -19,5 +17,5 @@ void main() {
         sum += both * (texture(source, uv + to).rgb + texture(source, uv - to).rgb);
         total += 2.0 * both;
     }
-    color = vec4(sum / total, 0.0);
+    return vec4(sum / total, 0.0);
 }

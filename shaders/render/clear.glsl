@@ -1,0 +1,3 @@
+vec4 shade(vec2 uv) {
+    return vec4(0.0);
+}

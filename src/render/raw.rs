@@ -1,0 +1,121 @@
+//! What glium cannot ask of OpenGL.
+
+use anyhow::{Result, ensure};
+use glium::GlObject;
+use glium::texture::{Dimensions, MipmapsOption, Texture2d, UncompressedFloatFormat};
+use ocl_share::Gl;
+use std::mem::transmute_copy;
+
+const TEXTURE_2D: u32 = 0x0DE1;
+const TEXTURE_BINDING_2D: u32 = 0x8069;
+const RGBA: u32 = 0x1908;
+const BGRA: u32 = 0x80E1;
+const HALF_FLOAT: u32 = 0x140B;
+const UNSIGNED_BYTE: u32 = 0x1401;
+/// Texture fetches, image access, texture updates and framebuffers.
+const TEXTURE_BARRIER_BITS: u32 = 0x0008 | 0x0020 | 0x0100 | 0x0400;
+
+/// # Safety
+/// `F` is the type of a pointer to the function with this name.
+unsafe fn function<F>(gl: &Gl, name: &str) -> Result<F> {
+    let address = gl.function_address(name);
+    ensure!(!address.is_null(), "{} lacks {name}; update its driver", gl.info().renderer);
+    // SAFETY: the caller vouches for the type.
+    Ok(unsafe { transmute_copy(&address) })
+}
+
+/// Makes what a shader has stored in an image visible to every later use of the texture. glium does
+/// that before a texture is sampled, but not before it is drawn into or read.
+pub struct ImageBarrier(unsafe extern "system" fn(u32));
+
+impl ImageBarrier {
+    /// It needs OpenGL 4.2.
+    pub fn new(gl: &Gl) -> Result<Self> {
+        // SAFETY: the field has the function's type.
+        unsafe { function(gl, "glMemoryBarrier") }.map(Self)
+    }
+
+    pub fn insert(&self, gl: &Gl) {
+        let context = glium::backend::Facade::get_context(gl);
+        // SAFETY: the context is current, and the call changes none of its state.
+        unsafe { context.exec_in_context(|| self.0(TEXTURE_BARRIER_BITS)) }
+    }
+}
+
+/// Runs `action` while this 2D texture is bound, and puts back the binding that glium remembers.
+fn with_bound(gl: &Gl, texture: u32, action: impl FnOnce()) -> Result<()> {
+    // SAFETY: each type is that of the function, and asking for one makes the context current. The
+    // query writes one value.
+    unsafe {
+        let get: unsafe extern "system" fn(u32, *mut u32) = function(gl, "glGetIntegerv")?;
+        let bind: unsafe extern "system" fn(u32, u32) = function(gl, "glBindTexture")?;
+        let mut before = 0;
+        get(TEXTURE_BINDING_2D, &mut before);
+        bind(TEXTURE_2D, texture);
+        action();
+        bind(TEXTURE_2D, before);
+    }
+    Ok(())
+}
+
+/// Reads a float texture as RGBA half floats. glium would allocate new memory for each read.
+pub fn read_halves(gl: &Gl, texture: &Texture2d, texels: &mut Vec<[u32; 2]>) -> Result<()> {
+    type GetTexImage = unsafe extern "system" fn(u32, i32, u32, u32, *mut [u32; 2]);
+    texels.resize(texture.width() as usize * texture.height() as usize, [0; 2]);
+    // SAFETY: the type is the function's, and there is room for every texel.
+    unsafe {
+        let read: GetTexImage = function(gl, "glGetTexImage")?;
+        with_bound(gl, texture.get_id(), || {
+            read(TEXTURE_2D, 0, RGBA, HALF_FLOAT, texels.as_mut_ptr())
+        })
+    }
+}
+
+/// An 8-bit texture that Mesa stores as BGRA, as it does a window. llvmpipe then blits from one to
+/// the other with a plain copy, which is 15 times as fast.
+pub struct BgraTexture(pub Texture2d);
+
+impl BgraTexture {
+    pub fn new(gl: &Gl, (width, height): (u32, u32)) -> Result<Self> {
+        type TexImage =
+            unsafe extern "system" fn(u32, i32, u32, u32, u32, i32, u32, u32, *const u8);
+        let (format, size) =
+            (UncompressedFloatFormat::U8U8U8U8, Dimensions::Texture2d { width, height });
+        // SAFETY: each type is that of the function. No texels are read, as the pointer is null. The
+        // texture is ours, and has the format and size that glium is told.
+        unsafe {
+            let generate: unsafe extern "system" fn(i32, *mut u32) = function(gl, "glGenTextures")?;
+            let (allocate, mut name) = (function::<TexImage>(gl, "glTexImage2D")?, 0);
+            generate(1, &mut name);
+            with_bound(gl, name, || {
+                allocate(
+                    TEXTURE_2D,
+                    0,
+                    RGBA,
+                    width,
+                    height,
+                    0,
+                    BGRA,
+                    UNSIGNED_BYTE,
+                    std::ptr::null(),
+                )
+            })?;
+            Ok(Self(Texture2d::from_id(gl, format, name, true, MipmapsOption::NoMipmap, size)))
+        }
+    }
+
+    /// Replaces every texel. Blue is in the first byte of each.
+    pub fn write(&self, gl: &Gl, texels: &[u32]) -> Result<()> {
+        type TexSubImage =
+            unsafe extern "system" fn(u32, i32, i32, i32, u32, u32, u32, u32, *const u32);
+        let (width, height) = self.0.dimensions();
+        assert_eq!(texels.len(), width as usize * height as usize);
+        // SAFETY: the type is the function's, and there is a value for every texel.
+        unsafe {
+            let write: TexSubImage = function(gl, "glTexSubImage2D")?;
+            with_bound(gl, self.0.get_id(), || {
+                write(TEXTURE_2D, 0, 0, 0, width, height, BGRA, UNSIGNED_BYTE, texels.as_ptr())
+            })
+        }
+    }
+}
