@@ -1,4 +1,4 @@
-// The least that a kernel can do with memory: the ceiling that the benchmark holds others against.
+// The least that a kernel can do with memory: the bandwidth that other kernels are compared with.
 kernel void copy(global const uint4 *from, global uint4 *to, uint count) {
     uint place = get_global_id(0);
     if (place < count) to[place] = from[place];

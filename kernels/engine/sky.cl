@@ -1,7 +1,7 @@
 // The sky, as two cube maps. All that is in them is a function of direction, so they have no seams.
 //
 // The nebula's holds light. The stars' holds a catalogue, with at most one star in a texel, from
-// which shaders/sky.frag draws each star a pixel wide whatever the picture's size.
+// which shaders/render/sky.glsl draws each star a pixel wide whatever the picture's size.
 
 // The pole of the band along which gas and stars gather.
 #define POLE ((float3)(0.88f, 0.10f, -0.464f))

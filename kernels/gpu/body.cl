@@ -1,7 +1,7 @@
 // What a stream's model works on. A model (emitter.cl, flow.cl) supplies the types Params, World and
 // GroupOfFour and the functions below, and in_place.cl or fused.cl runs them.
 //
-// What four particles in a row have in common is worked out once for the group, which
+// What four consecutive particles have in common is worked out once for the group, which
 // matters where a particle has only a hundred instructions to spend.
 //
 //     GroupOfFour model_group_of_four(uint index, const Params *params);
@@ -10,7 +10,7 @@
 //     void   model_step(Body *body, GroupOfFour four, const Params *params, WORLD_PARAMETERS);
 //     Appearance  model_appearance(Body *body, uint index, GroupOfFour four, const Params *params);
 //
-// FOURS_LOOK_ALIKE says that the four of a group have the same tint and level.
+// FOURS_LOOK_ALIKE says that the four particles of a group have the same tint and level.
 
 // What is the same at every step: the model's own constants, and the scene's solids and forces.
 #if SOLIDS || FORCES

@@ -41,8 +41,8 @@ float3 grid_place(Grid grid, float3 position) {
 }
 
 // The index of a row's first cell. A space with more layers than the table is folded onto it,
-// each fold shifted sideways by Fibonacci hashing. Strangers then share cells, which costs time
-// but changes no result.
+// each fold shifted sideways by Fibonacci hashing. Distant particles then share cells, which costs
+// time but changes no result.
 uint grid_row_start(Grid grid, uint y, uint z) {
     uint area = grid.cells.x * grid.cells.y;
     uint layer = z & ((1u << grid.fold_bits) - 1u);

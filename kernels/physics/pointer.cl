@@ -1,5 +1,5 @@
-// The user's hand: a force around the line of sight. `Pointer` in src/physics/pointer.rs has this
-// layout.
+// The mouse pointer's force, around the line of sight through the cursor. `Pointer` in
+// src/physics/pointer.rs has this layout.
 typedef struct {
     float x, y, z, radius;
     float axis_x, axis_y, axis_z, pull;

@@ -175,8 +175,8 @@ float3 turned_with(constant Solid *solid, float3 vector, float time) {
     return vector + across * sin(angle) + cross(axis, across) * (2.0f * half_sine * half_sine);
 }
 
-// A particle as the solid sees it, `elapsed` seconds into the step: where it is beside the solid as
-// that stood at the start, and its velocity relative to the solid.
+// A particle as the solid sees it, `elapsed` seconds into the step: its position relative to the
+// solid's pose at the start of the step, and its velocity relative to the solid.
 typedef struct { float3 position, velocity; } Relative;
 
 Relative relative_to(constant Solid *solid, float3 position, float3 velocity, float elapsed) {

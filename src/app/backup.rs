@@ -114,7 +114,7 @@ fn serve(orders: &Receiver<Order>) {
     }
 }
 
-/// The scene keeps its whole paths, so that the copy can be moved anywhere.
+/// The scene keeps its absolute paths, so that the copy can be moved anywhere.
 fn write(path: &Path, scene: &Scene) -> Result<()> {
     std::fs::create_dir_all(names::folder_of(path))?;
     atomic::write(path, |file| Ok(file.write_all(scene.to_toml().as_bytes())?))

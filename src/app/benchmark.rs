@@ -21,7 +21,7 @@ const POLL: Duration = Duration::from_millis(250);
 pub enum Benchmark {
     #[default]
     Closed,
-    /// For the window's own work to end.
+    /// Waiting for the window's own work to end.
     Waiting,
     Running {
         process: Process,

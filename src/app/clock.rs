@@ -1,6 +1,6 @@
 //! Turns the time that has passed into whole, fixed steps.
 
-/// The longest gap that is caught up with, in seconds. The rest of a stall is let go.
+/// The longest stall that the clock catches up on, in seconds. Time beyond that is dropped.
 const LONGEST_GAP: f64 = 0.25;
 
 /// The milliseconds that a frame's steps may always take: what is left at 60 frames a second.

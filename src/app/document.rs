@@ -72,8 +72,8 @@ impl Document {
         self.scene_file.as_deref()
     }
 
-    /// Whether the running scene has edits that no file has. Its camera, axes, scale bar and count
-    /// are none.
+    /// Whether the running scene has edits that no file has. Changes to the camera, axes, scale bar
+    /// and count are not edits.
     pub fn is_edited(&self, running: &Scene) -> bool {
         let mut running = with_view_of(running, &self.saved);
         (running.look.axes, running.look.scale_bar) =

@@ -27,7 +27,7 @@ impl Energy {
         self.drift.samples.clear();
     }
 
-    /// Whether to measure unasked. A measurement costs about as much as a step.
+    /// Whether an automatic measurement is due. A measurement costs about as much as a step.
     pub fn is_due(&mut self, time: f64, step_ms: f64) -> bool {
         self.drift.on_request = self.cost_ms > LONGEST_MS.max(MOST_STEPS * step_ms);
         let is_new = self.drift.samples.last().is_none_or(|[last, _]| *last != time);

@@ -16,7 +16,7 @@ thread_local! {
     static FAULT: Cell<Option<String>> = const { Cell::new(None) };
 }
 
-/// Runs `action`, and gives a panic in the window system's crates as an error. Any other goes on.
+/// Runs `action`, and turns a panic in the window system's crates into an error. Others propagate.
 pub fn contain<T>(action: impl FnOnce() -> T) -> Result<T> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -41,7 +41,7 @@ pub fn contain<T>(action: impl FnOnce() -> T) -> Result<T> {
     })
 }
 
-/// Leaves a callback that has no way to fail, for the [`contain`] around it.
+/// Unwinds from a callback that cannot return an error to the enclosing [`contain`].
 pub fn abandon(reason: &str) -> ! {
     FAULT.set(Some(reason.into()));
     panic::resume_unwind(Box::new(()))

@@ -1,4 +1,4 @@
-//! Slow work that the user has asked for. Jobs run one at a time, in order, beside the frames.
+//! Slow work that the user has asked for. Jobs run one at a time, in order, while frames go on.
 
 use super::settings::Picks;
 use super::wake::{Wake, Waker};
@@ -70,7 +70,7 @@ pub fn file_name(path: &Path) -> String {
 }
 
 impl Request {
-    /// What to call it, unless it is done unasked.
+    /// What the window calls it. `None` for work that the user did not ask for.
     pub fn label(&self) -> Option<String> {
         Some(match self {
             Self::Open(path) | Self::Fill(path, ..) => format!("Opening {}", file_name(path)),
@@ -278,7 +278,7 @@ impl Jobs {
         self.waiting.iter().any(|it| matches!(it, Request::Edit(..)))
     }
 
-    /// Whether the user waits for one that has not begun.
+    /// Whether a job that the user asked for has yet to start.
     pub fn has_request_waiting(&self) -> bool {
         self.waiting.iter().any(|it| it.label().is_some())
     }

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 /// The report covers at most this many of the latest frames.
 const MOST_FRAMES: usize = 100_000;
-/// Figures change no oftener than this, so that they can be read.
+/// Figures change at most this often, so that they can be read.
 const REFRESH_MS: f64 = 400.0;
 
 #[derive(Default)]

@@ -144,7 +144,7 @@ impl Player {
         self.task.as_ref().is_some_and(|task| task.picks)
     }
 
-    /// The time that it is on its way to, or else at.
+    /// The time that is being sought, or else the current time.
     pub fn playhead(&self) -> f64 {
         let owed = if self.paused { self.clock.due() } else { 0 };
         self.timeline.goal.unwrap_or(self.time + f64::from(owed) * widen(self.scene.step()))
@@ -194,7 +194,7 @@ impl Player {
     fn follow_timeline(&mut self) {
         match self.timeline.end(self.time) {
             _ if self.paused || self.timeline.goal.is_some() => {}
-            // A run of so many frames shows what `render` does.
+            // A `--frames` run shows what `render` does.
             End::Loops if self.lockstep && self.timeline.frame_number().is_none() => {}
             End::Loops => self.timeline.seek(f64::NEG_INFINITY),
             End::Stops => self.set_paused(true),
@@ -274,7 +274,7 @@ impl Player {
         self.interrupt();
     }
 
-    /// Runs a change from now on, with the camera where it is. No frame may be under way.
+    /// Switches to a changed run, and keeps the camera. No frame may be under way.
     pub fn adopt(&mut self, run: Run) {
         let Some(engine) = &mut self.engine else { return };
         engine.adopt(run);
@@ -389,7 +389,7 @@ impl Player {
         let (own_control, mut inspector, is_paused) =
             (control.clone(), self.inspector.clone(), self.paused);
         let reads_gauges = reads && self.gauges.is_due();
-        // A run of so many frames is timed, and nobody watches it.
+        // A `--frames` run is timed, and nobody watches it.
         let looks = reads && !self.lockstep;
         let draw = async move {
             let mut outcome = engine.draw_frame(&frame, &own_control).await;

@@ -80,7 +80,7 @@ impl Store {
             }
             Err(error) => {
                 let note = format!("Using the default settings, since {}: {error}", path.display());
-                // Differing from any real settings has the damaged file replaced.
+                // Version 0 matches no real settings, so the next save replaces the file.
                 let saved = Settings { version: 0, ..Settings::default() };
                 (Self { settings: Settings::default(), path: Some(path), saved }, Some(note))
             }

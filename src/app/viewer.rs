@@ -26,7 +26,7 @@ use winit::window::Fullscreen;
 
 /// How long a scene file must be quiet before it is read: one save is several changes.
 const SETTLING: Duration = Duration::from_millis(120);
-/// How often a minimised window looks whether it still is, since not every desktop says.
+/// How often to check whether the window is still minimised, since some desktops send no event.
 const MINIMISED_POLL: Duration = Duration::from_millis(500);
 
 /// The fields are dropped in this order: the engine before the context that it draws with.

@@ -34,7 +34,7 @@ impl Watch {
     }
 }
 
-/// The file's whole path, and that of its target if it is a link.
+/// The file's absolute path, and that of its target if it is a link.
 fn names(file: &Path) -> std::io::Result<Vec<PathBuf>> {
     let file = std::path::absolute(file)?;
     let mut names = vec![file.canonicalize()?];

@@ -1,4 +1,4 @@
-//! A run beside saved ones.
+//! Comparing a run with saved ones.
 
 use super::record::{Measurement, Run};
 use super::score::{self, devices};
@@ -97,7 +97,7 @@ fn letter(index: usize) -> String {
     ('A'..='Z').nth(index).map_or_else(|| format!("#{}", index + 1), String::from)
 }
 
-/// A list of the runs with their scores, then the first run beside each of the others.
+/// A list of the runs with their scores, then the first run compared with each of the others.
 pub fn tables(runs: &[Saved]) -> Vec<Table> {
     let [first, _, ..] = runs else { return Vec::new() };
     let row = |(index, Saved { file, run }): (usize, &Saved)| {

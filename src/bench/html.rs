@@ -13,7 +13,7 @@ const RIGHT: f64 = 740.0;
 const TOP: f64 = 20.0;
 const BOTTOM: f64 = 400.0;
 
-/// The first of the runs in full, and beside the others.
+/// The first of the runs in full, and compared with the others.
 pub fn page(runs: &[Saved]) -> String {
     let mut page = String::new();
     // Writing to a string cannot fail.

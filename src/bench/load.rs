@@ -1,4 +1,4 @@
-//! Reading particle files from the page cache, beside a plain read of the same bytes.
+//! Reading particle files from the page cache, compared with a plain read of the same bytes.
 
 use super::{BenchContext, Measurement};
 use crate::formats::{self, Loaded, ReadOptions};

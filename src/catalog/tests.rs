@@ -258,7 +258,7 @@ fn mistakes_with_layers_say_the_way_out() {
     }
     assert!(
         error(&format!("particles = 5{LAYERS}"))
-            .starts_with("line 1: `particles` cannot stand beside `layers`")
+            .starts_with("line 1: `particles` belongs to a layer; move it into")
     );
     assert!(
         error(&format!("{LAYERS}look = {{ bloom = 1 }}"))

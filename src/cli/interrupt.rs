@@ -1,4 +1,4 @@
-//! Letting long work stop cleanly on Ctrl-C or a polite kill.
+//! Letting long work stop cleanly on Ctrl-C or SIGTERM.
 
 use super::output::say;
 use crate::jobs::Control;

@@ -15,7 +15,7 @@ use std::time::Instant;
 
 const FRAME_SECONDS: f64 = 1.0 / 60.0;
 /// The share of a frame that the steps may take, and that they may take together with the drawing.
-/// The rest is for work that grows slower as the particles clump.
+/// The rest is headroom for work that slows down as the particles clump.
 const STEPS_SHARE: f64 = 0.55;
 const FRAME_SHARE: f64 = 0.8;
 const MOST_TRIALS: usize = 5;
@@ -62,7 +62,7 @@ fn can_grow(backend: &Backend, source: &Source) -> bool {
     backend.is_gpu() && limits(source).iter().any(|&limit| limit > 0)
 }
 
-/// Times some frames at rising counts. A trial that fails, as for want of memory, ends the search.
+/// Times some frames at rising counts. A trial that fails, as when out of memory, ends the search.
 async fn raise_counts(
     source: Source,
     start: impl AsyncFn(Source) -> Result<Run>,
@@ -111,7 +111,7 @@ async fn load(run: Run, size: (u32, u32), control: &Control) -> Result<f64> {
         engine.gl.get_context().finish();
         step_seconds = step_seconds.min((stepped - started).as_secs_f64());
         frame_seconds = frame_seconds.min(stepped.elapsed().as_secs_f64());
-        // A device that is far too slow should not be kept waiting to show it again.
+        // A device that is far too slow needs no third round.
         if round > 0 && frame_seconds > 4.0 * FRAME_SECONDS {
             break;
         }

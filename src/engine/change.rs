@@ -1,6 +1,6 @@
 //! Changes to what is running: another scene, an edit, or another device.
 //!
-//! Each makes a new [`Run`] beside the old one, which stays whole and can still be drawn. So a
+//! Each makes a new [`Run`] beside the old one, which stays intact and can still be drawn. So a
 //! change that fails or is cancelled costs nothing.
 
 use super::layer::{RunningLayer, StateSource};

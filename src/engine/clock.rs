@@ -8,7 +8,7 @@ use std::time::Instant;
 /// What is wanted of a frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Frame {
-    /// Of the scene's steps.
+    /// How many of the scene's steps to take.
     pub steps: u32,
     /// The fraction of a step by which the frame is past the last one.
     pub between: f32,

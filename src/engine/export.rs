@@ -1,4 +1,4 @@
-//! A simulation's state as sums and as files. Neither is made of numbers that are not finite.
+//! A simulation's state as sums and as files. Both fail if a position or velocity is not finite.
 
 use super::health::ensure_finite;
 use super::layer::RunningLayer;

@@ -42,7 +42,7 @@ pub struct Engine {
     size: (u32, u32),
     /// The simulated time that the frame shows, at which the solids are drawn.
     pub(super) shown_time: f64,
-    /// That of the last frame.
+    /// The last frame's camera.
     shown_camera: Option<Camera>,
     /// What the frame shows: the source with the values that its tracks have at that time.
     shown: Source,

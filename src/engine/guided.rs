@@ -1,4 +1,4 @@
-//! The fountain that the window's "How it works" steps through, on a connection of its own.
+//! The fountain that the window's "How it works" steps through, on a backend of its own.
 //!
 //! Its frame makes the classic loop's own calls, and waits between them for as long as it is told
 //! to. Meanwhile OpenCL really does hold the buffer.

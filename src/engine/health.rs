@@ -77,7 +77,7 @@ impl Restarts {
     }
 }
 
-/// Fails with [`BlewUp`] if the layer has. It must be between its steps. `step` is the scene's.
+/// Fails with [`BlewUp`] if the layer has blown up. Call it between steps. `step` is the scene's.
 pub async fn check(layer: &RunningLayer, restarts: &mut Restarts, step: u64) -> Result<()> {
     let found = layer.with_motion(|motion| {
         Ok((motion.solver().map(|it| it.is_sound()).transpose()?, motion.take_restarts()?))

@@ -7,7 +7,7 @@ use glam::Vec3;
 use std::sync::Arc;
 
 impl Simulation {
-    /// Each layer's, with what is added to its positions to give its file's coordinates.
+    /// Each layer's overview, and the offset from its positions to its file's coordinates.
     pub fn overviews(&self) -> impl Iterator<Item = (Arc<Overview>, [f64; 3])> {
         self.layers.iter().map(|layer| (layer.overview.clone(), layer.origin))
     }

@@ -10,7 +10,7 @@ use crate::styles::Input;
 use anyhow::{Result, bail};
 
 const VERTEX_BYTES: u64 = size_of::<Vertex>() as u64;
-/// What a rasterising kernel may keep beside a vertex: its position in sorted order, and its index.
+/// What a rasterising kernel may keep per vertex: its position in sorted order, and its index.
 const RASTER_BYTES: u64 = 16;
 /// The most vertices in one buffer: glium refuses 2 GiB.
 pub const MOST_VERTICES: usize = (1 << 26) - (1 << 16);

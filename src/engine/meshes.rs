@@ -29,7 +29,7 @@ pub struct BakedMesh {
 pub struct Meshes(Vec<Arc<BakedMesh>>);
 
 impl Meshes {
-    /// Also gives each solid its file's whole path, so that the scene can be saved anywhere.
+    /// Also gives each solid its file's absolute path, so that the scene can be saved anywhere.
     pub fn load(solids: &mut [Solid], folder: &Path) -> Result<Self> {
         let mut meshes = Self::default();
         for (index, solid) in solids.iter_mut().enumerate() {

@@ -32,7 +32,7 @@ pub enum State {
     CpuSolver(Box<dyn CpuSolver>),
 }
 
-/// What a model is to follow.
+/// The settings that a model runs with.
 #[derive(Clone)]
 pub struct Rules {
     pub setup: Arc<Setup>,
@@ -229,7 +229,7 @@ impl Motion {
         Ok(())
     }
 
-    /// Some particles, as they are before the step `next`, of any state but one in place.
+    /// Some particles, as they are before the step `next`. It fails for [`State::InPlace`].
     pub fn read(&mut self, range: Range<usize>, next: &Step) -> Result<Particles> {
         if let Some(before) = &self.snapshot.particles {
             return Ok(before.slice(range));

@@ -1,6 +1,6 @@
 //! Finding the particle under the cursor, and reading its values.
 //!
-//! It searches the particles as every model can give them, on the host, so it works for any style.
+//! It reads the particles back and searches them on the host, so it works for any model and style.
 
 use super::clock::Frame;
 use super::frame::Engine;
@@ -41,7 +41,7 @@ pub struct Reading {
 #[derive(Clone, Copy)]
 struct Candidate {
     index: usize,
-    /// Of its surface under the cursor.
+    /// The depth of its surface under the cursor.
     depth: f32,
     /// From the cursor, in pixels.
     distance: f32,

@@ -16,13 +16,13 @@ pub struct Report {
     /// `None` for the built-in engine.
     pub device_index: Option<usize>,
     pub gl_renderer: String,
-    /// That of the particles, or of the image or volume that is made of them.
+    /// The route of the particles, or of the image or volume that is made of them.
     pub route: String,
     /// `points` or `splat`; or `smoke`, which neither of those draws. This and the route are those of
     /// the layer with the most particles.
     pub renderer: &'static str,
     pub particles: u64,
-    /// Those of the first layer that has any.
+    /// The facts of the first layer that has any.
     #[serde(flatten)]
     pub facts: Facts,
     pub layers: Vec<LayerReport>,

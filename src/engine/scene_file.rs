@@ -37,7 +37,7 @@ pub fn save_scene(
     Ok(note)
 }
 
-/// The scene as a file in `folder` has it. A running scene has whole paths.
+/// The scene as a file in `folder` has it. A running scene has absolute paths.
 pub fn with_paths_from(scene: &Scene, folder: &Path) -> Scene {
     let mut scene = scene.clone();
     scene.files_mut().for_each(|file| *file = relative(Path::new(file), folder));

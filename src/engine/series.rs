@@ -86,7 +86,7 @@ type Slot = Arc<OnceLock<Result<Arc<Loaded>, String>>>;
 
 pub(super) struct Series {
     pub frames: Frames,
-    /// That of the first frame, to which the others are moved.
+    /// The first frame's origin, to which the others are moved.
     origin: [f64; 3],
     /// These three are of the first, middle and last frames, so that they hold through the series.
     overview: Arc<Overview>,

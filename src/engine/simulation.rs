@@ -211,7 +211,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// Fails with [`health::BlewUp`] if the simulation has.
+    /// Fails with [`health::BlewUp`] if the simulation has blown up.
     pub fn check(&mut self) -> Result<()> {
         self.settle()?;
         let mut layers = self.layers.iter().zip(&mut self.restarts);
@@ -229,7 +229,7 @@ impl Simulation {
         health::notes(self.scene(), &self.restarts, self.time())
     }
 
-    /// Whether the particles can be saved now. While a step is under way, that takes a snapshot.
+    /// Whether the particles can be saved now. During a step, only if there is a snapshot.
     pub fn can_be_saved(&self) -> bool {
         self.layers.iter().all(|it| it.clock.pending.is_none() || it.clock.has_snapshot)
     }

@@ -484,7 +484,7 @@ impl Source {
     }
 }
 
-/// A running scene has whole paths, so that it can be saved anywhere.
+/// A running scene has absolute paths, so that it can be saved anywhere.
 fn whole_path(folder: &Path, file: impl AsRef<Path>) -> Result<String> {
     let mut path = std::path::absolute(folder.join(file))?;
     // One file should have one path, whichever folder the scene is saved in.

@@ -45,8 +45,8 @@ pub fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
 }
 
-/// How a file that is kept in `folder` refers to `file`, with `/` on every system. The path is a
-/// whole one only if the two have nothing but the root in common.
+/// How a file that is kept in `folder` refers to `file`, with `/` on every system. The path is
+/// absolute only if the two have nothing but the root in common.
 pub fn relative(file: &Path, folder: &Path) -> String {
     // The system takes `..` from where links lead, so the folders have to be the real ones.
     let real = |folder: &Path| fs::canonicalize(Path::new(".").join(folder)).ok();

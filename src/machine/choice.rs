@@ -70,7 +70,7 @@ async fn first_working<T>(
     for device in devices.clone() {
         let outcome = async {
             let mut backend = open(gl, &device, route).await?;
-            backend.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
+            backend.notes.extend(failures.iter().map(|failure| format!("skipped {failure}")));
             if !device.is_gpu {
                 let hardware = offload(Hardware::inspect).await;
                 backend.notes.extend(advice::for_unused_cards(&hardware, &devices));
@@ -93,7 +93,7 @@ async fn first_working<T>(
     if listed.is_ok() {
         backend.notes.extend_from_slice(loading::notes());
     }
-    backend.notes.extend(failures.iter().map(|failure| format!("passed over {failure}")));
+    backend.notes.extend(failures.iter().map(|failure| format!("skipped {failure}")));
     backend.notes.push(match listed {
         Err(why) => format!("using the built-in CPU engine, as {why}"),
         Ok(_) => format!("using the built-in CPU engine; {SEE_DOCTOR}"),

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-/// The user's hand in the scene: a force around the line of sight through the cursor.
+/// The mouse pointer's force, which acts around the line of sight through the cursor.
 /// `kernels/physics/pointer.cl` has the same layout. The default exerts no force.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]

@@ -49,7 +49,7 @@ impl Scene {
             || self.track_paths().any(|(_, path)| path.layers.contains(&layer))
     }
 
-    /// The first fault of a track that shows only beside the rest of the scene.
+    /// The first fault of a track that can only be found with the rest of the scene.
     pub(super) fn track_problem(&self) -> Option<Problem> {
         let keyframes: usize = self.tracks.iter().map(|track| track.times.len()).sum();
         if keyframes > MAX_KEYFRAMES {

@@ -121,7 +121,7 @@ pub fn assign_key(
 fn misplaced_key(table: &Table) -> Option<Problem> {
     let own = ["particles", "cpu_particles", "most_particles", "file", "read", "model"];
     let key = table.keys().find(|key| own.iter().any(|name| key.eq_ignore_ascii_case(name)))?;
-    Some((vec![key.clone()], "cannot stand beside `layers`; move it into one of them".into()))
+    Some((vec![key.clone()], "belongs to a layer; move it into one of the `layers`".into()))
 }
 
 /// Moves keys of the whole picture, such as `bloom`, from the layers' looks to the scene's.

@@ -57,7 +57,7 @@ impl Key {
         Self { restarts: true, ..self }
     }
 
-    /// For a key that restarts the simulation, but that a resumed checkpoint can obey.
+    /// For a key that restarts the simulation, but that a resumed checkpoint can apply.
     pub const fn restarts_and_acts_later(self) -> Self {
         Self { restarts: true, acts_later: true, ..self }
     }

@@ -9,10 +9,10 @@ use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 const LAST_LEVEL: f32 = 511.0;
-/// A cell's side, beside that of the square that each particle would have if they tiled the scene.
+/// A cell's side, as a multiple of the spacing that the particles would have if spread evenly.
 const CELL: f32 = 1.5;
 
-/// The kernels have the same layout, and the meanings. The default is no dust.
+/// The kernels have the same layout, and explain the fields. The default is no dust.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct Dust {

@@ -34,7 +34,7 @@ pub struct Dialog {
     is_for_object: bool,
     folder: PathBuf,
     entries: Vec<Entry>,
-    /// A name in the folder, or a whole path.
+    /// A name in the folder, or an absolute path.
     name: String,
     problem: Option<String>,
     /// The existing file that the user has been warned about.
@@ -247,7 +247,7 @@ impl Dialog {
     }
 }
 
-/// The folder's whole path, and its entries: the way up, then folders, then files.
+/// The folder's absolute path, and its entries: the way up, then folders, then files.
 fn read_folder(folder: &Path) -> std::io::Result<(PathBuf, Vec<Entry>)> {
     let folder = folder.canonicalize()?;
     let mut entries = Vec::new();

@@ -108,7 +108,7 @@ pub struct MachineState {
     pub renderers: Picker,
     /// Each shared object and its route.
     pub objects: Vec<(String, String)>,
-    /// Each better route and why it was passed over.
+    /// Each better route and why it was skipped.
     pub skipped_routes: Vec<(String, String)>,
     pub notes: Vec<String>,
 }

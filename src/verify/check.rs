@@ -1,4 +1,4 @@
-//! One measured number beside the one that is known.
+//! One measured number, compared with the expected one.
 
 use serde::Serialize;
 

@@ -154,8 +154,8 @@ fn round_trips(
     Ok(wrong)
 }
 
-/// Draws the fountain, whose state each renderer stores in its own way, and sets the picture
-/// beside the built-in engine's.
+/// Draws the fountain, whose state each renderer stores in its own way, and compares the picture
+/// with the built-in engine's.
 fn frames(backend: &Backend, renderer: Renderer, name: &str) -> Result<Vec<Check>> {
     const STEPS: u32 = 60;
     let mut scene = builtin::scene("fountain", &["look.ground=0", "look.sky=0"])?;

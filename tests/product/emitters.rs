@@ -63,7 +63,7 @@ fn a_bad_source_is_refused_with_its_key_and_the_reason() {
         .unwrap();
     for (keys, phrases) in [
         ("shape = 'image', file = 'cut.png'", ["cut.png", "damaged"]),
-        ("shape = 'image', file = 'clear.png'", ["clear.png", "transparent all over"]),
+        ("shape = 'image', file = 'clear.png'", ["clear.png", "is fully transparent"]),
         ("shape = 'image', file = 'bad.obj'", ["bad.obj", "save it as PNG"]),
         ("shape = 'mesh', file = 'bad.obj'", ["model.emitters.0", "bad.obj"]),
         ("shape = 'text', font = 'gone.ttf'", ["model.emitters.0", "gone.ttf"]),

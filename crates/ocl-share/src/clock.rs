@@ -8,7 +8,7 @@ use ocl::ffi;
 
 use crate::{Compute, raw};
 
-/// A tick of `mach_absolute_time` on Apple silicon lasts this fraction of nanoseconds.
+/// A tick of `mach_absolute_time` on Apple silicon lasts 125/3 nanoseconds.
 const MACH_TICK: (u128, u128) = (125, 3);
 
 /// Whether event times are in Mach ticks. macOS has one platform, so this holds for the process.

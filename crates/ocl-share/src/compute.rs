@@ -164,7 +164,7 @@ impl Compute {
         self.finish()
     }
 
-    /// Runs `allocate` if `bytes` are within the device's limit, and words a lack of memory.
+    /// Runs `allocate` if `bytes` fit the device's limit, and explains running out of memory.
     pub(crate) fn allocating<T>(
         &self,
         what: &str,

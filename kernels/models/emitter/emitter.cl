@@ -4,7 +4,7 @@
 //
 //     index  ->  cohort (those born in the same step)  ->  band  ->  turn along the band
 //
-// The four of a group of four are born at the same instant, in different places.
+// The four particles of a group are born at the same instant, in different places.
 //
 // So neighbours in memory are neighbours in space, which is what makes the splat's cache work.
 // Emitters that need more, such as children, store each particle's age: see stateful/state.cl.

@@ -23,7 +23,7 @@ typedef struct {
     float rolling_friction;      // the most torque against rolling, over the push times the radius
 } Grains;
 
-// The springs and dampers against shear and against rolling, beside those along the contact.
+// The springs and dampers against shear and against rolling, relative to those along the contact.
 // 2/7 is the usual choice: it makes a spinning grain ring across a contact as fast as along it.
 #define SHEAR_SHARE (2.0f / 7.0f)
 #define ROLL_SHARE 0.1f

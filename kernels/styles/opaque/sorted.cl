@@ -50,7 +50,7 @@ kernel void sorted_gather(Projection projection, Shape shape, Slice slice, globa
     if (shape.has_sizes) out[3 * BATCH] = point.w;
 }
 
-// The low and high corners of each batch, one axis for each work item. fmin and fmax pass over NaNs.
+// The low and high corners of each batch, one axis for each work item. fmin and fmax skip NaNs.
 kernel void sorted_bounds(Shape shape, uint batches, global const float *points, global float *bounds) {
     uint batch = get_global_id(0) / 3, axis = get_global_id(0) % 3;
     if (batch >= batches) return;

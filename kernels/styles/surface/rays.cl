@@ -178,7 +178,7 @@ Hit nearest_hit(const World *world, const Ray *ray) {
     }
     for (int i = 0; i < world->solids.count; i++) {
         Crossing crossing = cross_solid(&world->solids, i, ray->origin, ray->direction, hit.crossing.distance);
-        // Where two pieces of glass overlap, the ray heeds only the first that it entered.
+        // Where two pieces of glass overlap, only the first that the ray entered counts.
         bool is_leaving = dot(crossing.normal, ray->direction) > 0.0f;
         bool counts = i == ray->medium || (!is_leaving && (ray->medium < 0 || world->solids.all[i].material != GLASS));
         if (counts && crossing.distance < hit.crossing.distance) hit.crossing = crossing, hit.what = i;

@@ -145,7 +145,7 @@ impl Session {
         }
     }
 
-    /// Goes back to the scene of the last finished frame, and says whether that is another.
+    /// Goes back to the scene of the last finished frame, and says whether that changed it.
     pub(super) fn undo_undrawn_edit(&mut self, news: &str) -> bool {
         let live = &self.player.scene;
         let drawn = self.player.drawn.take().map(|drawn| Scene { camera: live.camera, ..drawn });
@@ -156,7 +156,7 @@ impl Session {
         true
     }
 
-    /// The score needs OpenCL, so beside the built-in engine it chooses a device for itself.
+    /// The score needs OpenCL, so if the built-in engine is in use it chooses its own device.
     pub(super) fn start_benchmark(&mut self) {
         let Some(engine) = self.player.engine() else { return };
         let device = engine.report().device_index.map(|index| index.to_string());

@@ -48,7 +48,7 @@ pub struct Session {
     /// Pictures to save once a frame has been drawn at the full size.
     pictures_due: Vec<PathBuf>,
     devices: Devices,
-    /// Those of the last switch that was asked for.
+    /// The options of the last device switch that was asked for.
     options: Options,
     /// `machine` is behind the engine until a frame has made its shared objects.
     is_machine_stale: bool,
@@ -223,7 +223,7 @@ impl Session {
         Ok(has_changed)
     }
 
-    /// Tells, once, why a frame of a series cannot be shown. It says whether the frame is another.
+    /// Reports, once, why a frame of a series cannot be shown. Says whether the frame changed.
     fn tell_of_frame(&mut self) -> Result<bool> {
         let timeline = &self.player.timeline;
         if let Some(problem) = timeline.problem().filter(|it| !self.problems_told.contains(*it)) {
@@ -235,7 +235,7 @@ impl Session {
         Ok(std::mem::replace(&mut self.frame_shown, frame) != frame)
     }
 
-    /// Says whether the simulation had any.
+    /// Shows the simulation's notes if it has new ones, and says whether it did.
     fn tell_new_notes(&mut self) -> bool {
         let Some(engine) = self.player.engine() else { return false };
         let notes = engine.run().simulation.notes();

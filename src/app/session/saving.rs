@@ -14,7 +14,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 impl Session {
-    /// Keeps a copy of the scene for as long as it has such edits.
+    /// Keeps a copy of the scene for as long as it has unsaved edits.
     pub(super) fn update_backup(&mut self) {
         match self.is_edited() {
             true => self.backup.keep(&self.document.name, &self.player.scene),

@@ -32,7 +32,7 @@ pub struct Part {
     reference_rate: f64,
     /// Its work is a power of two with an exponent in this range.
     sizes: RangeInclusive<u32>,
-    /// Its rate is taken at the size that lasts this long, beside which fixed costs are small.
+    /// Its rate is taken at the size that lasts this long, where fixed costs hardly matter.
     target_ms: f64,
 }
 

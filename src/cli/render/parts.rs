@@ -30,7 +30,7 @@ pub fn advice(asked: &Path, saved: &Path, next: u32) -> Result<String> {
     ))
 }
 
-/// A list beside `video` whose last entry it is, and the lines before that entry.
+/// The list in `video`'s folder whose last entry is `video`, and the lines before that entry.
 fn list_ending_with(video: &Path) -> Option<(PathBuf, String)> {
     let entries = Path::new(".").join(folder_of(video)).read_dir().ok()?.flatten();
     let paths = entries.map(|entry| video.with_file_name(entry.file_name()));

@@ -1,4 +1,4 @@
-//! The way that one body has come.
+//! One body's orbit trail.
 //!
 //! Its length is counted by how far the body's direction has turned, which is one whole turn for
 //! each orbit whatever its size and period. So one setting suits Mercury and Neptune, in any units.

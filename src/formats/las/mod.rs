@@ -139,7 +139,7 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
         loaded.notes = vec!["its colours are all black, and were left out".into()];
     }
     if !loaded.particles.color.is_empty() && !loaded.notes.iter().any(|it| it.contains("colours")) {
-        notes.push("its 16-bit colours are all below 256, so they were taken for bytes".into());
+        notes.push("its 16-bit colours are all below 256, so they were read as 8-bit".into());
     }
     // Damage that the chunks do not show turns into points at random places.
     if let Some(strays @ 1..) = chunks.map(|_| header.strays(&loaded)) {

@@ -92,7 +92,7 @@ fn any_points_keep_their_millimetres_and_their_values() {
 fn colours_may_be_bytes_or_unused() {
     let with = |color| load(scan(2, false, &[[0; 3]], color)).unwrap();
     assert_eq!(with([200, 100, 0]).particles.color, [[200, 100, 0]]);
-    assert_noted(&with([200, 100, 0]), "taken for bytes");
+    assert_noted(&with([200, 100, 0]), "read as 8-bit");
     assert_eq!(with([255 * 256, 200 * 256, 0]).particles.color, [[255, 200, 0]]);
     assert!(with([0; 3]).particles.color.is_empty());
     assert_noted(&with([0; 3]), "all black");

@@ -134,7 +134,7 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
             if names.len() + 1 == width && (is_named || is_numbered) {
                 names.insert(0, String::new());
                 notes.push(
-                    "the header is one name short, so the first column was taken for row labels"
+                    "the header is one name short, so the first column was read as row labels"
                         .into(),
                 );
             }
@@ -164,9 +164,9 @@ pub fn plan(start: &[u8], options: &ReadOptions) -> Result<Plan> {
             let titles = Vec::from_iter(above.iter().filter(|line| count(line.text).is_none()));
             notes.extend(match titles[..] {
                 [] => None,
-                [only] => Some(format!("line {} was taken for a title", only.number)),
+                [only] => Some(format!("line {} was skipped as a title", only.number)),
                 [first, .., last] => Some(format!(
-                    "lines {} to {} were taken for a title",
+                    "lines {} to {} were skipped as a title",
                     first.number, last.number
                 )),
             });

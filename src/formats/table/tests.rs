@@ -122,7 +122,7 @@ fn what_is_left_out_is_reported() {
 fn every_guess_gets_a_note() {
     for (text, words) in [
         ("1 2 3\n", "no header, so read as --columns x,y,z"),
-        ("A survey\nof the old mill pond\n1 2 3\n", "lines 1 to 2 were taken for a title"),
+        ("A survey\nof the old mill pond\n1 2 3\n", "lines 1 to 2 were skipped as a title"),
         ("x,y,height,m\n1,2,3,4\n", r#"read "height" as z, "m" as mass"#),
         ("x,y,mass\nkpc,kpc,log Msun\n1,2,3\n", "not used as the mass"),
         ("x [deg],y [deg],z [m]\n1,2,3\n", "neither was converted"),

@@ -13,7 +13,7 @@ use std::path::Path;
 pub enum Picture {
     /// Encoded for a display. Its colours are not multiplied by its alpha.
     Srgb(RgbaImage),
-    /// Light, which is.
+    /// Linear light, with premultiplied alpha.
     Linear(Rgba32FImage),
 }
 

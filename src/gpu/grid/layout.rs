@@ -15,7 +15,7 @@ const MARGIN: f32 = 1.002;
 const MOST_CELLS: f32 = 4096.0;
 const CELLS_PER_PARTICLE: usize = 10;
 
-/// `Grid` in `kernels/gpu/grid.cl` has the same layout, and the meanings.
+/// `Grid` in `kernels/gpu/grid.cl` has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct GridLayout {

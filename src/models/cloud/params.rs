@@ -17,7 +17,7 @@ pub const MOST_SWINGING: usize = 1 << 26;
 /// About how many points the range of heights is judged by.
 const HEIGHT_SAMPLES: usize = 4096;
 
-/// `kernels/models/cloud/cloud.cl` has the same layout, and the meanings.
+/// `kernels/models/cloud/cloud.cl` has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Spring {

@@ -29,7 +29,7 @@ pub fn scene(count: u64) -> Result<Scene> {
     Ok(scene)
 }
 
-/// Holds particles from all through the buffer to the closed form, and to being in view.
+/// Checks that particles sampled across the buffer match the closed form and are in view.
 pub fn check(simulation: &mut Simulation) -> Result<()> {
     let count = simulation.scene().count();
     let clip_from_world =
@@ -123,7 +123,7 @@ pub fn frame_splat(bench: &mut BenchContext) -> Result<()> {
     ladder(bench, "frame-splat", Renderer::Splat)
 }
 
-/// They follow the kind of device, not its timings, so that each quick run has the same ones.
+/// The counts of a quick run. They depend on the kind of device, not on timings, so they repeat.
 fn quick_counts(bench: &BenchContext, renderer: Renderer) -> &'static [u64] {
     match (bench.backend.is_gpu(), renderer) {
         (false, _) => &[20_000],

@@ -21,9 +21,9 @@ choices! {
         Cone = "cone",
         /// Along x.
         Line = "line",
-        /// Upright, to be read from the side of -y.
+        /// Upright, and readable when seen from -y.
         Text = "text",
-        /// It stands like text.
+        /// Upright, like text.
         Image = "image",
         /// A mesh's surface.
         Mesh = "mesh",
@@ -158,7 +158,7 @@ impl Emitter {
         }
     }
 
-    /// The first of its keys that only the stateful path obeys.
+    /// The first of its keys that only the stateful path supports.
     pub fn stateful_key(&self) -> Option<&'static str> {
         let keys = [
             ("shape", self.shape as u32 > Shape::Box as u32),

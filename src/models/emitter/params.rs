@@ -54,7 +54,7 @@ pub struct Params {
 }
 
 impl Params {
-    /// The index at which a cohort begins, which is on a whole group of four of four.
+    /// The index at which a cohort begins, which is a multiple of four.
     pub fn start_of(&self, cohort: u32) -> usize {
         (u64::from(cohort) << COHORT_SHIFT).div_ceil(self.stride).next_multiple_of(4) as usize
     }

@@ -14,7 +14,7 @@ const MEAN_WEIGHT: f32 = 0.4;
 /// The proportions of the range.
 pub const SHAPE: Vec3 = Vec3::new(1.0, 1.0, 1.0 / FLATNESS);
 
-/// `kernels/models/flock/flock.cl` has the same layout, and the meanings.
+/// `kernels/models/flock/flock.cl` has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct Flock {

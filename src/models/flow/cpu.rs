@@ -1,4 +1,4 @@
-//! The CPU reference for `kernels/models/flow/flow.cl`, but for fields that a scene writes in OpenCL C.
+//! The CPU reference for `kernels/models/flow/flow.cl`, except for the `code` field.
 
 use super::params::Params;
 use super::settings::Field;

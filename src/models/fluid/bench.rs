@@ -1,4 +1,4 @@
-//! The water's step at several counts, and the dam break as it plays.
+//! The fluid's step at several counts, and the dam break as it plays.
 
 use super::checks::{EXPERIMENT, front, seconds};
 use crate::bench::solvers::{play, steps};

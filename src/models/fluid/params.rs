@@ -1,4 +1,4 @@
-//! The water's constants.
+//! The fluid's constants.
 
 use super::settings;
 use crate::physics::grid::material::Material;
@@ -16,7 +16,7 @@ pub fn compression(density: f32) -> f32 {
     (density - 1.0).clamp(0.0, MOST_COMPRESSION)
 }
 
-/// `kernels/models/fluid/fluid.cl` has the same layout, and the meanings.
+/// `kernels/models/fluid/fluid.cl` has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Fluid {

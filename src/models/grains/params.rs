@@ -17,7 +17,7 @@ const PACKING: f32 = 0.6;
 /// The least distance between two particles of a jet, in the jet's spacings.
 const JET_GAP: f32 = 0.87;
 
-/// `kernels/models/grains/grains.cl` has the same layout, and the meanings.
+/// `kernels/models/grains/grains.cl` has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Grains<const SPINS: bool> {

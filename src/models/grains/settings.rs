@@ -7,7 +7,7 @@ use crate::scene::{Layer, Settings, StartRegion};
 use glam::DVec3;
 use std::f32::consts::SQRT_2;
 
-/// A grain's diameter beside the spacing at the start. The rest is room to be out of line.
+/// A grain's diameter as a fraction of the starting spacing. The rest leaves room for jitter.
 pub const FILL: f64 = 0.9;
 /// Rows start out of line by up to this, in pitches. Grains that cannot roll would otherwise stay
 /// standing in strings, or lock into a crystal.

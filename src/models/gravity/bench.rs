@@ -8,7 +8,7 @@ use crate::engine::Simulation;
 use crate::jobs::block_on;
 use anyhow::{Context, Result, anyhow, ensure};
 
-/// The most by which forces may differ from sums in `f64`, beside their RMS.
+/// The most by which forces may differ from sums in `f64`, relative to their RMS.
 const TOLERANCE: f64 = 1e-4;
 
 /// A step counts as N² interactions.

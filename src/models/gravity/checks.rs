@@ -87,7 +87,7 @@ pub fn kepler(context: &VerifyContext) -> Result<Vec<Check>> {
     let error = |steps| after_a_period(steps).map(|end| end.distance(DVec3::X * farthest));
 
     // The leapfrog's energy error swings with the orbit but never grows. Its largest value over
-    // the first ten orbits is set beside that over the last ten.
+    // the first ten orbits is compared with that over the last ten.
     const STEPS: u64 = 40;
     let mut run = orbit(STEPS)?;
     let mut swings = [0.0_f64; 2];
@@ -233,8 +233,8 @@ pub fn tree(context: &VerifyContext) -> Result<Vec<Check>> {
     ])
 }
 
-/// How far the accelerations of one step were from sums in `f64`, beside their RMS, over a sample
-/// of the bodies.
+/// The error of one step's accelerations against sums in `f64`, relative to their RMS, over a
+/// sample of the bodies.
 pub fn force_error(scene: &Scene, before: &Particles, after: &Particles) -> f64 {
     let sample = accelerations(scene, before, after, 128);
     let error: f64 = sample.iter().map(|[found, exact]| found.distance_squared(*exact)).sum();

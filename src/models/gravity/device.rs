@@ -78,7 +78,7 @@ pub struct Gravity {
     push: Option<Push>,
     settings: settings::Gravity,
     is_tree: bool,
-    /// The size of the error in the accelerations, beside their own, when it was last measured.
+    /// The relative error of the accelerations, when it was last measured.
     error: Option<Summary>,
     units: Units,
     softening_squared: f32,

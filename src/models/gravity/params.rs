@@ -5,7 +5,7 @@ use crate::particles::Particles;
 use crate::scene::Layer;
 use glam::{Vec3, Vec4};
 
-/// Up to this many bodies, the pulls on each are added up with compensation. So few take no time.
+/// Up to this many bodies, forces use compensated summation, which costs little for so few.
 pub const MOST_COMPENSATED: usize = 256;
 
 /// What rounding has left out of a body's position, and out of its velocity.

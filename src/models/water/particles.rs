@@ -18,12 +18,12 @@ use std::ops::Range;
 
 /// The most parts into which a violent step is split.
 pub const MOST_SUBSTEPS: usize = 8;
-/// Water's, in kg/m³.
+/// The density of water, in kg/m³.
 const DENSITY: f32 = 1000.0;
 /// A particle's `extra` values: its foam, its pressure and the fullness around it.
 const EXTRAS: usize = 3;
 
-/// The kernels that depend on the scene's solids and forces, with those.
+/// The scene's solids and forces, and the kernels that depend on them.
 pub struct Kernels {
     surroundings: SurroundingsBuffers,
     program: Program,

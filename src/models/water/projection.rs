@@ -11,7 +11,7 @@ use std::ops::Range;
 
 /// The particles that are in no cell and are listed together, as in `particles.cl`.
 const ASIDE_TOGETHER: usize = 32;
-/// The iterations before the first look at the error, which makes the host wait, and the most.
+/// The iterations before the error is first read back, which makes the host wait.
 const FIRST_ITERATIONS: u32 = 3;
 const MOST_ITERATIONS: u32 = 40;
 /// The share of the velocity's error, and of the shift's, that may be left before a last iteration.

@@ -1,4 +1,4 @@
-//! The solver that water, grains and flocks share: sort into cells, then the model's own passes.
+//! The solver that `fluid`, `grains` and `flock` share: sort into cells, then the model's passes.
 
 pub mod cpu;
 pub mod device;

@@ -1,4 +1,4 @@
-//! The solver that water, grains and flocks share on a device.
+//! The solver that `fluid`, `grains` and `flock` share on a device.
 
 use super::device::{self, Grid};
 use super::material::{self, Material};

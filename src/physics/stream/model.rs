@@ -17,7 +17,7 @@ use std::sync::atomic::AtomicU64;
 /// Builds a program from a model's files, its macros, and text that comes after everything.
 pub type Build<'a> = &'a dyn Fn(&[Source], &[(&str, usize)], &str) -> Result<Program>;
 
-/// A layer's settings, boiled down to what its kernel and its CPU reference take.
+/// A layer's settings, reduced to what its kernel and its CPU reference take.
 pub trait Stream: Send + Sync {
     /// Calls `build` with the model's own part of the program.
     fn program(&self, build: Build) -> Result<Program>;

@@ -12,7 +12,7 @@ pub const SPEED: u32 = 4;
 pub const POSITION: u32 = 5;
 pub const VELOCITY: u32 = 8;
 
-/// The kernel's file has the same layout, and the meanings.
+/// The kernel's file has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct Channel {
@@ -29,7 +29,7 @@ pub struct Bound {
     pub column: Vec<u32>,
 }
 
-/// The kernel's file has the same layout, and the meanings.
+/// The kernel's file has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct Hiding {

@@ -118,7 +118,8 @@ fn check_light(engine: &Engine, reference: &mut Engine) -> Result<()> {
     // Fewer points are larger, and are shaded a little differently.
     ensure!(
         (light / expected - 1.0).abs() < 0.15 && centre.distance(expected_centre) < 0.01,
-        "the picture holds {light:.4} of light at {centre:.3}, not {expected:.4} at {expected_centre:.3}"
+        "the picture's mean brightness is {light:.4}, centred at {centre:.3}, but should be \
+         {expected:.4}, centred at {expected_centre:.3}"
     );
     Ok(())
 }

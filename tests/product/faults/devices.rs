@@ -127,7 +127,7 @@ fn a_device_that_cannot_build_gives_way_to_the_next() {
         let bench = Bench::three_devices(&format!("{switch}=1"));
         let (json, _) = bench.fountain("");
         assert_eq!(json["device_index"], 2);
-        assert_says(&json["notes"], &["passed over device 1", message]);
+        assert_says(&json["notes"], &["skipped device 1", message]);
         let log = fs::read_to_string(bench.sandbox.path(".cache/sparkfield/build-1.log"));
         assert_eq!(log.is_ok_and(|log| log.contains(message)), switch == "build-error");
 

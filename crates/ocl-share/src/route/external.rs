@@ -151,7 +151,7 @@ fn hand(call: &str, function: Hand, compute: &Compute, objects: &[cl_mem]) -> Re
 }
 
 impl Memory {
-    /// Has the one buffer that `create` makes lie in this memory.
+    /// Backs the one buffer that `create` makes with this memory.
     pub(crate) fn place(&self, create: impl FnOnce() -> Result<GlObject>) -> Result<GlObject> {
         // SAFETY: `External::open` found the extensions, and the object is this context's.
         unsafe { with_imported_storage(&self.gl, self.object, create) }

@@ -55,7 +55,7 @@ impl FromStr for Route {
     }
 }
 
-/// A route that was passed over.
+/// A route that was skipped.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
     /// The route.

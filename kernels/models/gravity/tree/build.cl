@@ -74,7 +74,7 @@ int leaf_bits(global const ulong *keys, global const uint *firsts, uint leaves, 
 }
 
 // The largest node that starts at a leaf, other than the first. It is the leaf alone unless that
-// is closer kin to the leaf after it than to the one before.
+// shares more key bits with the leaf after it than with the one before.
 uint node_starting_at(global const ulong *keys, global const uint *firsts, uint leaves, int leaf) {
     if (leaf == (int)leaves) return NO_NODE;
     int before = leaf_bits(keys, firsts, leaves, leaf, leaf - 1);
@@ -142,7 +142,7 @@ int last_sharing(global const ulong *keys, global const uint *firsts, uint leave
     return leaf + distance * direction;
 }
 
-// Branch i has leaf i at one end of its range, and reaches towards the closer kin of that leaf.
+// Branch i has leaf i at one end of its range, and extends to the side that shares more key bits.
 kernel void tree_branches(global const ulong *keys, global const uint *firsts, uint leaves,
                           global const Moments *pyramid, global Node *nodes) {
     int branch = get_global_id(0);

@@ -110,7 +110,7 @@ fn check_light(engines: [&mut Engine; 2]) -> Result<()> {
     let [(light, centre), (expected, expected_centre)] = [found[0], found[1]];
     ensure!(
         (light / expected - 1.0).abs() < 0.04,
-        "the picture holds {light:.4} of light, not {expected:.4}"
+        "the picture's mean brightness is {light:.4}, but should be {expected:.4}"
     );
     ensure!(
         centre.distance(expected_centre) < 0.03,

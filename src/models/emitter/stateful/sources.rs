@@ -52,7 +52,7 @@ pub fn load(emitter: &Emitter) -> Result<Option<Arc<Source>>> {
         Shape::Image => {
             let image = picture::read(path, LARGEST_IMAGE)?;
             let patches = of_pixels(&image, image.width() as f32);
-            Source::new(patches, &format!("{file} is transparent all over"))
+            Source::new(patches, &format!("{file} is fully transparent"))
         }
         Shape::Mesh => Source::new(of_mesh(path)?, &format!("{file} has no faces with an area")),
         _ => of_particles(path),

@@ -52,7 +52,7 @@ impl LaunchLimits {
     }
 }
 
-/// `kernels/models/gravity/pairs.cl` has the same layout, and the meanings.
+/// `kernels/models/gravity/pairs.cl` has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Launch {

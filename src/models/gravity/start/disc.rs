@@ -14,7 +14,7 @@ const THICKNESS: f32 = 0.06;
 /// Plummer's radius and the edge of the bulge and of the halo, in the disc's scale lengths.
 const BULGE: (f32, f32) = (0.35, 2.5);
 const HALO: (f32, f32) = (3.0, 10.0);
-/// The particles for each unit of mass in the halo, beside those in the disc: it is hardly seen.
+/// The halo's particles per unit of mass, relative to the disc's. The halo is hardly seen.
 const HALO_SAMPLING: f32 = 0.12;
 const HALO_COLOR: Vec3 = Vec3::new(0.13, 0.11, 0.2);
 /// Glowing hydrogen around the youngest stars.

@@ -24,7 +24,7 @@ struct Kernels {
     branches: Kernel,
 }
 
-/// What there is more of when there are more leaves.
+/// The buffers whose size depends on the number of leaves.
 pub struct Nodes {
     /// Each leaf's first body, and then the count of bodies.
     pub firsts: Buffer<u32>,

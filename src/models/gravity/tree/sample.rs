@@ -12,7 +12,7 @@ const SAMPLES: usize = 1024;
 /// The most parts that the sources are cut into. Each has a work item for every few samples.
 const PARTS: usize = 512;
 
-/// The size of the error in a body's acceleration, beside that of the acceleration.
+/// The size of the error in a body's acceleration, relative to that of the acceleration.
 /// `squares` are the squared softening and the least squared distance.
 pub fn force_error(
     gpu: &Gpu,

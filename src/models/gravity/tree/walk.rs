@@ -9,7 +9,7 @@ use glam::Vec4;
 use ocl_share::{Arg, Kernel};
 use std::collections::hash_map::{Entry, HashMap};
 
-/// One batch of leaves. The kernels have the same layout, and the meanings.
+/// One batch of leaves. `walk.cl` has the same layout, and explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Walk {
