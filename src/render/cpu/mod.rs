@@ -3,10 +3,12 @@
 mod bloom;
 mod image;
 mod resample;
+mod resize;
 mod tone_map;
 
 use self::bloom::Bloom;
 use self::image::HalfImage;
+use self::resize::Resizer;
 use super::raw::{self, BgraTexture};
 use anyhow::{Context, Result};
 use glium::framebuffer::SimpleFrameBuffer;
@@ -25,6 +27,7 @@ pub struct CpuPostProcessor {
     scene: HalfImage,
     bloom: Bloom,
     pixels: Vec<u32>,
+    resizer: Resizer,
     /// Upside down, as Mesa stores a window.
     picture: Option<BgraTexture>,
     /// Whether `picture` is of an earlier frame.
@@ -41,6 +44,7 @@ impl CpuPostProcessor {
             scene: HalfImage::default(),
             bloom: Bloom::default(),
             pixels: Vec::new(),
+            resizer: Resizer::default(),
             picture: None,
             is_stale: true,
             time: Duration::ZERO,
@@ -55,29 +59,30 @@ impl CpuPostProcessor {
         weights: [f32; 2],
         surface: &impl Surface,
     ) -> Result<()> {
-        let size @ (width, height) = scene.dimensions();
-        let whole = Rect { left: 0, bottom: 0, width, height };
+        let size @ (width, height) = surface.get_dimensions();
         let kept = self.picture.take().filter(|picture| picture.0.dimensions() == size);
+        self.is_stale |= kept.is_none();
         let picture = self.picture.insert(kept.map_or_else(|| BgraTexture::new(gl, size), Ok)?);
         if std::mem::take(&mut self.is_stale) {
-            raw::read_halves(gl, scene, &mut self.scene.texels)?;
-            self.scene.width = width as usize;
-            let (started, scene, bloom, pixels) =
-                (Instant::now(), &self.scene, &mut self.bloom, &mut self.pixels);
-            pixels.resize(scene.texels.len(), 0);
-            self.threads
-                .install(|| tone_map::tone_map(scene, bloom.spread(scene), weights, pixels));
-            picture.write(gl, pixels)?;
+            let (light, bloom) = (&mut self.scene, &mut self.bloom);
+            let (pixels, resizer) = (&mut self.pixels, &mut self.resizer);
+            raw::read_halves(gl, scene, &mut light.texels)?;
+            light.width = scene.width() as usize;
+            pixels.resize(light.texels.len(), 0);
+            let (started, is_resized) = (Instant::now(), scene.dimensions() != size);
+            let finished = self.threads.install(|| {
+                tone_map::tone_map(light, bloom.spread(light), weights, pixels);
+                let size = (width as usize, height as usize);
+                if is_resized { resizer.resize(pixels, light.width, size) } else { pixels }
+            });
+            picture.write(gl, finished)?;
             self.time = started.elapsed();
         }
-        let (width, height) = surface.get_dimensions();
+        let whole = Rect { left: 0, bottom: 0, width, height };
         let flipped =
             BlitTarget { left: 0, bottom: height, width: width as i32, height: -(height as i32) };
-        let filter = match (width, height) == size {
-            true => MagnifySamplerFilter::Nearest,
-            false => MagnifySamplerFilter::Linear,
-        };
-        SimpleFrameBuffer::new(gl, &picture.0)?.blit_color(&whole, surface, &flipped, filter);
+        let picture = SimpleFrameBuffer::new(gl, &picture.0)?;
+        picture.blit_color(&whole, surface, &flipped, MagnifySamplerFilter::Nearest);
         Ok(())
     }
 }
