@@ -8,7 +8,7 @@ use crate::bench::score::{self, devices};
 use crate::bench::{Progress, Run};
 use crate::formats::atomic;
 use crate::machine::Options;
-use crate::ui::benchmark::{RankedDevice, Sheet};
+use crate::ui::benchmark::{BenchmarkDialog, RankedDevice};
 use anyhow::{Context, Result};
 use std::io::Write;
 use std::path::PathBuf;
@@ -56,9 +56,9 @@ impl Benchmark {
 
     fn end(&mut self, outcome: Result<Run>) {
         *self = Self::Ended(outcome.map(Box::new));
-        match self.sheet() {
-            Some(Sheet::Scored { score, .. }) => say(format_args!("Score {score}")),
-            Some(Sheet::Failed(reason)) => say(format_args!("No score: {reason}")),
+        match self.dialog() {
+            Some(BenchmarkDialog::Scored { score, .. }) => say(format_args!("Score {score}")),
+            Some(BenchmarkDialog::Failed(reason)) => say(format_args!("No score: {reason}")),
             _ => {}
         }
     }
@@ -80,11 +80,11 @@ impl Benchmark {
         true
     }
 
-    pub fn sheet(&self) -> Option<Sheet> {
+    pub fn dialog(&self) -> Option<BenchmarkDialog> {
         Some(match self {
             Self::Closed => return None,
             Self::Running { progress: Some(Progress { name, done, total }), .. } => {
-                Sheet::Measuring {
+                BenchmarkDialog::Measuring {
                     label: format!(
                         "Measuring {}, part {} of {total}",
                         score::title(name),
@@ -94,10 +94,10 @@ impl Benchmark {
                 }
             }
             Self::Waiting | Self::Running { .. } => {
-                Sheet::Measuring { label: "Starting".into(), fraction: 0.0 }
+                BenchmarkDialog::Measuring { label: "Starting".into(), fraction: 0.0 }
             }
             Self::Ended(Ok(run)) => result(run),
-            Self::Ended(Err(error)) => Sheet::Failed(format!("{error:#}")),
+            Self::Ended(Err(error)) => BenchmarkDialog::Failed(format!("{error:#}")),
         })
     }
 
@@ -111,10 +111,10 @@ impl Benchmark {
     }
 }
 
-fn result(run: &Run) -> Sheet {
+fn result(run: &Run) -> BenchmarkDialog {
     let measured = match devices::ScoredDevice::of(run) {
         Ok(measured) => measured,
-        Err(reason) => return Sheet::Failed(reason),
+        Err(reason) => return BenchmarkDialog::Failed(reason),
     };
     let (score, ranked) = (score::text(measured.score), devices::ranked(Some(measured)));
     let row = |(device, is_this): &(devices::ScoredDevice, bool)| RankedDevice {
@@ -123,5 +123,9 @@ fn result(run: &Run) -> Sheet {
         share: (device.score / ranked[0].0.score) as f32,
         is_this: *is_this,
     };
-    Sheet::Scored { score, parts: devices::rates(run), devices: ranked.iter().map(row).collect() }
+    BenchmarkDialog::Scored {
+        score,
+        parts: devices::rates(run),
+        devices: ranked.iter().map(row).collect(),
+    }
 }

@@ -8,9 +8,14 @@ use crate::formats::{
 use anyhow::Result;
 use image::RgbaImage;
 use image::imageops::{self, FilterType};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
+
+/// The names that have been given out. A save that waits its turn has not made its file yet.
+static GIVEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// An unused name in the user's folder for such files, or else in the current one.
 pub fn fresh_path(folder: Option<PathBuf>, scene: &str, extension: &str) -> PathBuf {
@@ -19,7 +24,10 @@ pub fn fresh_path(folder: Option<PathBuf>, scene: &str, extension: &str) -> Path
     // A % would make the name a pattern for numbered frames.
     let scene = scene.replace('%', "_");
     let mut paths = (1_u32..).map(|number| folder.join(format!("{scene}-{number:03}.{extension}")));
-    paths.find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+    let mut given = GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
+    paths
+        .find(|path| path.symlink_metadata().is_err() && given.insert(path.clone()))
+        .unwrap_or_default()
 }
 
 /// Encodes frames on another thread. Dropping it ends the recording, and keeps the file.
@@ -130,11 +138,12 @@ mod tests {
     use image::Rgba;
 
     #[test]
-    fn a_fresh_path_never_names_an_existing_file() {
+    fn a_fresh_path_never_names_an_existing_file_or_one_that_is_yet_to_be_written() {
         let folder = tempfile::tempdir().unwrap();
         let next = || fresh_path(Some(folder.path().into()), "50%d", "png");
-        std::fs::write(next(), "").unwrap();
+        std::fs::write(folder.path().join("50_d-001.png"), "").unwrap();
         assert_eq!(next(), folder.path().join("50_d-002.png"));
+        assert_eq!(next(), folder.path().join("50_d-003.png"));
     }
 
     #[test]

@@ -75,7 +75,7 @@ impl Request {
         Some(match self {
             Self::Open(path) | Self::Fill(path, ..) => format!("Opening {}", file_name(path)),
             Self::Reload(path, _) => format!("Reading {}", file_name(path)),
-            Self::OpenAlone(..) => "Making room".into(),
+            Self::OpenAlone(..) => "Freeing memory".into(),
             Self::Reset => "Starting again".into(),
             Self::Edit(..) => "Applying the edit".into(),
             Self::Count(particles) => format!("Making {} particles", count::short(*particles)),

@@ -357,7 +357,7 @@ impl Player {
         is_frozen |= picks || self.must_restart();
         let (now, is_playing) = (Instant::now(), !self.paused && !is_frozen);
         if is_playing {
-            self.wind(now);
+            self.advance_clock(now);
         } else if !self.stale && (is_frozen || self.clock.due() == 0) {
             return Ok(());
         }
@@ -479,7 +479,7 @@ impl Player {
         self.scene.at(self.time).speed.into()
     }
 
-    fn wind(&mut self, now: Instant) {
+    fn advance_clock(&mut self, now: Instant) {
         let rate = self.speed() / f64::from(self.scene.step());
         let elapsed = self.began.replace(now).map_or(0.0, |then| (now - then).as_secs_f64());
         match &self.recorder {

@@ -84,9 +84,12 @@ impl Viewer {
         let mut render_size = scaled(screen.size(), preferences.render_scale);
         // A scripted run must do the same work every time.
         let start = if launch.frames.is_some() { Engine::new } else { Engine::filled };
+        let is_scale_remembered = launch.render_scale.is_none() && render_size != screen.size();
         let engine = match start(&screen.gl, source, &options, render_size) {
-            Err(error) if options != launch.options || render_size != screen.size() => {
-                (preferences.render_scale, render_size) = (100, screen.size());
+            Err(error) if options != launch.options || is_scale_remembered => {
+                if is_scale_remembered {
+                    (preferences.render_scale, render_size) = (100, screen.size());
+                }
                 let source = Source::open_to_play(&launch.scene, &launch.overrides)?;
                 let engine = start(&screen.gl, source, &launch.options, render_size)?;
                 notes.push(format!("Last time's settings do not work here: {error:#}"));
@@ -303,7 +306,7 @@ impl Viewer {
     /// Gives the user's commands, and how long the overlay can do without a frame.
     fn lay_out(&mut self) -> (Vec<Command>, Duration) {
         let (job, is_edited) = (self.session.job_state(), self.session.is_edited());
-        let (auto_scale, benchmark) = (self.session.auto_scale(), self.session.benchmark.sheet());
+        let (auto_scale, benchmark) = (self.session.auto_scale(), self.session.benchmark.dialog());
         let Session { player, overlay, document, machine, columns, .. } = &mut self.session;
         let state = State {
             scene: &player.scene,

@@ -7,6 +7,7 @@ pub mod compare;
 mod context;
 pub mod files;
 pub mod frames;
+pub mod handover;
 pub mod html;
 mod image;
 mod load;

@@ -99,10 +99,10 @@ impl Run {
         let ((scene, carries_on), backend) = (self.fitted(scene.clone()), &self.simulation.backend);
         let old = &self.simulation;
         let keeps = |(layer, new): (&RunningLayer, &crate::scene::Layer)| {
-            let mut setup = Setup::clone(&layer.rules.setup);
+            let mut setup = Setup::clone(&layer.inputs.setup);
             setup.layer = new.clone();
             let input = input(backend, &setup, old.renderer, layer.has_own_colors());
-            layer.can_keep_vertices(&setup, input) && layer.rules.setup.moves_like(&setup)
+            layer.can_keep_vertices(&setup, input) && layer.inputs.setup.moves_like(&setup)
         };
         let is_animated = |index| scene.animates_layer(index) || old.scene().animates_layer(index);
         let is_alike =

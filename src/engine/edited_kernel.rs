@@ -30,10 +30,10 @@ pub fn fountain() -> Result<Source> {
 
 /// The fountain's kernels, with this source for `points_step`, or else the original.
 pub fn build(gpu: &Gpu, source: Option<&str>) -> Result<InPlace> {
-    let rules = layer::rules(fountain()?.setups()?.swap_remove(0), Input::VertexBuffers)?;
+    let inputs = layer::inputs(fountain()?.setups()?.swap_remove(0), Input::VertexBuffers)?;
     let original = InPlace::new(
         gpu,
-        rules.stream.context("the fountain is not a stream of independent particles")?.0,
+        inputs.stream.context("the fountain is not a stream of independent particles")?.0,
     )?;
     match source {
         Some(source) => original.with_step(source),

@@ -70,7 +70,7 @@ async fn for_each_chunk<T: Send + 'static>(
                 Content::State => layer.read_state(range).await?,
                 Content::Present => layer.read(range).await?,
             };
-            let (setup, step) = (layer.rules.setup.clone(), layer.clock.steps);
+            let (setup, step) = (layer.inputs.setup.clone(), layer.clock.steps);
             let taken = taker.run(move |taker| {
                 ensure_finite(&chunk, &setup.layer, step)?;
                 let chunk = match content {
@@ -105,7 +105,7 @@ async fn write<W: Send + 'static>(
 /// How many of a layer's particles are in the scene. Only in a tank or a stateful stream can
 /// some be waiting.
 async fn count_present(layer: &RunningLayer, control: &Control) -> Result<usize> {
-    if layer.layer().model.settings().tank().is_none() && !layer.rules.is_stateful() {
+    if layer.layer().model.settings().tank().is_none() && !layer.inputs.is_stateful() {
         return Ok(layer.layer().count());
     }
     let (count, layers) = (Worker::new(0), std::slice::from_ref(layer));

@@ -283,7 +283,7 @@ impl Engine {
                 });
             }
             if view.is_occluded || stage == Stage::Refractive && self.sky.is_some() {
-                self.reach(&mut reached, stage, targets).await?;
+                self.draw_up_to(&mut reached, stage, targets).await?;
             }
             let frame = LayerFrame {
                 backend: &backend,
@@ -301,7 +301,7 @@ impl Engine {
                 continue;
             }
 
-            self.reach(&mut reached, stage, targets).await?;
+            self.draw_up_to(&mut reached, stage, targets).await?;
             let (share, drawer) = (backend.share_if_any().await, &mut self.drawers[index].1);
             let buffers = self.run.simulation.layers[index].store.for_gl(share.as_deref())?;
             let name = if layer.name.is_empty() { catalog::style(layer).name } else { &layer.name };
@@ -310,7 +310,7 @@ impl Engine {
             })?;
             views.push((index, view));
         }
-        self.reach(&mut reached, Stage::Volume, targets).await?;
+        self.draw_up_to(&mut reached, Stage::Volume, targets).await?;
         for (index, view) in &views {
             let (running, drawer) = (&self.run.simulation.layers[*index], &self.drawers[*index].1);
             let Some(annotations) = &running.annotations else { continue };
@@ -349,7 +349,7 @@ impl Engine {
     }
 
     /// Draws what comes before a stage and belongs to no layer, unless that has been `reached`.
-    async fn reach(
+    async fn draw_up_to(
         &mut self,
         reached: &mut Option<Stage>,
         stage: Stage,

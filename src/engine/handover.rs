@@ -23,7 +23,7 @@ static REVISION: AtomicU64 = AtomicU64::new(1);
 
 /// The vertices that a layer needs.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Need {
+pub struct VertexSpec {
     /// 0 if it needs none.
     pub count: usize,
     /// OpenGL draws them.
@@ -88,7 +88,7 @@ impl DeviceStore {
         Vertices { sizes, revision, ..Vertices::new(buffers, self.chunk_len, self.count) }
     }
 
-    async fn new(backend: &Backend, gpu: &Gpu, need: Need) -> Result<Self> {
+    async fn new(backend: &Backend, gpu: &Gpu, need: VertexSpec) -> Result<Self> {
         let (count, chunk_len) = (need.count, memory::vertices_per_buffer(backend, need.is_shared));
         let (mut shared, mut sizes) = (Vec::new(), Vec::new());
         let (mut private, mut private_sizes) = (Vec::new(), Vec::new());
@@ -118,7 +118,7 @@ impl DeviceStore {
 }
 
 impl HostStore {
-    fn new(backend: &Backend, need: Need) -> Result<Self> {
+    fn new(backend: &Backend, need: VertexSpec) -> Result<Self> {
         let advice = "there is not enough memory; lower -n";
         let vertices = bytemuck::try_zeroed_vec(need.count).ok().context(advice)?;
         let sizes = bytemuck::try_zeroed_vec(if need.has_sizes { need.count } else { 0 })
@@ -147,7 +147,7 @@ impl HostStore {
 }
 
 impl Store {
-    pub async fn new(backend: &Backend, need: Need) -> Result<Self> {
+    pub async fn new(backend: &Backend, need: VertexSpec) -> Result<Self> {
         Ok(match &backend.gpu {
             Some(gpu) => Self::Device(DeviceStore::new(backend, gpu, need).await?),
             None => Self::Host(HostStore::new(backend, need)?),

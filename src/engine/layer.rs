@@ -3,9 +3,9 @@
 use super::annotations::Annotations;
 use super::carried::Carried;
 use super::clock::Clock;
-use super::handover::{Need, Store};
+use super::handover::{Store, VertexSpec};
 use super::memory;
-use super::motion::{Motion, Rules, State};
+use super::motion::{ModelInputs, Motion, State};
 use super::source::Start;
 use crate::gpu::Gpu;
 use crate::jobs::{Control, Worker, offload};
@@ -39,7 +39,7 @@ pub enum Binder {
 /// Its clones share the particles, so only one of them may take steps.
 #[derive(Clone)]
 pub struct RunningLayer {
-    pub rules: Rules,
+    pub inputs: ModelInputs,
     pub input: Input,
     pub clock: Clock,
     /// The vertices are behind the particles or their settings.
@@ -78,20 +78,20 @@ impl StateSource<'_> {
     }
 }
 
-pub fn rules(setup: Setup, input: Input) -> Result<Rules> {
+pub fn inputs(setup: Setup, input: Input) -> Result<ModelInputs> {
     let stream = match catalog::model(&setup.layer).motion {
         physics::Motion::Stream(new) => Some(new(&setup)?),
         physics::Motion::Solver(_) => None,
     };
     let stream = stream.map(|it| (it.clone(), memory::storage(&setup.layer, &*it, input)));
-    Ok(Rules { setup: Arc::new(setup), stream })
+    Ok(ModelInputs { setup: Arc::new(setup), stream })
 }
 
-fn need(layer: &Layer, input: Input) -> Need {
+fn need(layer: &Layer, input: Input) -> VertexSpec {
     let (count, is_shared) = (layer.count(), input == Input::VertexBuffers);
     let count = if memory::has_vertices(layer, input) { count } else { 0 };
     let has_sizes = (is_shared || input == Input::Raster) && layer.look.binds_size();
-    Need { count, is_shared, has_sizes }
+    VertexSpec { count, is_shared, has_sizes }
 }
 
 fn new_solver(
@@ -127,13 +127,13 @@ impl RunningLayer {
         control: &Control,
     ) -> Result<Self> {
         let particles = setup.layer.particles;
-        match Self::build(backend, rules(setup, input)?, input, (from, clock), control).await {
+        let advice =
+            memory::advice([&setup.layer].into_iter(), &count::short(particles.div_ceil(2)));
+        match Self::build(backend, inputs(setup, input)?, input, (from, clock), control).await {
             Err(error) if is_out_of_memory(&error) => {
-                let (asked, half) = (count::short(particles), count::short(particles.div_ceil(2)));
-                let device = backend.device_name();
-                Err(error.context(format!(
-                    "{device} has no room for {asked} particles now; try -n {half}"
-                )))
+                let (asked, device) = (count::short(particles), backend.device_name());
+                Err(error
+                    .context(format!("{device} has no room for {asked} particles now. {advice}")))
             }
             built => built,
         }
@@ -141,22 +141,22 @@ impl RunningLayer {
 
     async fn build(
         backend: &Backend,
-        rules: Rules,
+        inputs: ModelInputs,
         input: Input,
         (from, clock): (StateSource<'_>, Clock),
         control: &Control,
     ) -> Result<Self> {
-        let store = Rc::new(Store::new(backend, need(&rules.setup.layer, input)).await?);
-        let (state, carried) = match &catalog::model(&rules.setup.layer).motion {
+        let store = Rc::new(Store::new(backend, need(&inputs.setup.layer, input)).await?);
+        let (state, carried) = match &catalog::model(&inputs.setup.layer).motion {
             physics::Motion::Solver(kind) => {
-                Self::start_solver(backend, &rules, kind, from, control).await?
+                Self::start_solver(backend, &inputs, kind, from, control).await?
             }
             physics::Motion::Stream(_) => {
-                (Self::start_stream(backend, &rules, input).await?, Carried::default())
+                (Self::start_stream(backend, &inputs, input).await?, Carried::default())
             }
         };
         let mut layer = Self {
-            motion: Worker::new(Motion::new(state, rules.setup.clone(), backend.gpu.clone())),
+            motion: Worker::new(Motion::new(state, inputs.setup.clone(), backend.gpu.clone())),
             origin: match from {
                 StateSource::Start(start) => start.origin(),
                 StateSource::Running(layer) => layer.origin,
@@ -170,12 +170,12 @@ impl RunningLayer {
             annotations: None,
             carried: Arc::new(carried),
             backend: backend.clone(),
-            rules,
+            inputs,
             input,
             clock,
             store,
         };
-        if layer.rules.stream.is_some() {
+        if layer.inputs.stream.is_some() {
             layer.fill_stream(from, control).await?;
         }
         if let StateSource::Running(old) = from {
@@ -209,13 +209,13 @@ impl RunningLayer {
     /// A solver is given its whole starting state at once.
     async fn start_solver(
         backend: &Backend,
-        rules: &Rules,
+        inputs: &ModelInputs,
         kind: &'static SolverKind,
         from: StateSource<'_>,
         control: &Control,
     ) -> Result<(State, Carried)> {
         let (gpu, setup, gathered) =
-            (backend.gpu.clone(), rules.setup.clone(), Worker::new(Particles::default()));
+            (backend.gpu.clone(), inputs.setup.clone(), Worker::new(Particles::default()));
         let (count, mut file) = (setup.layer.count(), None);
         match from {
             StateSource::Start(Start::Fresh) => {}
@@ -242,13 +242,13 @@ impl RunningLayer {
         build.await
     }
 
-    async fn start_stream(backend: &Backend, rules: &Rules, input: Input) -> Result<State> {
-        let (gpu, layer) = (backend.gpu.clone(), &rules.setup.layer);
+    async fn start_stream(backend: &Backend, inputs: &ModelInputs, input: Input) -> Result<State> {
+        let (gpu, layer) = (backend.gpu.clone(), &inputs.setup.layer);
         let (stream, storage) =
-            rules.stream.clone().context("this model is not a stream of independent particles")?;
+            inputs.stream.clone().context("this model is not a stream of independent particles")?;
         let (count, has_vertices) = (layer.count(), memory::has_vertices(layer, input));
         let variant = Variant { spots: view::spots(layer), is_occluded: false };
-        let is_stateful = rules.is_stateful();
+        let is_stateful = inputs.is_stateful();
         let build = offload(move || {
             Ok(match gpu {
                 Some(gpu) if is_stateful => State::Stateful(stream.start_stateful(&gpu, variant)?),
@@ -307,9 +307,9 @@ impl RunningLayer {
             return Ok(());
         }
         let (setup, carried, gpu) =
-            (self.rules.setup.clone(), self.carried.clone(), self.backend.gpu.clone());
+            (self.inputs.setup.clone(), self.carried.clone(), self.backend.gpu.clone());
         let (origin, needs_tinting, has_sizes) =
-            (self.origin, self.rules.stream.is_some(), self.need().has_sizes);
+            (self.origin, self.inputs.stream.is_some(), self.need().has_sizes);
         let overview = self.overview.clone();
         let resolve = offload(move || -> Result<_> {
             let columns = Columns {
@@ -326,7 +326,7 @@ impl RunningLayer {
             Ok(Some((Arc::new(channels), on_device, scale)))
         });
         let resolved = resolve.await?;
-        if self.rules.stream.is_none() {
+        if self.inputs.stream.is_none() {
             let channels = resolved.as_ref().map(|(channels, ..)| channels.clone());
             self.annotations = Annotations::new(
                 self.layer(),
@@ -374,10 +374,10 @@ impl RunningLayer {
     }
 
     pub fn layer(&self) -> &Layer {
-        &self.rules.setup.layer
+        &self.inputs.setup.layer
     }
 
-    fn need(&self) -> Need {
+    fn need(&self) -> VertexSpec {
         need(self.layer(), self.input)
     }
 
@@ -386,7 +386,7 @@ impl RunningLayer {
     }
 
     fn lives(&self, range: &Range<usize>) -> Option<Vec<f32>> {
-        self.rules.stream.as_ref()?.0.lives(range, &self.next_step())
+        self.inputs.stream.as_ref()?.0.lives(range, &self.next_step())
     }
 
     /// Whether particles are born again and again, so that none can stay lost.
@@ -414,14 +414,14 @@ impl RunningLayer {
         if !self.can_keep_vertices(setup, input) {
             return Ok(None);
         }
-        let rules = rules(setup.clone(), input)?;
+        let inputs = inputs(setup.clone(), input)?;
         let clock = self.clock.with_dt(setup.layer.step());
         let mut updated =
-            Self { rules: rules.clone(), input, clock, is_stale: true, ..self.clone() };
+            Self { inputs: inputs.clone(), input, clock, is_stale: true, ..self.clone() };
         if setup.layer.look != self.layer().look {
             updated.bind_channels().await?;
         }
-        Ok(updated.with_motion(move |motion| motion.follow(&rules)).await?.then_some(updated))
+        Ok(updated.with_motion(move |motion| motion.follow(&inputs)).await?.then_some(updated))
     }
 
     /// What the solver last said about itself.
@@ -434,9 +434,9 @@ impl RunningLayer {
         &self,
         work: impl FnOnce(&mut Motion) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (rules, facts) = (self.rules.clone(), self.facts.clone());
+        let (inputs, facts) = (self.inputs.clone(), self.facts.clone());
         let run = self.motion.run(move |motion| {
-            let result = motion.follow(&rules).and_then(|_| work(motion));
+            let result = motion.follow(&inputs).and_then(|_| work(motion));
             if let Some(solver) = motion.solver() {
                 *facts.lock().unwrap_or_else(PoisonError::into_inner) = solver.facts();
             }
@@ -469,8 +469,8 @@ impl RunningLayer {
     ) -> Result<Particles> {
         let in_place =
             self.with_in_place(|stream, vertices| stream.read(vertices, range.clone())).await?;
-        let (next, stream) = (self.next_step(), self.rules.stream.clone());
-        let is_stateful = self.rules.is_stateful();
+        let (next, stream) = (self.next_step(), self.inputs.stream.clone());
+        let is_stateful = self.inputs.is_stateful();
         let read = self.with_motion(move |motion| {
             let mut state = in_place.map_or_else(|| motion.read(range.clone(), &next), Ok)?;
             if is_stateful {

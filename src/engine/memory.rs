@@ -123,13 +123,20 @@ pub fn check(backend: &Backend, setups: &[Setup], inputs: &[Input]) -> Result<()
     let (asked, most, device) =
         (count::short(particles(setups)), count::short(most), backend.device_name());
     let needed = needed(backend, setups, inputs);
+    let advice = advice(setups.iter().map(|it| &it.layer), &most);
     if let Some(model) = model.filter(|_| needed <= budget(backend)) {
-        bail!(
-            "{asked} particles are more than the {model} model can hold on {device}. Try -n {most}"
-        );
+        bail!("{asked} particles are more than the {model} model can hold on {device}. {advice}");
     }
     let (needed, has) = (size(needed), size(backend.memory()));
-    bail!("{asked} particles need {needed}; {device} has {has}{free}. Try -n {most}")
+    bail!("{asked} particles need {needed}; {device} has {has}{free}. {advice}")
+}
+
+/// How to come down to this many particles. `-n` cannot change the count of a file.
+pub fn advice<'a>(mut layers: impl Iterator<Item = &'a Layer>, most: &str) -> String {
+    match layers.all(|layer| layer.file.is_empty()) {
+        true => format!("Try -n {most}"),
+        false => format!("Thin the particle file out to {most}, or choose another --device"),
+    }
 }
 
 fn size(bytes: u64) -> String {

@@ -33,6 +33,7 @@ mod series;
 mod simulation;
 mod sky;
 mod snapshot;
+mod solids;
 mod source;
 mod step;
 #[cfg(test)]

@@ -34,13 +34,13 @@ pub enum State {
 
 /// The settings that a model runs with.
 #[derive(Clone)]
-pub struct Rules {
+pub struct ModelInputs {
     pub setup: Arc<Setup>,
     /// A stream, and how it is stored if it has no vertices.
     pub stream: Option<(Arc<dyn Stream>, Storage)>,
 }
 
-impl Rules {
+impl ModelInputs {
     pub fn is_stateful(&self) -> bool {
         matches!(self.stream, Some((_, Storage::Stateful)))
     }
@@ -87,18 +87,18 @@ impl Motion {
     /// Takes on changed settings. `false` asks to be built anew from the current state.
     ///
     /// Every use starts with this, so an edit that was given up halfway leaves nothing behind.
-    pub fn follow(&mut self, rules: &Rules) -> Result<bool> {
-        if Arc::ptr_eq(&self.setup, &rules.setup) {
+    pub fn follow(&mut self, inputs: &ModelInputs) -> Result<bool> {
+        if Arc::ptr_eq(&self.setup, &inputs.setup) {
             return Ok(true);
         }
-        if !self.setup.moves_like(&rules.setup) {
-            match (&mut self.state, rules.stream.clone(), &self.gpu) {
+        if !self.setup.moves_like(&inputs.setup) {
+            match (&mut self.state, inputs.stream.clone(), &self.gpu) {
                 (State::Stateful(state), ..) => {
-                    if !state.update_settings(&rules.setup)? {
+                    if !state.update_settings(&inputs.setup)? {
                         return Ok(false);
                     }
                 }
-                (State::InPlace(state), Some((stream, _)), Some(gpu)) if !rules.is_stateful() => {
+                (State::InPlace(state), Some((stream, _)), Some(gpu)) if !inputs.is_stateful() => {
                     *state = InPlace::new(gpu, stream)?
                 }
                 (State::Fused(state), Some((stream, storage)), _) if state.storage == storage => {
@@ -107,14 +107,14 @@ impl Motion {
                 (State::CpuStream(state), Some((stream, _)), _) => state.update_settings(stream)?,
                 _ => {
                     let Some(solver) = self.solver() else { return Ok(false) };
-                    if !solver.update_settings(&rules.setup)? {
+                    if !solver.update_settings(&inputs.setup)? {
                         return Ok(false);
                     }
                 }
             }
             self.is_warm = false;
         }
-        self.setup = rules.setup.clone();
+        self.setup = inputs.setup.clone();
         Ok(true)
     }
 

@@ -127,7 +127,7 @@ impl Simulation {
     pub(super) fn bytes(&self) -> u64 {
         let bytes = |it: &RunningLayer| {
             it.layer().particles
-                * memory::bytes_per_particle(&self.backend, &it.rules.setup, it.input)
+                * memory::bytes_per_particle(&self.backend, &it.inputs.setup, it.input)
         };
         self.layers.iter().map(bytes).sum()
     }

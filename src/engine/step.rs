@@ -38,8 +38,8 @@ impl RunningLayer {
     pub async fn step(&mut self, frame: Frame, drawing: Option<Drawing<'_>>) -> Result<Costs> {
         let (store, has_vertices) =
             (self.store.clone(), memory::has_vertices(self.layer(), self.input));
-        match (&*store, self.rules.stream.is_some()) {
-            (Store::Device(store), true) if self.rules.is_stateful() => {
+        match (&*store, self.inputs.stream.is_some()) {
+            (Store::Device(store), true) if self.inputs.is_stateful() => {
                 self.step_stateful(store, frame, drawing, has_vertices).await
             }
             (Store::Device(store), true) if has_vertices => self.step_in_place(store, frame).await,
@@ -58,7 +58,7 @@ impl RunningLayer {
         }
         let (worker, mut clock) = (self.motion.clone(), self.clock);
         let mut motion = worker.lock().await;
-        motion.follow(&self.rules)?;
+        motion.follow(&self.inputs)?;
         // Few particles take no time, and so stay on the window's thread from start to end.
         let is_slow = self.layer().count() >= SLOW_COUNT;
         let may_compile = !std::mem::replace(&mut motion.is_warm, frame.steps > 0) || self.is_stale;
@@ -201,7 +201,7 @@ impl RunningLayer {
         has_vertices: bool,
     ) -> Result<Costs> {
         let started = Instant::now();
-        if self.rules.stream.is_none() {
+        if self.inputs.stream.is_none() {
             self.solve(frame).await?;
             frame.steps = 0;
         }

@@ -76,7 +76,7 @@ impl Simulation {
             (self.source.setups_at(time).swap_remove(index), &self.layers[index]);
         (look.extent, look.top_speed) = (setup.layer.look.extent, setup.layer.look.top_speed);
         setup.layer.look = look;
-        if layer.clock.pending.is_some() || setup == *layer.rules.setup {
+        if layer.clock.pending.is_some() || setup == *layer.inputs.setup {
             return Ok(false);
         }
         let input = input(&self.backend, &setup, self.renderer, layer.has_own_colors());

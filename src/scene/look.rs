@@ -200,7 +200,7 @@ impl Look {
             v.number(orbits, &mut self.orbits, 0.0..=20.0);
             let count = key("orbit_count", "", "How many of the first particles leave a trail");
             v.integer(count.shown_if(self.orbits > 0.0), &mut self.orbit_count, 1..=500);
-            let labels = key("labels", "", "The column whose text stands beside each particle");
+            let labels = key("labels", "", "The column whose text labels each particle");
             v.name(labels, &mut self.labels, &["none"]);
         }
         v.heading("Hiding", false);

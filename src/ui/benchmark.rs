@@ -1,4 +1,4 @@
-//! The sheet that shows the benchmark's progress, and then its score among the known devices.
+//! The dialog that shows the benchmark's progress, and then its score among the known devices.
 
 use super::theme::{self, ACCENT, BRIGHT, DIM, ERROR, TEXT};
 use super::widgets;
@@ -8,7 +8,7 @@ use egui::{ScrollArea, Ui, vec2};
 const WIDTH: f32 = 380.0;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Sheet {
+pub enum BenchmarkDialog {
     Measuring {
         label: String,
         fraction: f32,
@@ -44,7 +44,7 @@ pub enum Request {
 
 /// Nothing in it moves, since each frame that it asked for would disturb the measurement.
 /// `takes_escape` is false while a question lies over it.
-pub fn show(context: &Context, sheet: &Sheet, takes_escape: bool) -> Option<Request> {
+pub fn show(context: &Context, dialog: &BenchmarkDialog, takes_escape: bool) -> Option<Request> {
     let id = Id::unique("benchmark");
     let modal = Modal::new(id).area(Modal::default_area(id).fade_in(false));
     let shown = modal.frame(theme::dialog_frame()).show(context, |ui| {
@@ -52,12 +52,14 @@ pub fn show(context: &Context, sheet: &Sheet, takes_escape: bool) -> Option<Requ
         ui.visuals_mut().extreme_bg_color = theme::white(30);
         ui.label(RichText::new("Benchmark").heading().color(BRIGHT));
         let height = (ui.content_rect().height() - 140.0).max(60.0);
-        ScrollArea::vertical().max_height(height).show(ui, |ui| contents(ui, sheet));
+        ScrollArea::vertical().max_height(height).show(ui, |ui| contents(ui, dialog));
         ui.add_space(8.0);
-        let buttons: &[_] = match sheet {
-            Sheet::Measuring { .. } => &[("Cancel", Request::Close)],
-            Sheet::Scored { .. } => &[("Close", Request::Close), ("Save result", Request::Save)],
-            Sheet::Failed(_) => &[("Close", Request::Close)],
+        let buttons: &[_] = match dialog {
+            BenchmarkDialog::Measuring { .. } => &[("Cancel", Request::Close)],
+            BenchmarkDialog::Scored { .. } => {
+                &[("Close", Request::Close), ("Save result", Request::Save)]
+            }
+            BenchmarkDialog::Failed(_) => &[("Close", Request::Close)],
         };
         let mut asked = None;
         widgets::cell(ui, ui.available_width(), Align::Max, |ui| {
@@ -73,14 +75,14 @@ pub fn show(context: &Context, sheet: &Sheet, takes_escape: bool) -> Option<Requ
     shown.inner.or_else(|| (takes_escape && escape()).then_some(Request::Close))
 }
 
-fn contents(ui: &mut Ui, sheet: &Sheet) {
-    match sheet {
-        Sheet::Measuring { label, fraction } => {
+fn contents(ui: &mut Ui, dialog: &BenchmarkDialog) {
+    match dialog {
+        BenchmarkDialog::Measuring { label, fraction } => {
             ui.label(label);
             ui.add(ProgressBar::new(*fraction).desired_height(4.0).fill(ACCENT));
             widgets::note(ui, "This takes about a minute. Leave the machine idle meanwhile.");
         }
-        Sheet::Scored { score, parts, devices } => {
+        BenchmarkDialog::Scored { score, parts, devices } => {
             ui.label(RichText::new(score).size(34.0).color(ACCENT));
             widgets::note(ui, "Higher is better: twice the score means twice the speed.");
             widgets::heading(ui, "Parts");
@@ -93,7 +95,7 @@ fn contents(ui: &mut Ui, sheet: &Sheet) {
             widgets::heading(ui, "Among the known devices");
             devices.iter().for_each(|it| device(ui, it));
         }
-        Sheet::Failed(reason) => {
+        BenchmarkDialog::Failed(reason) => {
             ui.add(Label::new(RichText::new(format!("No score: {reason}")).color(ERROR)).wrap());
         }
     }

@@ -1,4 +1,4 @@
-//! The sheet that lists the gestures and keys.
+//! The dialog that lists the gestures and keys.
 
 use super::keys::BINDINGS;
 use super::theme::{self, ACCENT, BRIGHT};
@@ -24,7 +24,7 @@ const MORE_KEYS: [(&str, &str); 6] = [
     ("Ctrl  +  −", "Size of the overlay"),
 ];
 
-/// Says whether the sheet stays open.
+/// Says whether the dialog stays open.
 pub fn show(context: &Context) -> bool {
     let modal = Modal::new(Id::unique("help")).frame(theme::dialog_frame());
     let shown = modal.show(context, |ui| {

@@ -116,8 +116,8 @@ impl Overlay {
             let lanes = is_editing.then_some((&mut self.editor.lanes, &mut work));
             actions.extend(timeline::show(ui, state, lanes, &mut out));
         }
-        if let Some(sheet) = &state.benchmark {
-            out.extend(benchmark::show(ui, sheet, !self.is_asking()).map(Command::Benchmark));
+        if let Some(dialog) = &state.benchmark {
+            out.extend(benchmark::show(ui, dialog, !self.is_asking()).map(Command::Benchmark));
         } else if let Some(job) = &state.job {
             // The key is taken after the card has seen it, so that a half-typed number is dropped.
             let escape = ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape));

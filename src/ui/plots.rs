@@ -49,7 +49,9 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Vec<Command>) {
     facts(ui, state.facts);
     ui.add_space(5.0);
     let steps = crate::scene::count::grouped(state.steps);
-    widgets::note(ui, &format!("step {steps} · time {:.2} s", state.time));
+    // A model that conserves energy takes its unit of time from the scene or the file.
+    let unit = if state.energy.is_some() { "" } else { " s" };
+    widgets::note(ui, &format!("step {steps} · time {:.2}{unit}", state.time));
 }
 
 fn facts(ui: &mut Ui, facts: &Facts) {

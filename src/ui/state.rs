@@ -1,6 +1,6 @@
 //! What the overlay is told.
 
-use super::benchmark::Sheet;
+use super::benchmark::BenchmarkDialog;
 use super::captions::Captions;
 use crate::physics::Facts;
 use crate::scene::Scene;
@@ -46,7 +46,7 @@ pub struct State<'a> {
     pub job: Option<JobState>,
     /// In percent. Under 100 while the render scale is lowered to keep the frame rate up.
     pub auto_scale: u32,
-    pub benchmark: Option<Sheet>,
+    pub benchmark: Option<BenchmarkDialog>,
 }
 
 /// What a layer's file holds.

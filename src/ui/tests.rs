@@ -34,7 +34,7 @@ struct FakeApp {
     passes: Vec<PassTime>,
     job: Option<JobState>,
     auto_scale: u32,
-    benchmark: Option<benchmark::Sheet>,
+    benchmark: Option<benchmark::BenchmarkDialog>,
     is_edited: bool,
     tour: Option<super::tour::TourState>,
     commands: Vec<Command>,
@@ -313,13 +313,14 @@ fn the_device_panel_explains_and_switches() {
 
 #[test]
 fn the_benchmark_is_started_cancelled_and_shown_among_other_devices() {
-    use benchmark::{RankedDevice, Request, Sheet};
+    use benchmark::{BenchmarkDialog, RankedDevice, Request};
     let mut ui = open("fountain", Panel::Device);
     click(&mut ui, "Benchmark");
     assert_eq!(commands(&mut ui), [Command::Benchmark(Request::Start)]);
 
-    ui.state_mut().benchmark = Some(Sheet::Measuring { label: "Starting".into(), fraction: 0.0 });
-    // Escape works in the sheet's first frame, and does not also quit. Space does nothing.
+    ui.state_mut().benchmark =
+        Some(BenchmarkDialog::Measuring { label: "Starting".into(), fraction: 0.0 });
+    // Escape works in the dialog's first frame, and does not also quit. Space does nothing.
     [Key::Escape, Key::Space].into_iter().for_each(|key| ui.key_press(key));
     ui.run();
     click(&mut ui, "Cancel");
@@ -333,7 +334,8 @@ fn the_benchmark_is_started_cancelled_and_shown_among_other_devices() {
     };
     let devices = vec![device("Large GPU", "9,000", false), device("Small GPU", "700", true)];
     let parts = vec![("memory", "80.0 GB/s".into())];
-    ui.state_mut().benchmark = Some(Sheet::Scored { score: "700".into(), parts, devices });
+    ui.state_mut().benchmark =
+        Some(BenchmarkDialog::Scored { score: "700".into(), parts, devices });
     ui.run();
     let rows = ["80.0 GB/s", "Large GPU", "This run: Small GPU"];
     assert!(rows.map(|label| ui.get_by_label(label).rect().top()).is_sorted());

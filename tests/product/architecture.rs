@@ -81,7 +81,7 @@ fn models_know_no_opengl_and_the_engine_names_no_model_or_style() {
     for (path, code) in files("models").into_iter().chain(files("physics")) {
         let is_client = path.ends_with("checks.rs") || path.ends_with("bench.rs");
         assert!(
-            is_client || !code.contains("glium") && !code.contains("crate::render"),
+            !code.contains("glium") && (is_client || !code.contains("crate::render")),
             "{path:?}"
         );
     }

@@ -134,7 +134,7 @@ impl Session {
 
     fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<()>) {
         if let Err(error) = action(self) {
-            self.complain(&error);
+            self.show_error(&error);
         }
     }
 
@@ -144,7 +144,7 @@ impl Session {
         self.overlay.notices.show_message(news);
     }
 
-    fn complain(&mut self, error: &anyhow::Error) {
+    fn show_error(&mut self, error: &anyhow::Error) {
         let problem = format!("{error:#}");
         if self.overlay.notices.error() != Some(&problem) {
             say(format_args!("error: {problem}"));
@@ -182,7 +182,7 @@ impl Session {
             self.player.stale = true;
         }
         let resumed = self.player.resume();
-        let was_drawing = self.survive(resumed)?.unwrap_or(true);
+        let was_drawing = self.recover(resumed)?.unwrap_or(true);
         if self.player.must_restart() && self.jobs.is_empty() {
             self.jobs.push(Request::Reset);
         }
@@ -206,7 +206,7 @@ impl Session {
             let read = |it: &Player| (it.inspector.selection.clone(), it.inspector.empty_view);
             let shown = read(&self.player);
             let advanced = self.player.advance(pointer, self.jobs.freezes());
-            has_changed |= self.survive(advanced)?.is_none() || shown != read(&self.player);
+            has_changed |= self.recover(advanced)?.is_none() || shown != read(&self.player);
         }
         has_changed |= self.tell_of_frame()?;
         if self.jobs.is_empty() && self.player.drawing().is_none() {
@@ -229,7 +229,7 @@ impl Session {
         if let Some(problem) = timeline.problem().filter(|it| !self.problems_told.contains(*it)) {
             ensure!(!self.is_unattended, "{problem}");
             self.problems_told.insert(problem.clone());
-            self.complain(&anyhow::anyhow!("{problem}"));
+            self.show_error(&anyhow::anyhow!("{problem}"));
         }
         let frame = self.player.timeline.frame_number();
         Ok(std::mem::replace(&mut self.frame_shown, frame) != frame)
@@ -248,13 +248,13 @@ impl Session {
 
     /// A blow-up pauses the simulation, and an edit that cannot be drawn is undone, unless nobody
     /// is there. Any other failure of a frame is fatal.
-    fn survive<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+    fn recover<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
             Ok(value) => return Ok(Some(value)),
             Err(error) if self.is_unattended => return Err(error),
             Err(error) if error.is::<BlewUp>() => {
                 self.player.halt();
-                self.complain(&error);
+                self.show_error(&error);
             }
             Err(error) if self.undo_undrawn_edit(&format!("The edit is undone: {error:#}")) => {}
             Err(error) => return Err(error),

@@ -40,7 +40,7 @@ impl Session {
         };
         match engine.resize(size) {
             Ok(()) => (self.player.stale, self.is_machine_stale) = (true, true),
-            Err(error) => self.complain(&error),
+            Err(error) => self.show_error(&error),
         }
     }
 }

@@ -22,7 +22,7 @@ impl Session {
                     self.failed_save = done.as_ref().err().map(|error| format!("{error:#}"));
                 }
                 if let Err(error) = done.and_then(|done| self.finish(done)) {
-                    self.complain(&error);
+                    self.show_error(&error);
                     self.player.timeline.goal = None;
                     self.player.interrupt();
                     self.options = self

@@ -48,10 +48,10 @@ impl Session {
 
     /// Records an MP4, or a GIF where that cannot be done.
     pub(super) fn record_anywhere(&mut self) -> Result<()> {
-        let [mp4, gif] =
-            ["mp4", "gif"].map(|kind| fresh_path(dirs::video_dir(), &self.document.name, kind));
-        if let Err(error) = self.record(&mp4) {
-            self.record(&gif)?;
+        let name = self.document.name.clone();
+        let path = |kind| fresh_path(dirs::video_dir(), &name, kind);
+        if let Err(error) = self.record(&path("mp4")) {
+            self.record(&path("gif"))?;
             self.tell(format!("Recording a GIF, since an MP4 could not be started: {error:#}"));
         }
         Ok(())
@@ -70,7 +70,7 @@ impl Session {
         for path in std::mem::take(&mut self.pictures_due) {
             match self.player.picture() {
                 Ok(picture) => self.request(Request::SavePicture(path, picture)),
-                Err(error) => self.complain(&error),
+                Err(error) => self.show_error(&error),
             }
         }
     }

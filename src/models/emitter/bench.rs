@@ -1,18 +1,15 @@
 //! The emitter's benchmarks: its step, the hand-over, each renderer at each count, and their capacity.
 
 use crate::bench::bandwidth::{MEBI, host_copy};
+use crate::bench::handover::idle_handovers;
 use crate::bench::{BenchContext, Measurement, frames};
 use crate::catalog::builtin;
 use crate::engine::{Engine, Frame, Simulation};
-use crate::jobs::block_on;
 use crate::machine::{Backend, Renderer};
-use crate::particles::Vertex;
 use crate::physics::stream::packing::TOLERANCE;
 use crate::scene::Scene;
 use anyhow::{Result, ensure};
 use glam::Vec3;
-use glium::backend::Facade;
-use ocl_share::Flow;
 use std::time::Duration;
 
 /// After a whole life, the fountain has its lasting shape.
@@ -99,20 +96,6 @@ pub fn handover(bench: &mut BenchContext) -> Result<()> {
         });
     }
     Ok(())
-}
-
-/// Times a vertex buffer's trip to OpenCL and back, with no kernel, until both sides are idle.
-fn idle_handovers(bench: &BenchContext, backend: &Backend, count: u64) -> Result<Vec<f64>> {
-    let buffer = block_on(
-        backend.create(|share| share.create_buffer::<Vertex>("idle", count as usize, Flow::ToGl)),
-    )?;
-    let mut share = block_on(backend.share())?;
-    bench.time(|| {
-        share.acquire(&[buffer.id.into()])?.release()?;
-        share.compute().finish()?;
-        backend.gl()?.get_context().finish();
-        Ok(())
-    })
 }
 
 pub fn frame_points(bench: &mut BenchContext) -> Result<()> {

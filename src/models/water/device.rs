@@ -1,7 +1,7 @@
 //! The order of a step of water, in slices.
 
 use super::params::Substep;
-use super::particles::{Drops, Kernels};
+use super::particles::{Kernels, WaterParticles};
 use super::projection::Projection;
 use super::settings::Water;
 use crate::gpu::Gpu;
@@ -32,7 +32,7 @@ pub struct OnDevice {
     solids_move: bool,
     /// The grid has yet to be shown the solids.
     are_solids_new: bool,
-    drops: Drops,
+    drops: WaterParticles,
     projection: Projection,
     slice: usize,
     stage: Stage,
@@ -47,7 +47,7 @@ impl OnDevice {
     pub fn new(gpu: &Gpu, setup: &Setup, start: &Particles) -> Result<Self> {
         ensure!(!start.is_empty(), "there are no particles to simulate");
         let water: &Water = setup.layer.model.require()?;
-        let drops = Drops::new(gpu, Kernels::new(gpu, &setup.surroundings)?, start)?;
+        let drops = WaterParticles::new(gpu, Kernels::new(gpu, &setup.surroundings)?, start)?;
         let solids_move = setup.surroundings.solids.any_moves();
         let projection = Projection::new(gpu, water.grid(start.len()), start.len(), solids_move)?;
         let device = gpu.device();

@@ -63,7 +63,7 @@ impl Kernels {
 }
 
 /// Water's particles on a device, in the order of the cells that they were last in.
-pub struct Drops {
+pub struct WaterParticles {
     gpu: Gpu,
     pub count: u32,
     pub kernels: Kernels,
@@ -78,7 +78,7 @@ pub struct Drops {
     pool: Option<Pool>,
 }
 
-impl Drops {
+impl WaterParticles {
     pub fn new(gpu: &Gpu, kernels: Kernels, start: &Particles) -> Result<Self> {
         let count = start.len();
         let drops = Self {
