@@ -16,7 +16,7 @@ pub struct Clock {
     due: u32,
     /// How far the time has run past them, in steps.
     between: f64,
-    /// Running means of a frame's kernel time, its other time and its steps.
+    /// Running means of a frame's time for its steps, its other time and its steps.
     kernel_ms: f64,
     other_ms: f64,
     steps: f64,
@@ -76,7 +76,7 @@ impl Clock {
         self.due = self.due.saturating_sub(steps);
     }
 
-    /// Learns from a frame that ran.
+    /// Learns from a frame that ran. `kernel_ms` leaves out the kernels that only draw.
     pub fn measured(&mut self, steps: u32, kernel_ms: f64, frame_ms: f64) {
         let blend = |mean: &mut f64, sample: f64| *mean += 0.2 * (sample - *mean);
         blend(&mut self.kernel_ms, kernel_ms);

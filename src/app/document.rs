@@ -122,12 +122,13 @@ impl Document {
     }
 }
 
-/// A scene with the camera and the counts of another.
+/// A scene with the camera and the counts of another, and with what a run has measured of that.
 fn with_view_of(scene: &Scene, other: &Scene) -> Scene {
     let mut scene = Scene { camera: other.camera, ..scene.clone() };
     for layer in &mut scene.layers {
         if let Some(other) = other.layers.iter().find(|other| other.name == layer.name) {
             layer.take_counts_of(other);
+            layer.model.set_measured_volume(other.model.measured_volume());
         }
     }
     scene
@@ -152,6 +153,15 @@ mod tests {
         (file.camera.fov, file.layers[0].particles) = (90.0, 5);
         assert_eq!(document.merge((file.clone(), ""), &running), (file.clone(), true));
         assert_eq!((document.home, document.name.as_str()), (file.camera, "b"));
+    }
+
+    #[test]
+    fn the_volume_that_a_run_measures_is_no_edit() {
+        let file = crate::catalog::builtin::scene("pour", &[]).unwrap();
+        let document = Document::new("pour".as_ref(), Overrides::default(), &file, None);
+        let mut running = file.clone();
+        running.layers[0].model.set_measured_volume(Some(0.002));
+        assert!(running != file && !document.is_edited(&running));
     }
 
     #[test]

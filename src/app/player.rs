@@ -502,7 +502,7 @@ impl Player {
         self.shown = (!self.paused).then_some(now);
         let frame_ms = 1000.0 * (now - since).as_secs_f64();
         let played_ms = 1000.0 * f64::from(steps) * f64::from(self.scene.step()) / self.speed();
-        self.clock.measured(steps, parts.kernel.into(), frame_ms);
+        self.clock.measured(steps, parts.steps.into(), frame_ms);
         let parts_ms = [parts.acquire, parts.kernel, parts.release, parts.draw, overlay_ms];
         self.meter.add(parts_ms, frame_ms, played_ms);
         Some((frame_ms, parts.kernel.into()))

@@ -12,6 +12,7 @@ use super::sky::Sky;
 use super::source::Source;
 use super::step::Drawing;
 use crate::catalog;
+use crate::gpu::Gpu;
 use crate::jobs::{self, Control, block_on};
 use crate::machine::{self, Backend, Costs, Options, Renderer, is_out_of_memory};
 use crate::render::{Canvas, Display, PassTimers, Targets};
@@ -26,6 +27,7 @@ use glium::backend::Facade;
 use ocl_share::Gl;
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
 /// If one of the methods that change what is running fails, what was running carries on.
 pub struct Engine {
@@ -49,6 +51,8 @@ pub struct Engine {
     /// Frames are drawn over black with no sky, to be read with their alpha.
     pub is_transparent: bool,
     pub(super) costs: Costs,
+    /// The part of the kernels' time that went on the last frame's steps.
+    pub(super) step_time: Duration,
     pub(super) host_bytes: u64,
     pub(super) gl: Gl,
 }
@@ -88,6 +92,7 @@ impl Engine {
             shown_camera: None,
             is_transparent: false,
             costs: Costs::default(),
+            step_time: Duration::ZERO,
             host_bytes: 0,
             size,
             gl,
@@ -206,7 +211,7 @@ impl Engine {
         let (crossed_before, target) = (crossed().await, self.run.simulation.target(frame));
         self.shown_time = self.run.simulation.time_at(target, frame.between);
         self.follow_time(frame, target, control).await?;
-        self.costs = self.prepare_sky(&backend).await?;
+        (self.costs, self.step_time) = (self.prepare_sky(&backend).await?, Duration::ZERO);
         let mut stages: Vec<_> = self.drawers.iter().map(|(_, drawer)| drawer.stage()).collect();
         stages.extend(self.shown.scene.shows_solids().then_some(Stage::Opaque));
         let mut textures = Textures::new(&self.gl, self.textures.take(), self.size, &stages)?;
@@ -336,6 +341,7 @@ impl Engine {
         frame.backend.take_kernel_time();
         let drawing = Some(Drawing { view: frame.view, image });
         let stepping = simulation.step_layer(index, steps, drawing, frame.control).await?;
+        let steps = frame.backend.gpu.as_ref().and_then(Gpu::take_launches);
         let rasterizing = match &*simulation.layers[index].store {
             Store::Device(store) => {
                 let buffers = Vec::from_iter(&store.private);
@@ -345,6 +351,9 @@ impl Engine {
         };
         // This also bounds the frames in flight, where nothing was handed over.
         frame.backend.finish().await?;
+        let on_device = steps.and_then(|steps| steps.finished().duration()).unwrap_or_default();
+        let stepping = stepping + Costs::of_kernel(on_device);
+        self.step_time += stepping.kernel;
         Ok(stepping + rasterizing + Costs::of_kernel(frame.backend.take_kernel_time()))
     }
 

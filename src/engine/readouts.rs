@@ -14,6 +14,8 @@ use std::rc::Rc;
 pub struct Timings {
     pub acquire: f32,
     pub kernel: f32,
+    /// The part of `kernel` that took the steps. The rest drew, and costs the same at any speed.
+    pub steps: f32,
     pub release: f32,
     pub draw: f32,
 }
@@ -59,11 +61,11 @@ impl Engine {
 
     pub fn timings(&self) -> Timings {
         let Costs { acquire, kernel, release } = self.costs;
-        let [acquire, kernel, release] =
-            [acquire, kernel, release].map(|part| part.as_secs_f32() * 1e3);
+        let [acquire, kernel, steps, release] =
+            [acquire, kernel, self.step_time, release].map(|part| part.as_secs_f32() * 1e3);
         let draw = self.timers.passes().map(|(_, ms)| ms).sum::<f32>()
             + self.display.borrow().milliseconds();
-        Timings { acquire, kernel, release, draw }
+        Timings { acquire, kernel, steps, release, draw }
     }
 
     /// The milliseconds of each kernel since this was last called, and of each of OpenGL's passes

@@ -49,6 +49,12 @@ pub struct Launches {
 }
 
 impl Launches {
+    /// Says that they have ended, for those that were taken before the wait.
+    pub fn finished(mut self) -> Self {
+        self.finished.get_or_insert_with(Instant::now);
+        self
+    }
+
     /// The time from the start of the first to the end of the last, once that is over. It is the
     /// device's, or the host's if the driver has no timer.
     pub fn duration(&self) -> Option<Duration> {

@@ -187,3 +187,14 @@ fn a_blow_up_is_reported_with_a_smaller_step() {
     engine.open(engine.run().source()).unwrap();
     run(&mut engine, 0);
 }
+
+/// The window sets the steps in a frame by their cost, and would otherwise play in slow motion.
+#[test]
+fn kernels_that_only_draw_do_not_count_as_the_cost_of_steps() {
+    let mut engine = engine("splash", &["particles=500"], &options("0", Renderer::Auto));
+    run(&mut engine, 1);
+    let stepped = engine.timings();
+    assert!(0.0 < stepped.steps && stepped.steps < stepped.kernel);
+    run(&mut engine, 0);
+    assert!(engine.timings().steps == 0.0 && engine.timings().kernel > 0.0);
+}

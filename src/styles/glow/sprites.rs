@@ -71,11 +71,12 @@ impl Drawer for Sprites {
             (Some(_), Primitive::Point) => (SPRITES, Primitive::Point),
             (Some(_), _) => (QUAD_SPRITES, Primitive::Quad),
         };
+        let is_batched = is_software(gl) && view.sprite.is_some() && primitive == Primitive::Point;
         let macros = [
             ("SIZED", layer.look.binds_size()),
             ("OCCLUDED", view.is_occluded),
             ("QUADS", primitive == Primitive::Quad),
-            ("TRIANGLES", is_software(gl) && view.sprite.is_some_and(|it| it < SMALL_DEVIATION)),
+            ("TRIANGLES", is_batched && view.sprite.is_some_and(|it| it < SMALL_DEVIATION)),
         ];
         let program = self.program.get(gl, shaders, &macros)?;
         let palette = self.palette.get(gl, view.palette)?;
@@ -98,7 +99,7 @@ impl Drawer for Sprites {
         }
         let spot = Spot { exposure: view.exposure, deviation: view.sprite.unwrap_or(0.0) };
         if !self.trails.draw(pass, frame, &mut canvas, (&buffers, palette), spot)? {
-            if is_software(gl) && view.sprite.is_some() {
+            if is_batched {
                 self.batches.draw((gl, &mut canvas), buffers, program, &uniforms, &parameters)?;
             } else {
                 points::draw(&mut canvas, (buffers, primitive), program, &uniforms, &parameters)?;
