@@ -52,13 +52,18 @@ pub struct Difference {
 /// The saved result that did the same work. The best routes of two machines stand for each other.
 fn counterpart<'a>(now: &Measurement, run: &Run, saved: &'a Run) -> Option<&'a Measurement> {
     let same_score = (run.score_version, run.quick) == (saved.score_version, saved.quick);
-    let mut alike = saved.results.iter().filter(|it| {
+    let is_alike = |it: &&Measurement| {
         let same_count = it.particles == now.particles || now.is_capacity();
         let same_work = (&it.name, &it.variant, &it.unit, &it.renderer)
             == (&now.name, &now.variant, &now.unit, &now.renderer);
         same_count && same_work && (same_score || !score::is_part(&now.name))
-    });
-    alike.clone().find(|it| it.route == now.route).or_else(|| alike.next())
+    };
+    let on_route =
+        |run: &Run, route| run.results.iter().filter(is_alike).any(|it| it.route == route);
+    let mut alike = saved.results.iter().filter(is_alike);
+    let same_route = alike.clone().find(|it| it.route == now.route);
+    // A result that has a match on its own route does not stand in for another.
+    same_route.or_else(|| alike.find(|it| !on_route(run, it.route.clone())))
 }
 
 fn difference(now: &Measurement, then: &Measurement, saved: &Saved) -> Option<Difference> {

@@ -41,6 +41,18 @@ fn unlike_or_invalid_work_is_not_compared() {
 }
 
 #[test]
+fn another_route_stands_in_only_if_it_has_no_match_of_its_own() {
+    let on = |route: &str| Measurement { route: Some(route.into()), ..frame(1000, &[1.0]) };
+    let saved = [named("old", run(vec![on("external-memory")]))];
+    let compared = |routes: &[&str]| {
+        let found = differences(&run(routes.iter().map(|it| on(it)).collect()), &saved);
+        Vec::from_iter(found.into_iter().filter_map(|it| it.route))
+    };
+    assert_eq!(compared(&["gl-sharing"]), ["gl-sharing"]);
+    assert_eq!(compared(&["external-memory", "host-copy"]), ["external-memory"]);
+}
+
+#[test]
 fn names_stay_text_in_the_report() {
     let mut hostile = run(vec![frame(1000, &[1.0]), frame(100_000, &[30.0])]);
     hostile.results[0].unit = "<script>".into();
