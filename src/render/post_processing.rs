@@ -11,7 +11,7 @@ pub fn is_software(gl: &Gl) -> bool {
     gl.info().renderer.contains("llvmpipe")
 }
 
-/// All three give the same picture.
+/// All three give the same picture, apart from rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PostProcessing {
     /// Fragment shaders, which every driver has.

@@ -3,7 +3,7 @@
 //! `APPROVE=fountain,splat scripts/test approved` writes those pictures anew. Look at them before
 //! you commit them. A picture that fails is kept in `target/tmp/rejected`.
 
-use crate::harness::Sandbox;
+use crate::harness::{Run, Sandbox};
 use crate::released::sandbox_with;
 use image::{Rgb, RgbImage, imageops};
 use std::fs;
@@ -122,7 +122,10 @@ fn render(name: &str, more: &str) -> RgbImage {
     let arguments = find(FEATURES).map_or_else(scene, String::from);
     let sandbox = sandbox_with(&["keys/emitter.toml", "cloud.spark"]);
     let size = format!("{}x{}", OVERSAMPLING * WIDTH, OVERSAMPLING * HEIGHT);
-    sandbox.run(&format!("render {arguments} {more} --size {size} -o out.png")).ok();
+    let mut command =
+        sandbox.command(&format!("render {arguments} {more} --size {size} -o out.png"));
+    // The pictures are of the shaders. A release build would use the CPU, whose halo is not rounded.
+    Run::of(command.env("SPARKFIELD_POST_PROCESSING", "fragment")).ok();
     imageops::thumbnail(&sandbox.picture("out.png"), WIDTH, HEIGHT)
 }
 
