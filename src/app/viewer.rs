@@ -65,6 +65,7 @@ impl Viewer {
             Some(pixels) => PhysicalSize::<u32>::from(pixels).into(),
             None => LogicalSize::<u32>::from(settings.size).into(),
         };
+        crate::machine::load_drivers();
         let screen = Screen::open(event_loop, size, launch.prefer_egl)?;
         let devices = Devices::new(&screen.gl);
         let scene_file = source.scene_file.clone();

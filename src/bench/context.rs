@@ -21,7 +21,7 @@ pub struct BenchContext {
 
 impl BenchContext {
     pub(super) fn new(options: &Options, quick: bool) -> Result<Self> {
-        let gl = Gl::headless().map_err(|error| error.to_string());
+        let gl = machine::headless_gl(options).map_err(|error| error.to_string());
         if let (Err(reason), Some(route)) = (&gl, options.route) {
             anyhow::bail!("the {route} route needs OpenGL: {reason}");
         }

@@ -33,6 +33,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     args.output.as_deref().map_or(Ok(()), atomic::check)?;
+    crate::machine::load_drivers();
     let (mut survey, mut problems) = (None, Vec::new());
     if !args.headless {
         let opened = with_hidden_window(args.egl, &mut |gl| {

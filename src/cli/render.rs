@@ -15,7 +15,6 @@ use crate::render::Canvas;
 use crate::scene::Filter;
 use crate::stats::Summary;
 use anyhow::{Error, Result, anyhow, ensure};
-use ocl_share::Gl;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 use timing::Timing;
@@ -99,9 +98,10 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let mut sink = Sink::create(&args.output, size.into(), fps, args.transparent)?;
     let interrupt = Interrupt::watch()?;
-    let gl = Gl::headless()
+    let options = args.device.options();
+    let gl = crate::machine::headless_gl(&options)
         .map_err(|error| anyhow!("{error}; `sparkfield simulate` needs no OpenGL"))?;
-    let mut engine = Engine::new(&gl, source, &args.device.options(), size)?;
+    let mut engine = Engine::new(&gl, source, &options, size)?;
     say_notes(&engine.report().notes);
     engine.is_transparent = args.transparent;
     if is_linear(&args.output) && engine.scene().look.filter != Filter::None {

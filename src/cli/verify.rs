@@ -7,7 +7,6 @@ use crate::verify::{self, Check, Report, VerifyContext};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use indicatif::{ProgressBar, ProgressStyle};
-use ocl_share::Gl;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("renderer", |both_are_checked| both_are_checked.hide(true)))]
@@ -31,7 +30,8 @@ pub fn run(args: &Args) -> Result<()> {
     });
     let options = args.device.options();
     // The physics needs no OpenGL, but a route that the user named cannot do without.
-    let gl = match (names.contains(&"sharing") || options.route.is_some()).then(Gl::headless) {
+    let needs_gl = names.contains(&"sharing") || options.route.is_some();
+    let gl = match needs_gl.then(|| machine::headless_gl(&options)) {
         Some(Err(error)) if options.route.is_some() => return Err(error.into()),
         gl => gl.transpose(),
     };

@@ -39,8 +39,7 @@ pub fn serve(with_window: WithWindow, try_kernel: TryKernel) -> Option<ExitCode>
 fn work(job: &str, with_window: WithWindow, try_kernel: TryKernel) -> Result<()> {
     let Job::OnDevice { index, name, task } = serde_json::from_str(job)? else {
         say(&Line::Ready);
-        // Only a crash or a hang matters here. The parent meets any error for itself.
-        _ = ocl_share::devices();
+        super::load_drivers();
         say(&Line::Done);
         return Ok(());
     };

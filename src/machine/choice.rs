@@ -45,7 +45,7 @@ async fn first_working<T>(
     let route = options.route.filter(|_| gl.is_some());
     let may_use_cpu = route.is_none_or(|route| route == Route::HostCopy);
     let named = options.device.as_deref().map(str::trim);
-    if named.is_some_and(|name| name.eq_ignore_ascii_case("cpu")) {
+    if options.names_cpu_engine() {
         ensure!(may_use_cpu, "the built-in engine has only the host-copy route; try --route auto");
         return attempt(&Backend::cpu(gl)).await;
     }

@@ -1,10 +1,11 @@
-//! Keeps out OpenCL drivers that crash or hang as they load.
+//! Loads the OpenCL drivers, and keeps out those that crash or hang as they load.
 //!
 //! The OpenCL library loads every installed driver at its first call, so one broken driver would
 //! end the program. A child process tries that first. If it dies, further children find the drivers
 //! that do load, and the library is pointed at a folder that lists only those.
 
-use super::{cache, probe, verdicts};
+use super::{Options, cache, probe, verdicts};
+use ocl_share::Gl;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -83,6 +84,23 @@ pub unsafe fn exclude_broken_drivers(afresh: bool) -> WorkingDrivers {
     notes.extend(cache_note);
     _ = EXCLUDED.set(Excluded { notes, is_everything: folder.is_none() });
     WorkingDrivers { _folders: [folder, cache] }
+}
+
+/// Loads the OpenCL drivers, which must come before the first OpenGL context.
+///
+/// Mesa makes the symbols of its LLVM global. A driver that is loaded after that, and was built for
+/// another version of LLVM, can bind to them and crash in its compiler.
+pub fn load_drivers() {
+    // Whoever needs a device meets any error for itself.
+    _ = ocl_share::devices();
+}
+
+/// An OpenGL context with no window, for work on the device that the options name.
+pub fn headless_gl(options: &Options) -> Result<Gl, ocl_share::Error> {
+    if !options.names_cpu_engine() {
+        load_drivers();
+    }
+    Gl::headless()
 }
 
 fn note(driver: &str, death: &str) -> String {

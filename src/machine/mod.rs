@@ -21,6 +21,7 @@ mod verdicts;
 pub use backend::{Backend, Shared, is_out_of_memory};
 pub use choice::{connect, connect_in_background, start};
 pub use costs::Costs;
+pub use loading::{headless_gl, load_drivers};
 pub use options::{Options, Renderer};
 pub use order::drives;
 pub use privacy::without_user;

@@ -24,3 +24,9 @@ pub struct Options {
     pub route: Option<Route>,
     pub renderer: Renderer,
 }
+
+impl Options {
+    pub(super) fn names_cpu_engine(&self) -> bool {
+        self.device.as_deref().is_some_and(|name| name.trim().eq_ignore_ascii_case("cpu"))
+    }
+}

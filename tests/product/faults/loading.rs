@@ -10,7 +10,7 @@ const CRASH: &str = "*(volatile int *)0 = 1";
 /// A folder of drivers: one whose library runs the C `statement` as it loads, and perhaps PoCL.
 fn vendors(sandbox: &Sandbox, statement: &str, with_pocl: bool) -> PathBuf {
     let source = format!(
-        "#include <unistd.h>\n\
+        "#include <dlfcn.h>\n#include <unistd.h>\n\
          __attribute__((constructor)) static void load(void) {{ {statement}; }}\n"
     );
     let (source, library) = (write(sandbox, "broken.c", &source), sandbox.path("libbroken.so"));
@@ -39,6 +39,20 @@ fn a_driver_that_crashes_or_exits_is_named_and_the_others_are_used() {
         let (run, report) = bench.run(TINY);
         assert_says(&run.stderr, &["broken.icd"]);
         assert!(run.json()["device"] != CPU_ENGINE && report.children().is_empty());
+    }
+}
+
+#[test]
+fn drivers_load_before_mesa_makes_its_llvm_global() {
+    let (sandbox, xvfb) = (Sandbox::new(), crate::xvfb::Xvfb::start());
+    let clashes = format!(r#"if (dlsym(RTLD_DEFAULT, "LLVMContextCreate")) {CRASH}"#);
+    let folder = vendors(&sandbox, &clashes, false);
+    let window = "-n 100 --size 64x64 --frames 2";
+    for arguments in [SMALL, window, "doctor", "verify sharing", "bench copy --quick"] {
+        let mut command = sandbox.command(arguments);
+        command.env("OCL_ICD_VENDORS", &folder);
+        let run = xvfb.run(command);
+        assert!(run.code.is_some() && !run.stderr.contains("broken.icd"), "{arguments}: {run:#?}");
     }
 }
 
