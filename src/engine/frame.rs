@@ -341,7 +341,12 @@ impl Engine {
         frame.backend.take_kernel_time();
         let drawing = Some(Drawing { view: frame.view, image });
         let stepping = simulation.step_layer(index, steps, drawing, frame.control).await?;
-        let steps = frame.backend.gpu.as_ref().and_then(Gpu::take_launches);
+        let gpu = frame.backend.gpu.as_ref();
+        if !gpu.is_none_or(Gpu::has_timer) {
+            // The host's clock can tell the steps from the drawing only with a wait between them.
+            frame.backend.finish().await?;
+        }
+        let steps = gpu.and_then(Gpu::take_launches);
         let rasterizing = match &*simulation.layers[index].store {
             Store::Device(store) => {
                 let buffers = Vec::from_iter(&store.private);
@@ -351,7 +356,7 @@ impl Engine {
         };
         // This also bounds the frames in flight, where nothing was handed over.
         frame.backend.finish().await?;
-        let on_device = steps.and_then(|steps| steps.finished().duration()).unwrap_or_default();
+        let on_device = steps.and_then(|steps| steps.duration()).unwrap_or_default();
         let stepping = stepping + Costs::of_kernel(on_device);
         self.step_time += stepping.kernel;
         Ok(stepping + rasterizing + Costs::of_kernel(frame.backend.take_kernel_time()))

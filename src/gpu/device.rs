@@ -7,6 +7,7 @@ use ocl::{Buffer, Event};
 use ocl_share::{Arg, Compute, Device, Kernel, Program};
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -35,6 +36,7 @@ pub struct Gpu {
     compute: Compute,
     programs: Arc<Mutex<HashMap<String, Program>>>,
     launches: Arc<Mutex<Option<Launches>>>,
+    has_timer: Arc<AtomicBool>,
     /// `None` while passes are not timed.
     passes: Arc<Mutex<Option<PassTimer>>>,
 }
@@ -49,27 +51,28 @@ pub struct Launches {
 }
 
 impl Launches {
-    /// Says that they have ended, for those that were taken before the wait.
-    pub fn finished(mut self) -> Self {
-        self.finished.get_or_insert_with(Instant::now);
-        self
-    }
-
     /// The time from the start of the first to the end of the last, once that is over. It is the
     /// device's, or the host's if the driver has no timer.
     pub fn duration(&self) -> Option<Duration> {
-        match [&self.first, &self.last].map(ocl_share::event_time) {
-            [Some(first), Some(last)] if last.end > first.start => {
-                Some(Duration::from_nanos(last.end - first.start))
-            }
-            _ => Some(self.finished? - self.started),
-        }
+        self.on_device().or_else(|| Some(self.finished? - self.started))
+    }
+
+    fn on_device(&self) -> Option<Duration> {
+        let [first, last] = [&self.first, &self.last].map(ocl_share::event_time);
+        let (start, end) = (first?.start, last?.end);
+        (end > start).then(|| Duration::from_nanos(end - start))
     }
 }
 
 impl Gpu {
     pub fn new(compute: Compute) -> Self {
-        Self { compute, programs: Arc::default(), launches: Arc::default(), passes: Arc::default() }
+        Self {
+            compute,
+            programs: Arc::default(),
+            launches: Arc::default(),
+            has_timer: Arc::default(),
+            passes: Arc::default(),
+        }
     }
 
     /// The first device, for tests.
@@ -218,6 +221,11 @@ impl Gpu {
         lock(&self.launches).take()
     }
 
+    /// Whether the driver has been seen to time a launch.
+    pub fn has_timer(&self) -> bool {
+        self.has_timer.load(Ordering::Relaxed)
+    }
+
     /// Starts or stops timing each kernel. Stopping forgets the times that were not taken.
     pub fn time_passes(&self, is_on: bool) {
         let mut passes = lock(&self.passes);
@@ -235,6 +243,9 @@ impl Gpu {
         self.compute.finish()?;
         if let Some(launches) = &mut *lock(&self.launches) {
             launches.finished.get_or_insert_with(Instant::now);
+            if !self.has_timer() && launches.on_device().is_some() {
+                self.has_timer.store(true, Ordering::Relaxed);
+            }
         }
         Ok(())
     }

@@ -198,3 +198,18 @@ fn kernels_that_only_draw_do_not_count_as_the_cost_of_steps() {
     run(&mut engine, 0);
     assert!(engine.timings().steps == 0.0 && engine.timings().kernel > 0.0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_timer_the_steps_and_the_drawing_are_each_counted_once() {
+    test_driver::Driver::new("zero-event-times").test(|| {
+        let mut engine = engine("splash", &["particles=2000"], &options("0", Renderer::Auto));
+        for _ in 0..3 {
+            let started = std::time::Instant::now();
+            run(&mut engine, 1);
+            let (whole, timings) = (started.elapsed().as_secs_f32() * 1e3, engine.timings());
+            let parts = [0.0, timings.steps, timings.kernel, whole];
+            assert!(parts.is_sorted_by(|a, b| a < b), "{parts:?}");
+        }
+    });
+}
