@@ -131,9 +131,9 @@ pub fn check(backend: &Backend, setups: &[Setup], inputs: &[Input]) -> Result<()
     bail!("{asked} particles need {needed}; {device} has {has}{free}. {advice}")
 }
 
-/// How to come down to this many particles. `-n` cannot change the count of a file.
+/// How to come down to this many particles. `-n` changes only the layers that have no file.
 pub fn advice<'a>(mut layers: impl Iterator<Item = &'a Layer>, most: &str) -> String {
-    match layers.all(|layer| layer.file.is_empty()) {
+    match layers.any(|layer| layer.file.is_empty()) {
         true => format!("Try -n {most}"),
         false => format!("Thin the particle file out to {most}, or choose another --device"),
     }
@@ -142,4 +142,20 @@ pub fn advice<'a>(mut layers: impl Iterator<Item = &'a Layer>, most: &str) -> St
 fn size(bytes: u64) -> String {
     let (unit, name) = if bytes < 1_000_000_000 { (1e6, "MB") } else { (1e9, "GB") };
     format!("{:.1} {name}", bytes as f64 / unit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::advice;
+    use crate::catalog::builtin;
+    use crate::scene::Layer;
+
+    #[test]
+    fn a_lower_count_is_advised_unless_every_layer_is_a_file() {
+        let made = builtin::scene("fountain", &[]).unwrap().layers.remove(0);
+        let read = Layer { file: "scan.ply".into(), ..made.clone() };
+        assert_eq!(advice([&made].into_iter(), "2M"), "Try -n 2M");
+        assert_eq!(advice([&read, &made].into_iter(), "2M"), "Try -n 2M");
+        assert!(advice([&read, &read].into_iter(), "2M").starts_with("Thin the particle file"));
+    }
 }
