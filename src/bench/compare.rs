@@ -58,12 +58,11 @@ fn counterpart<'a>(now: &Measurement, run: &Run, saved: &'a Run) -> Option<&'a M
             == (&now.name, &now.variant, &now.unit, &now.renderer);
         same_count && same_work && (same_score || !score::is_part(&now.name))
     };
-    let on_route =
-        |run: &Run, route| run.results.iter().filter(is_alike).any(|it| it.route == route);
+    let has_route = |route| run.results.iter().filter(is_alike).any(|it| it.route == route);
     let mut alike = saved.results.iter().filter(is_alike);
     let same_route = alike.clone().find(|it| it.route == now.route);
     // A result that has a match on its own route does not stand in for another.
-    same_route.or_else(|| alike.find(|it| !on_route(run, it.route.clone())))
+    same_route.or_else(|| alike.find(|it| !has_route(it.route.clone())))
 }
 
 fn difference(now: &Measurement, then: &Measurement, saved: &Saved) -> Option<Difference> {

@@ -19,8 +19,6 @@ const IN_FLIGHT: usize = 8;
 pub struct GlTimer {
     waiting: VecDeque<TimeElapsedQuery>,
     milliseconds: f32,
-    /// Made at first use, if there are compute shaders to time.
-    starter: Option<Option<Starter>>,
 }
 
 /// Starts a query by drawing nothing. glium starts one only for a draw, and not for a compute shader.
@@ -55,10 +53,6 @@ impl GlTimer {
             self.milliseconds = 0.0;
         }
         let query = TimeElapsedQuery::new(gl).ok();
-        // A failure only leaves some work out of the time.
-        if let Some(starter) = self.starter.get_or_insert_with(|| Starter::new(gl).ok().flatten()) {
-            _ = starter.start(Pass { gl, query: query.as_ref() });
-        }
         let result = work(query.as_ref());
         // Asking is what makes glium end the query.
         self.waiting.extend(query.inspect(|query| _ = query.is_ready()));
@@ -77,6 +71,8 @@ pub struct PassTimers {
     timers: Vec<(String, GlTimer)>,
     /// How many of them this frame has used.
     used: usize,
+    /// Made at first use, if there are compute shaders to time.
+    starter: Option<Option<Starter>>,
 }
 
 impl PassTimers {
@@ -91,7 +87,14 @@ impl PassTimers {
             self.timers.push((name.into(), GlTimer::default()));
         }
         self.used += 1;
-        self.timers[self.used - 1].1.time(gl, |query| work(Pass { gl, query }))
+        // A failure only leaves some work out of the time.
+        let starter = self.starter.get_or_insert_with(|| Starter::new(gl).ok().flatten());
+        self.timers[self.used - 1].1.time(gl, |query| {
+            if let Some(starter) = starter {
+                _ = starter.start(Pass { gl, query });
+            }
+            work(Pass { gl, query })
+        })
     }
 
     /// The last frame's passes, each with its latest known time in milliseconds.
