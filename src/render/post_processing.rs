@@ -26,24 +26,23 @@ impl PostProcessing {
     /// The fastest for this driver, unless the user has named another.
     pub fn of(gl: &Gl) -> Result<Self> {
         let info = gl.info();
-        let has_compute =
-            *glium::backend::Facade::get_context(gl).get_opengl_version() >= Version(Api::Gl, 4, 3);
+        let version = *glium::backend::Facade::get_context(gl).get_opengl_version();
+        let has = |minor| version >= Version(Api::Gl, 4, minor);
         let named = std::env::var(VARIABLE).unwrap_or_default();
-        Ok(match named.to_lowercase().as_str() {
+        let (way, minor) = match named.to_lowercase().as_str() {
             // A debug build does not vectorise our loops, so there the shaders are faster.
-            "" if is_software(gl) && !cfg!(debug_assertions) => Self::Cpu,
-            "" if has_compute && info.vendor.starts_with("NVIDIA") => Self::Compute,
-            "" | "fragment" => Self::Fragment,
-            "cpu" => Self::Cpu,
-            "compute" => {
-                let version = &info.version;
-                ensure!(
-                    has_compute,
-                    "{VARIABLE}=compute needs OpenGL 4.3, but this driver has {version}; unset it"
-                );
-                Self::Compute
-            }
+            "" if has(5) && is_software(gl) && !cfg!(debug_assertions) => return Ok(Self::Cpu),
+            "" if has(3) && info.vendor.starts_with("NVIDIA") => return Ok(Self::Compute),
+            "" | "fragment" => return Ok(Self::Fragment),
+            "cpu" => (Self::Cpu, 5),
+            "compute" => (Self::Compute, 3),
             _ => bail!("{VARIABLE} is `{named}`; set it to fragment, compute or cpu, or unset it"),
-        })
+        };
+        ensure!(
+            has(minor),
+            "{VARIABLE}={named} needs OpenGL 4.{minor}, but this driver has {}; unset it",
+            info.version
+        );
+        Ok(way)
     }
 }

@@ -58,17 +58,20 @@ fn with_bound(gl: &Gl, texture: u32, action: impl FnOnce()) -> Result<()> {
     Ok(())
 }
 
-/// Reads a float texture as RGBA half floats. glium would allocate new memory for each read.
-pub fn read_halves(gl: &Gl, texture: &Texture2d, texels: &mut Vec<[u32; 2]>) -> Result<()> {
-    type GetTexImage = unsafe extern "system" fn(u32, i32, u32, u32, *mut [u32; 2]);
-    texels.resize(texture.width() as usize * texture.height() as usize, [0; 2]);
-    // SAFETY: the type is the function's, and there is room for every texel.
-    unsafe {
-        let read: GetTexImage = function(gl, "glGetTexImage")?;
-        with_bound(gl, texture.get_id(), || {
-            read(TEXTURE_2D, 0, RGBA, HALF_FLOAT, texels.as_mut_ptr())
-        })
-    }
+/// Gives a function that reads whole rows of a float texture as RGBA half floats, from the row with
+/// a given number. It needs OpenGL 4.5. glium would allocate new memory for each read.
+pub fn row_reader(gl: &Gl, texture: &Texture2d) -> Result<impl Fn(usize, &mut [[u32; 2]])> {
+    type GetTextureSubImage =
+        unsafe extern "system" fn(u32, i32, i32, u32, i32, u32, u32, u32, u32, u32, u32, *mut u8);
+    // SAFETY: the type is the function's.
+    let read: GetTextureSubImage = unsafe { function(gl, "glGetTextureSubImage") }?;
+    Ok(move |y: usize, texels: &mut [[u32; 2]]| {
+        let (name, width) = (texture.get_id(), texture.width());
+        let (rows, bytes) = (texels.len() as u32 / width, size_of_val(texels) as u32);
+        let to = texels.as_mut_ptr().cast();
+        // SAFETY: OpenGL writes no more than `bytes`.
+        unsafe { read(name, 0, 0, y as u32, 0, width, rows, 1, RGBA, HALF_FLOAT, bytes, to) }
+    })
 }
 
 /// An 8-bit texture that Mesa stores as BGRA, as it does a window. llvmpipe then blits from one to
@@ -104,17 +107,20 @@ impl BgraTexture {
         }
     }
 
-    /// Replaces every texel. Blue is in the first byte of each.
-    pub fn write(&self, gl: &Gl, texels: &[u32]) -> Result<()> {
+    /// Gives `action` a function that replaces whole rows, from the row with a given number. Blue is
+    /// in the first byte of each texel.
+    pub fn with_writer(&self, gl: &Gl, action: impl FnOnce(&dyn Fn(usize, &[u32]))) -> Result<()> {
         type TexSubImage =
-            unsafe extern "system" fn(u32, i32, i32, i32, u32, u32, u32, u32, *const u32);
-        let (width, height) = self.0.dimensions();
-        assert_eq!(texels.len(), width as usize * height as usize);
-        // SAFETY: the type is the function's, and there is a value for every texel.
+            unsafe extern "system" fn(u32, i32, i32, u32, u32, u32, u32, u32, *const u32);
+        let width = self.0.width();
+        // SAFETY: the type is the function's, and a write takes no more rows than its slice holds.
         unsafe {
             let write: TexSubImage = function(gl, "glTexSubImage2D")?;
             with_bound(gl, self.0.get_id(), || {
-                write(TEXTURE_2D, 0, 0, 0, width, height, BGRA, UNSIGNED_BYTE, texels.as_ptr())
+                action(&|y, texels| {
+                    let (y, rows) = (y as u32, texels.len() as u32 / width);
+                    write(TEXTURE_2D, 0, 0, y, width, rows, BGRA, UNSIGNED_BYTE, texels.as_ptr());
+                })
             })
         }
     }

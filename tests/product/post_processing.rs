@@ -67,3 +67,13 @@ fn an_unknown_way_is_refused_with_the_choices() {
     let mut command = sandbox.command("render fountain --frames 1 -o out.png");
     Run::of(command.env(VARIABLE, "vulkan")).fails(1, &[VARIABLE, "fragment, compute or cpu"]);
 }
+
+#[test]
+fn a_way_that_the_driver_is_too_old_for_is_refused() {
+    let sandbox = Sandbox::new();
+    for (way, needed) in [("compute", "OpenGL 4.3"), ("cpu", "OpenGL 4.5")] {
+        let mut command = sandbox.command("render fountain --frames 1 -o out.png");
+        command.env(VARIABLE, way).env("MESA_GL_VERSION_OVERRIDE", "4.1");
+        Run::of(&mut command).fails(1, &[needed, "has 4.1", "unset it"]);
+    }
+}

@@ -1,11 +1,10 @@
 //! The bloom of `render::bloom` and `shaders/render/bloom.glsl`, on the CPU.
 
-use super::ROWS_PER_TASK;
-use super::image::{HalfImage, Image, Rows};
+use super::image::{HalfImage, Image};
 use super::resample::{Resampler, Scale, Scratch};
+use super::workers::{BAND, Workers};
 use crate::render::bloom::{KEPT, UPWARD_REACH, halvings};
 use glam::{Vec2, vec2};
-use rayon::prelude::*;
 
 /// The offset and weight of each sample that is taken for a level.
 fn samples(level: usize) -> Vec<(Vec2, f32)> {
@@ -24,13 +23,17 @@ fn samples(level: usize) -> Vec<(Vec2, f32)> {
     }
 }
 
-/// Blurs `from` into the image of a level.
-fn resample(from: &dyn Rows, (level, to): (usize, &mut Image), scale: Scale) {
+/// What makes a level's image, and the share of that image that it keeps.
+fn resampler(level: usize, scale: Scale) -> (Resampler, f32) {
     let (reach, kept) = if scale == Scale::Half { (1.0, 0.0) } else { (UPWARD_REACH, KEPT) };
     let scaled = |(offset, weight)| (offset * reach, weight * (1.0 - kept));
-    let resampler = Resampler { scale, samples: samples(level).into_iter().map(scaled).collect() };
-    let rows = to.values.par_chunks_mut(3 * to.width).enumerate().with_min_len(ROWS_PER_TASK);
-    rows.for_each_init(Scratch::default, |scratch, (y, row)| {
+    (Resampler { scale, samples: samples(level).into_iter().map(scaled).collect() }, kept)
+}
+
+/// Blurs `from` into the image of a level.
+fn resample(workers: &Workers, from: &Image, (level, to): (usize, &mut Image), scale: Scale) {
+    let (resampler, kept) = resampler(level, scale);
+    workers.for_each_row((&mut to.values, 3 * to.width), |y, row, scratch| {
         resampler.blend_row(from, y, (row, kept), scratch);
     });
 }
@@ -43,22 +46,44 @@ pub struct Bloom {
 }
 
 impl Bloom {
-    /// Returns the halo.
-    pub fn spread(&mut self, scene: &HalfImage) -> &Image {
-        let (width, height) = scene.size();
+    /// Fills `texels` with a scene, and halves each band while the next is read. `read` is given the
+    /// number of a band's first row.
+    pub fn take_in(
+        &mut self,
+        workers: &Workers,
+        (texels, width): (&mut [[u32; 2]], usize),
+        read: impl Fn(usize, &mut [[u32; 2]]),
+    ) {
+        let height = texels.len() / width;
         if std::mem::replace(&mut self.scene_size, (width, height)) != (width, height) {
             // Each level is at exactly half the scale, so it must be rounded up to cover the scene.
             let level = |it: u32| Image::new(width.div_ceil(1 << it), height.div_ceil(1 << it));
             self.levels = halvings(height as u32).map(level).collect();
         }
-        let mut from: &dyn Rows = scene;
-        for (level, image) in self.levels.iter_mut().enumerate() {
-            resample(from, (level, image), Scale::Half);
-            from = image;
+        let bands = texels.chunks_mut(2 * BAND * width).enumerate().map(|(band, texels)| {
+            read(2 * BAND * band, texels);
+            HalfImage { width, texels }
+        });
+        // The first level averages blocks of four texels, so no band needs another's rows.
+        let ((resampler, kept), half) = (resampler(0, Scale::Half), &mut self.levels[0]);
+        let row_len = 3 * half.width;
+        let halve = |(band, rows): &mut (HalfImage, &mut [f32]), scratch: &mut Scratch| {
+            for (y, row) in rows.chunks_mut(row_len).enumerate() {
+                resampler.blend_row(band, y, (row, kept), scratch);
+            }
+        };
+        workers.run(bands.zip(half.values.chunks_mut(BAND * row_len)), halve, drop);
+    }
+
+    /// Returns the halo of the scene that was taken in.
+    pub fn spread(&mut self, workers: &Workers) -> &Image {
+        for level in 1..self.levels.len() {
+            let (larger, smaller) = self.levels.split_at_mut(level);
+            resample(workers, &larger[level - 1], (level, &mut smaller[0]), Scale::Half);
         }
         for level in (1..self.levels.len()).rev() {
             let (larger, smaller) = self.levels.split_at_mut(level);
-            resample(&smaller[0], (level - 1, &mut larger[level - 1]), Scale::Double);
+            resample(workers, &smaller[0], (level - 1, &mut larger[level - 1]), Scale::Double);
         }
         &self.levels[0]
     }

@@ -33,22 +33,22 @@ impl Rows for Image {
     }
 }
 
-/// A copy of an RGBA16F texture.
-#[derive(Default)]
-pub struct HalfImage {
+/// Rows of an RGBA16F texture.
+#[derive(Clone, Copy)]
+pub struct HalfImage<'a> {
     pub width: usize,
     /// Each has red and green, then blue and alpha.
-    pub texels: Vec<[u32; 2]>,
+    pub texels: &'a [[u32; 2]],
 }
 
-impl HalfImage {
+impl HalfImage<'_> {
     pub fn decode_row(&self, y: usize, row: &mut Vec<f32>) {
         row.resize(3 * self.width, 0.0);
         decode(&self.texels[y * self.width..][..self.width], row);
     }
 }
 
-impl Rows for HalfImage {
+impl Rows for HalfImage<'_> {
     fn size(&self) -> (usize, usize) {
         (self.width, self.texels.len() / self.width)
     }

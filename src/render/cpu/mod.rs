@@ -5,26 +5,26 @@ mod image;
 mod resample;
 mod resize;
 mod tone_map;
+mod workers;
 
 use self::bloom::Bloom;
 use self::image::HalfImage;
 use self::resize::Resizer;
+use self::workers::Workers;
 use super::raw::{self, BgraTexture};
-use anyhow::{Context, Result};
+use anyhow::Result;
+use glium::backend::Facade;
 use glium::framebuffer::SimpleFrameBuffer;
 use glium::texture::Texture2d;
 use glium::uniforms::MagnifySamplerFilter;
 use glium::{BlitTarget, Rect, Surface};
 use ocl_share::Gl;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::time::{Duration, Instant};
 
-const ROWS_PER_TASK: usize = 16;
-
 pub struct CpuPostProcessor {
-    /// Its own, since a long step or a file that is loading can fill the global pool for seconds.
-    threads: ThreadPool,
-    scene: HalfImage,
+    workers: Workers,
+    /// A copy of the scene, with the layout of a [`HalfImage`].
+    texels: Vec<[u32; 2]>,
     bloom: Bloom,
     pixels: Vec<u32>,
     resizer: Resizer,
@@ -38,10 +38,9 @@ pub struct CpuPostProcessor {
 
 impl CpuPostProcessor {
     pub fn new() -> Result<Self> {
-        let threads = ThreadPoolBuilder::new().thread_name(|_| "post-processing".into()).build();
         Ok(Self {
-            threads: threads.context("cannot start threads to draw with; close other programs")?,
-            scene: HalfImage::default(),
+            workers: Workers::new()?,
+            texels: Vec::new(),
             bloom: Bloom::default(),
             pixels: Vec::new(),
             resizer: Resizer::default(),
@@ -62,27 +61,41 @@ impl CpuPostProcessor {
         let size @ (width, height) = surface.get_dimensions();
         let kept = self.picture.take().filter(|picture| picture.0.dimensions() == size);
         self.is_stale |= kept.is_none();
-        let picture = self.picture.insert(kept.map_or_else(|| BgraTexture::new(gl, size), Ok)?);
-        if std::mem::take(&mut self.is_stale) {
-            let (light, bloom) = (&mut self.scene, &mut self.bloom);
-            let (pixels, resizer) = (&mut self.pixels, &mut self.resizer);
-            raw::read_halves(gl, scene, &mut light.texels)?;
-            light.width = scene.width() as usize;
-            pixels.resize(light.texels.len(), 0);
-            let (started, is_resized) = (Instant::now(), scene.dimensions() != size);
-            let finished = self.threads.install(|| {
-                tone_map::tone_map(light, bloom.spread(light), weights, pixels);
-                let size = (width as usize, height as usize);
-                if is_resized { resizer.resize(pixels, light.width, size) } else { pixels }
-            });
-            picture.write(gl, finished)?;
-            self.time = started.elapsed();
+        let picture = kept.map_or_else(|| BgraTexture::new(gl, size), Ok)?;
+        if self.is_stale {
+            gl.get_context().finish();
+            let started = Instant::now();
+            self.process(gl, scene, weights, &picture)?;
+            (self.time, self.is_stale) = (started.elapsed(), false);
         }
         let whole = Rect { left: 0, bottom: 0, width, height };
         let flipped =
             BlitTarget { left: 0, bottom: height, width: width as i32, height: -(height as i32) };
-        let picture = SimpleFrameBuffer::new(gl, &picture.0)?;
+        let picture = SimpleFrameBuffer::new(gl, &self.picture.insert(picture).0)?;
         picture.blit_color(&whole, surface, &flipped, MagnifySamplerFilter::Nearest);
         Ok(())
+    }
+
+    fn process(
+        &mut self,
+        gl: &Gl,
+        scene: &Texture2d,
+        weights: [f32; 2],
+        picture: &BgraTexture,
+    ) -> Result<()> {
+        let Self { workers, texels, bloom, pixels, resizer, .. } = self;
+        let (width, height) = (scene.width() as usize, scene.height() as usize);
+        texels.resize(width * height, [0; 2]);
+        pixels.resize(width * height, 0);
+        bloom.take_in(workers, (texels, width), raw::row_reader(gl, scene)?);
+        let images = (HalfImage { width, texels }, bloom.spread(workers));
+        picture.with_writer(gl, |write| {
+            if picture.0.dimensions() == scene.dimensions() {
+                return tone_map::tone_map(workers, images, weights, pixels, write);
+            }
+            tone_map::tone_map(workers, images, weights, pixels, |_, _| ());
+            let size = (picture.0.width() as usize, picture.0.height() as usize);
+            write(0, resizer.resize(workers, pixels, width, size));
+        })
     }
 }

@@ -1,8 +1,7 @@
 //! Bilinear resizing of a finished picture, for a render scale other than 100%.
 
-use super::ROWS_PER_TASK;
+use super::workers::Workers;
 use multiversion::multiversion;
-use rayon::prelude::*;
 
 /// For each of `to` pixels, the two of `from` that it lies between, and the second's share in 256ths.
 fn neighbours(from: usize, to: usize) -> Vec<(u32, u32, u32)> {
@@ -39,6 +38,7 @@ pub struct Resizer {
 impl Resizer {
     pub fn resize(
         &mut self,
+        workers: &Workers,
         pixels: &[u32],
         from_width: usize,
         (width, height): (usize, usize),
@@ -46,15 +46,15 @@ impl Resizer {
         let from_height = pixels.len() / from_width;
         let (columns, rows) = (neighbours(from_width, width), neighbours(from_height, height));
         self.widened.resize(width * from_height, 0);
-        let pairs = self.widened.par_chunks_mut(width).zip(pixels.par_chunks(from_width));
-        pairs.with_min_len(ROWS_PER_TASK).for_each(|(row, from)| {
+        workers.for_each_row((&mut self.widened, width), |y, row, (): &mut ()| {
+            let from = &pixels[y * from_width..][..from_width];
             for (pixel, &(first, second, share)) in row.iter_mut().zip(&columns) {
                 *pixel = mix(from[first as usize], from[second as usize], share);
             }
         });
         self.resized.resize(width * height, 0);
-        let pairs = self.resized.par_chunks_mut(width).zip(rows).with_min_len(ROWS_PER_TASK);
-        pairs.for_each(|(row, (first, second, share))| {
+        workers.for_each_row((&mut self.resized, width), |y, row, (): &mut ()| {
+            let (first, second, share) = rows[y];
             mix_rows([first, second].map(|y| &self.widened[y as usize * width..]), share, row);
         });
         &self.resized
@@ -63,15 +63,15 @@ impl Resizer {
 
 #[cfg(test)]
 mod tests {
-    use super::Resizer;
+    use super::{Resizer, Workers};
 
     #[test]
     fn each_byte_is_interpolated_by_itself_in_both_directions() {
         let pixel = |across: u8, down: u8| u32::from_le_bytes([across, down, 255 - across, 255]);
         let corners = [pixel(0, 0), pixel(200, 0), pixel(0, 100), pixel(200, 100)];
         let expected = [0, 25, 75, 100].map(|down| [0, 50, 150, 200].map(|it| pixel(it, down)));
-        let mut resizer = Resizer::default();
-        assert_eq!(resizer.resize(&corners, 2, (4, 4)), expected.as_flattened());
-        assert_eq!(resizer.resize(&corners, 2, (1, 1)), [pixel(100, 50)]);
+        let (mut resizer, workers) = (Resizer::default(), Workers::new().unwrap());
+        assert_eq!(resizer.resize(&workers, &corners, 2, (4, 4)), expected.as_flattened());
+        assert_eq!(resizer.resize(&workers, &corners, 2, (1, 1)), [pixel(100, 50)]);
     }
 }

@@ -1,11 +1,10 @@
 //! `shaders/render/tone_map.frag` on the CPU.
 
-use super::ROWS_PER_TASK;
 use super::image::{HalfImage, Image, Rows};
 use super::resample::{Resampler, Scale, Scratch};
+use super::workers::{BAND, Workers};
 use glam::{Vec2, Vec3};
 use multiversion::multiversion;
-use rayon::prelude::*;
 
 /// The default background, at the bottom of the picture and at the top.
 const GRADIENT: [Vec3; 2] = [Vec3::new(0.0016, 0.0019, 0.0042), Vec3::new(0.0003, 0.0004, 0.0012)];
@@ -15,16 +14,26 @@ const DITHER_STEPS: [u32; 2] = [0xC13F_A9A9, 0x91E1_0DA6];
 const ROUNDER: f32 = (3 << 22) as f32;
 
 /// Fills BGRA8 pixels, from the top row down, with the weighted sum of a scene and its halo.
-pub fn tone_map(scene: &HalfImage, halo: &Image, weights: [f32; 2], pixels: &mut [u32]) {
+/// Each finished band goes to `write`, with the number of its first row.
+pub fn tone_map(
+    workers: &Workers,
+    (scene, halo): (HalfImage, &Image),
+    weights: [f32; 2],
+    pixels: &mut [u32],
+    write: impl Fn(usize, &[u32]),
+) {
     let (width, height) = scene.size();
     let enlarge = Resampler { scale: Scale::Double, samples: vec![(Vec2::ZERO, weights[1])] };
-    let rows = pixels.par_chunks_mut(width).rev().enumerate().with_min_len(ROWS_PER_TASK);
-    rows.for_each_init(<(Vec<f32>, Scratch)>::default, |(light, scratch), (y, row)| {
-        scene.decode_row(y, light);
-        enlarge.blend_row(halo, y, (light, weights[0]), scratch);
-        let background = GRADIENT[0].lerp(GRADIENT[1], (y as f32 + 0.5) / height as f32);
-        encode_row(light, background, y as u32, row);
-    });
+    let fill = |(band, pixels): &mut (usize, &mut [u32]), (light, scratch): &mut (_, Scratch)| {
+        for (y, row) in (0..height - *band * BAND).rev().zip(pixels.chunks_mut(width)) {
+            scene.decode_row(y, light);
+            enlarge.blend_row(halo, y, (light, weights[0]), scratch);
+            let background = GRADIENT[0].lerp(GRADIENT[1], (y as f32 + 0.5) / height as f32);
+            encode_row(light, background, y as u32, row);
+        }
+    };
+    let bands = pixels.chunks_mut(BAND * width).enumerate();
+    workers.run(bands, fill, |(band, pixels)| write(band * BAND, pixels));
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]

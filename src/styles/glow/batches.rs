@@ -12,8 +12,17 @@ use glium::uniforms::Uniforms;
 use glium::vertex::VerticesSource;
 use glium::{DrawParameters, IndexBuffer, Program, Surface};
 use ocl_share::Gl;
+use std::sync::LazyLock;
+use std::time::Duration;
 
 const BATCH: usize = 2048;
+
+/// Whether to sleep for a moment after each flush. With two cores, Linux often queues one of
+/// llvmpipe's threads behind the caller, and the other waits for it on an idle core. Sleeping lets it
+/// start, which saves 4% of a frame. With four cores it costs 2%, and with sixteen 6%.
+static SLEEPS: LazyLock<bool> = LazyLock::new(|| {
+    cfg!(target_os = "linux") && std::thread::available_parallelism().is_ok_and(|it| it.get() == 2)
+});
 
 /// The indices 0, 1, 2 and so on, since glium can draw a range only of those.
 #[derive(Default)]
@@ -42,6 +51,9 @@ impl Batches {
             for batch in crate::ranges::pieces(0..count, BATCH).filter_map(|it| indices.slice(it)) {
                 target.draw(Sources(sources.clone()), batch, program, uniforms, parameters)?;
                 gl.get_context().flush();
+                if *SLEEPS {
+                    std::thread::sleep(Duration::from_micros(1));
+                }
             }
         }
         Ok(())

@@ -56,7 +56,11 @@ pub fn of(stop: Stop) -> &'static [(&'static str, Excerpt)] {
             RELEASE,
         )],
         Stop::Draw => &[
-            ("One call draws every particle in the buffer.", DRAW),
+            (
+                "One call draws every particle in the buffer. With no GPU, Sparkfield splits it \
+                 into batches, which keeps more of the CPU's cores busy.",
+                DRAW,
+            ),
             (
                 "OpenGL runs a vertex shader, a small program in GLSL, for each particle. This \
                  part of it turns the position that the kernel wrote into a place on the screen.",
