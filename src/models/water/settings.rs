@@ -71,6 +71,11 @@ impl Settings for Water {
         FRAME / (FRAME / limit).ceil().max(1.0)
     }
 
+    /// The pressure takes more iterations as taps deepen the water.
+    fn growth_of_step_time(&self) -> f64 {
+        if self.tank.taps.is_empty() { 1.0 } else { 1.5 }
+    }
+
     fn radius(&self, count: usize) -> Option<f32> {
         Some(0.5 * self.spacing(count))
     }
