@@ -30,9 +30,10 @@ fn with_no_platform_or_device_the_built_in_engine_runs_and_names_the_gpus_packag
         let (json, report) = bench.fountain("");
         assert_eq!(json["device"], CPU_ENGINE);
         assert_says(&json["notes"], &[missing, package]);
-        // It asks once: there is no waiting for a platform to turn up, and no sharing probe.
+        // One listing of three calls loads the drivers, and one chooses a device. There is no
+        // waiting for a platform to turn up, and no sharing probe.
         assert!(
-            report.main().calls.len() <= 4 && sharing_probes(&report).is_empty(),
+            report.main().calls.len() <= 6 && sharing_probes(&report).is_empty(),
             "{report:#?}"
         );
         bench.refuses("--device 0", &[missing, package, "--device cpu"]);
