@@ -50,15 +50,18 @@ fn the_cpu_s_picture_reaches_the_screen_upright_and_in_its_own_colours() {
     command.env(VARIABLE, "cpu");
     let mut window = xvfb.open(command);
     window.keys("space");
-    let steps = window.titled("paused at step");
-    let steps: String = steps.chars().filter(char::is_ascii_digit).collect();
+    window.titled("paused at step");
+    window.idle();
+    // A pause can fall between two steps. A single step ends exactly on one.
+    window.keys("n");
     let shown = clear_part(&window.idle());
+    let steps: String = window.title().chars().filter(char::is_ascii_digit).collect();
     window.quit().ok();
 
     let arguments = format!("fountain -n 3k --size 900x400 --fps 100 --frames {steps}");
     let expected = clear_part(&render(&sandbox, "fragment", &arguments));
     assert!(lit(&expected).0 > 0.01);
-    assert!(psnr(&shown, &expected) > 30.0, "{} dB", psnr(&shown, &expected));
+    assert!(psnr(&shown, &expected) > 45.0, "{} dB", psnr(&shown, &expected));
 }
 
 #[test]
