@@ -107,21 +107,20 @@ impl BgraTexture {
         }
     }
 
-    /// Gives `action` a function that replaces whole rows, from the row with a given number. Blue is
-    /// in the first byte of each texel.
-    pub fn with_writer(&self, gl: &Gl, action: impl FnOnce(&dyn Fn(usize, &[u32]))) -> Result<()> {
-        type TexSubImage =
+    /// Gives a function that replaces whole rows, from the row with a given number. Blue is in the
+    /// first byte of each texel. It needs OpenGL 4.5.
+    pub fn row_writer(&self, gl: &Gl) -> Result<impl Fn(usize, &[u32])> {
+        type TextureSubImage =
             unsafe extern "system" fn(u32, i32, i32, u32, u32, u32, u32, u32, *const u32);
-        let width = self.0.width();
-        // SAFETY: the type is the function's, and a write takes no more rows than its slice holds.
-        unsafe {
-            let write: TexSubImage = function(gl, "glTexSubImage2D")?;
-            with_bound(gl, self.0.get_id(), || {
-                action(&|y, texels| {
-                    let (y, rows) = (y as u32, texels.len() as u32 / width);
-                    write(TEXTURE_2D, 0, 0, y, width, rows, BGRA, UNSIGNED_BYTE, texels.as_ptr());
-                })
-            })
-        }
+        // SAFETY: the type is the function's.
+        let write: TextureSubImage = unsafe { function(gl, "glTextureSubImage2D") }?;
+        Ok(move |y: usize, texels: &[u32]| {
+            let (name, width) = (self.0.get_id(), self.0.width());
+            let rows = texels.len() as u32 / width;
+            // SAFETY: OpenGL reads no more rows than the slice holds.
+            unsafe {
+                write(name, 0, 0, y as u32, width, rows, BGRA, UNSIGNED_BYTE, texels.as_ptr())
+            }
+        })
     }
 }

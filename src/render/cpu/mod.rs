@@ -63,6 +63,7 @@ impl CpuPostProcessor {
         self.is_stale |= kept.is_none();
         let picture = kept.map_or_else(|| BgraTexture::new(gl, size), Ok)?;
         if self.is_stale {
+            // The read would wait too, but inside the time that is measured.
             gl.get_context().finish();
             let started = Instant::now();
             self.process(gl, scene, weights, &picture)?;
@@ -89,13 +90,14 @@ impl CpuPostProcessor {
         pixels.resize(width * height, 0);
         bloom.take_in(workers, (texels, width), raw::row_reader(gl, scene)?);
         let images = (HalfImage { width, texels }, bloom.spread(workers));
-        picture.with_writer(gl, |write| {
-            if picture.0.dimensions() == scene.dimensions() {
-                return tone_map::tone_map(workers, images, weights, pixels, write);
-            }
+        let write = picture.row_writer(gl)?;
+        if picture.0.dimensions() == scene.dimensions() {
+            tone_map::tone_map(workers, images, weights, pixels, write);
+        } else {
             tone_map::tone_map(workers, images, weights, pixels, |_, _| ());
             let size = (picture.0.width() as usize, picture.0.height() as usize);
             write(0, resizer.resize(workers, pixels, width, size));
-        })
+        }
+        Ok(())
     }
 }

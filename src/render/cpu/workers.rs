@@ -38,7 +38,7 @@ impl Workers {
             Some(task)
         };
         self.0.in_place_scope(|scope| {
-            // Waking a thread costs about as much as a small band.
+            // A few tasks are not worth waking a thread for.
             for _ in 0..self.0.current_num_threads().min(tasks.len() / 4) {
                 let (hand_back, do_next) = (hand_back.clone(), &do_next);
                 scope.spawn(move |_| {
